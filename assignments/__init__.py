@@ -1,0 +1,1 @@
+"""The bundled course's assignments, one package each."""

@@ -1,0 +1,68 @@
+"""The starter notebook of an assignment."""
+
+import inspect
+import textwrap
+from collections.abc import Mapping, Sequence
+
+import nbformat
+
+from grader.authoring.assignment import Assignment
+from grader.authoring.question import PLACEHOLDER, Question, Written
+from grader.results import Cell
+
+_HOW_TO = """\
+Write each function in its cell, keeping its name and the order of its arguments. Run the `check` cell under it \
+to try the public cases. Grading also uses hidden cases, so solve the problem and not the examples. Before you \
+hand in, save the notebook and run `python check.py` in its folder: that runs everything from the top, as \
+grading does."""
+
+
+def starter_cells(
+    assignment: Assignment, data_note: str = "", answers: Mapping[str, str] | None = None
+) -> list[Cell]:
+    """The cells that students get. `answers` fills in code or prose by question id, for sample submissions."""
+    answers = answers or {}
+    opening = [f"# {assignment.title}", assignment.intro, data_note, _HOW_TO]
+    cells = [
+        Cell("markdown", "\n\n".join(filter(None, opening))),
+        Cell("code", f"from check import check\n\n{assignment.setup}"),
+    ]
+    number = 0
+    for part in assignment.parts:
+        if isinstance(part, Cell):
+            cells.append(Cell(part.kind, part.source))
+            continue
+        number += 1
+        points = f"{part.points:g} point{'' if part.points == 1 else 's'}"
+        title = f"`{part.id}`" if part.title == part.id else part.title
+        cells.append(Cell("markdown", f"### {number}. {title} ({points})\n\n{part.prompt}"))
+        if isinstance(part, Written):
+            cells.append(Cell("markdown", f"{part.marker}\n\n{answers.get(part.id, PLACEHOLDER)}"))
+        else:
+            cells += [Cell("code", answers.get(part.id) or _stub(part)), Cell("code", f'check("{part.id}")')]
+    return cells
+
+
+def _stub(question: Question) -> str:
+    parameters = [
+        parameter.replace(annotation=inspect.Parameter.empty)
+        for parameter in inspect.signature(question.reference).parameters.values()
+    ]
+    closing = '\n"""' if "\n" in question.shapes else '"""'
+    body = f'"""{question.shapes}{closing}\n' if question.shapes else ""
+    body += "raise NotImplementedError"
+    return f"def {question.id}{inspect.Signature(parameters)}:\n{textwrap.indent(body, '    ')}"
+
+
+def notebook_text(cells: Sequence[Cell]) -> str:
+    """Cells as the text of an .ipynb file."""
+    makers = {
+        "code": nbformat.v4.new_code_cell,
+        "markdown": nbformat.v4.new_markdown_cell,
+        "raw": nbformat.v4.new_raw_cell,
+    }
+    notebook = nbformat.v4.new_notebook(
+        cells=[makers[cell.kind](cell.source, id=f"cell-{number}") for number, cell in enumerate(cells, 1)],
+        metadata={"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}},
+    )
+    return nbformat.v4.writes(notebook) + "\n"

@@ -1,0 +1,92 @@
+"""Reading an answer in any container that holds the right values. Each function raises `Wrong` otherwise."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..wire.values import Opaque
+from .verdict import Wrong
+
+
+def _kind_of(value: Any) -> str:
+    if value is None:
+        return "None (is a `return` missing?)"
+    return f"of type {value.type_name if isinstance(value, Opaque) else type(value).__name__}"
+
+
+def as_array(
+    answer: Any, shape: Sequence[int | None] | None = None, *, name: str = "the answer", finite: bool = True
+) -> np.ndarray:
+    """The answer as floats. None in `shape` allows any extent."""
+    array = _numbers(answer)
+    if array is None:
+        raise Wrong(f"Numbers were expected, but {name} is {_kind_of(answer)}.", "type")
+    if shape is not None and not (
+        array.ndim == len(shape) and all(n in (None, got) for n, got in zip(shape, array.shape, strict=True))
+    ):
+        wanted = str(tuple(shape)).replace("None", "any") if shape else "a single number"
+        if array.ndim == 2 and array.shape[::-1] == tuple(shape):
+            raise Wrong(
+                f"The shape of {name} is {array.shape}, not {wanted}: it is transposed.", "transposed"
+            )
+        raise Wrong(f"The shape of {name} is {array.shape}, not {wanted}.", "shape")
+    if finite and not np.isfinite(array).all():
+        raise Wrong(f"There is NaN or infinity in {name}.", "nan")
+    return array
+
+
+def _numbers(answer: Any) -> np.ndarray | None:
+    try:
+        array = np.asarray(answer)
+        if array.dtype == object:
+            array = np.array(array.tolist())
+        if array.dtype == object and all(type(item) in (int, float) for item in array.flat):
+            array = array.astype(float)  # integers too large for int64
+    except (ValueError, TypeError):
+        return None
+    # A general eigensolver returns complex numbers for a symmetric matrix, with rounding noise for imaginary parts.
+    if array.dtype.kind == "c" and np.abs(array.imag).max(initial=0) <= 1e-9 * np.abs(array).max(initial=0):
+        array = array.real
+    return array.astype(float, copy=False) if array.dtype.kind in "biuf" else None
+
+
+def as_parts(answer: Any, *names: str) -> tuple[Any, ...]:
+    """The parts of an answer such as `(w, b)`."""
+    wanted = f"({', '.join(names)})"
+    if not isinstance(answer, tuple | list):
+        raise Wrong(f"A tuple {wanted} was expected, but the answer is {_kind_of(answer)}.", "type")
+    if len(answer) != len(names):
+        raise Wrong(f"A tuple {wanted} was expected, but the answer has {len(answer)} parts.", "shape")
+    return tuple(answer)
+
+
+def as_mapping(answer: Any, keys: Sequence[str] = (), *, name: str = "the answer") -> dict[Any, Any]:
+    """A dict or Series that has these keys, and maybe more."""
+    if not isinstance(answer, dict | pd.Series):
+        raise Wrong(f"A mapping was expected, but {name} is {_kind_of(answer)}.", "type")
+    try:
+        mapping = dict(answer.items())
+    except TypeError:
+        raise Wrong(f"The labels of {name} cannot be keys.", "type") from None
+    if absent := [key for key in keys if key not in mapping]:
+        raise Wrong(f"These keys are missing from {name}: {', '.join(absent)}.", "shape")
+    return mapping
+
+
+def as_frame(answer: Any, columns: Sequence[str] = (), *, name: str = "the answer") -> pd.DataFrame:
+    """A table that has each of these columns once, and maybe more. A named index counts as a column."""
+    try:
+        frame = pd.DataFrame(answer) if isinstance(answer, dict | list) else answer
+    except (ValueError, TypeError, AttributeError):
+        frame = None
+    if not isinstance(frame, pd.DataFrame) or frame.columns.nlevels > 1:
+        raise Wrong(f"A DataFrame was expected, but {name} is {_kind_of(answer)}.", "type")
+    labels = [label for label in frame.columns if isinstance(label, str)]
+    for column in columns:
+        if column not in labels and list(frame.index.names).count(column) == 1:
+            frame = frame.reset_index(column)
+        elif labels.count(column) != 1:
+            raise Wrong(f"Exactly one column named {column} was expected in {name}.", "shape")
+    return frame

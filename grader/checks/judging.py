@@ -1,0 +1,146 @@
+"""Judging outcomes against cases. Grading and the student's self-check both decide here."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..results import Finding
+from ..wire.calls import Caller, Calls, Outcome, Request
+from .verdict import Wrong
+
+Check = Callable[[Any, Any, Any], bool]
+Experiment = Callable[..., list[Finding]]  # experiment(run, *args), where run(*args, watch=None) -> Outcome
+
+
+@dataclass(frozen=True)
+class Case:
+    args: tuple[Any, ...]  # one call's arguments, or `Calls`
+    expected: Any
+
+
+@dataclass
+class Judgement:
+    case: Case
+    outcome: Outcome
+    wrong: Wrong | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome.status == "returned" and self.wrong is None
+
+    @property
+    def reason(self) -> str:
+        """Why it failed. This may quote the case, so never show it for a hidden one."""
+        return self.wrong.reason if self.wrong else describe_failure(self.outcome)
+
+
+class Lost(Exception):
+    """A call in an experiment timed out or crashed."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+def describe_failure(outcome: Outcome) -> str:
+    if outcome.status != "raised":
+        return outcome.error
+    place = f" in cell {outcome.cell}, line {outcome.line}" if outcome.cell else ""
+    return f"The call failed{place}. {outcome.error}"
+
+
+def request_for(function: str, cases: Sequence[tuple[Any, ...]]) -> Request:
+    return Request.of(function, [call for args in cases for call in _calls(args)])
+
+
+def _calls(args: tuple[Any, ...]) -> Sequence[tuple[Any, ...]]:
+    return args if isinstance(args, Calls) else [args]
+
+
+def by_case(cases: Sequence[tuple[Any, ...]], outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
+    """One outcome for each case, from one for each call."""
+    remaining = iter(outcomes)
+    for args in cases:
+        parts = [next(remaining) for _ in _calls(args)]
+        failed = [part for part in parts if part.status != "returned"]
+        if failed or not isinstance(args, Calls):
+            yield (failed or parts)[0]
+        else:
+            yield Outcome("returned", [part.value for part in parts], cell=parts[0].cell, line=parts[0].line)
+
+
+def apply_check(check: Check, answer: Any, expected: Any, args: tuple[Any, ...]) -> Wrong | None:
+    """None only if the check says True. Any other exception is a fault in the check, and passes on."""
+    try:
+        with np.errstate(all="ignore"):
+            verdict = check(answer, expected, args)
+    except Wrong as wrong:
+        return wrong.with_traceback(None)
+    if not isinstance(verdict, bool | np.bool_):
+        raise TypeError(f"a check must return True or raise Wrong, but this one returned {verdict!r:.40}")
+    return None if verdict else Wrong("The answer does not pass this question's check.")
+
+
+def judge(check: Check, cases: Sequence[Case], outcomes: Sequence[Outcome]) -> list[Judgement]:
+    judgements = []
+    for case, outcome in zip(cases, by_case([case.args for case in cases], outcomes), strict=True):
+        returned = outcome.status == "returned"
+        wrong = apply_check(check, outcome.value, case.expected, case.args) if returned else None
+        judgements.append(Judgement(case, outcome, wrong))
+    return judgements
+
+
+def run_experiment(
+    experiment: Experiment, caller: Caller, function: str, args: tuple[Any, ...]
+) -> list[Finding]:
+    """The leaks found. Raises `Wrong` if the function gives no real answer, and `Lost` if it hangs or crashes."""
+
+    def run(*call_args: Any, watch: Any = None) -> Outcome:
+        outcome = caller.experiment(function, call_args, watch)
+        if outcome.status in ("timeout", "crashed"):
+            raise Lost(outcome)
+        return outcome
+
+    findings = experiment(run, *args)
+    for finding in findings:
+        finding.question = function
+    return findings
+
+
+def describe_example(
+    function: str, parameters: Sequence[str], judgement: Judgement, show_expected: bool
+) -> str:
+    """A failing case as text. Never call this with a hidden one."""
+    lines = []
+    for args in _calls(judgement.case.args):
+        names = parameters[: len(args)]
+        lines.append(f"{function}({', '.join(names)}) with")
+        lines += [_shown(f"  {name} = ", arg) for name, arg in zip(names, args, strict=False)]
+    if judgement.outcome.status == "returned":
+        lines.append(_shown("returned ", judgement.outcome.value))
+    if show_expected:
+        lines.append(_shown("expected ", judgement.case.expected))
+    return "\n".join(lines)
+
+
+def _shown(label: str, value: Any) -> str:
+    return label + _abridged(value, 0)[:1200].replace("\n", "\n" + " " * len(label))
+
+
+def _abridged(value: Any, depth: int) -> str:
+    if isinstance(value, np.ndarray) and value.dtype != object and value.ndim <= 4:
+        return np.array2string(
+            value, precision=6, threshold=48, edgeitems=3, separator=", ", max_line_width=80
+        )
+    if isinstance(value, pd.DataFrame | pd.Series):
+        table = pd.DataFrame(value).iloc[:, :10]
+        if depth < 2 and all(dtype.kind != "O" for dtype in table.dtypes):
+            return table.to_string(max_rows=6, show_dimensions=True)
+        return f"<table of shape {value.shape}>"
+    if isinstance(value, tuple | list) and depth < 3:
+        parts = [_abridged(part, depth + 1) for part in value[:8]] + ["..."] * (len(value) > 8)
+        inner = (",\n" if any("\n" in part for part in parts) else ", ").join(parts).replace("\n", "\n ")
+        return f"({inner})" if isinstance(value, tuple) else f"[{inner}]"
+    return repr(value)

@@ -1,0 +1,1 @@
+"""A course on disk: finding it, loading its assignments, and its secret seed."""

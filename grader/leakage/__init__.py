@@ -1,0 +1,1 @@
+"""Finding data leakage by experiment."""

@@ -1,0 +1,1 @@
+"""Deciding marks, outside the kernel."""

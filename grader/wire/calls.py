@@ -1,0 +1,111 @@
+"""Calls to a student's functions, and what came of them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any, Literal, Protocol
+
+from .decoding import decode
+from .encoding import encode
+from .values import MAX_BYTES, Refused
+
+MAX_REQUEST_BYTES = 16 * MAX_BYTES  # requests come from the instructor, and may carry a data file
+MAX_REPLY_BYTES = 2 * MAX_BYTES
+MAX_ERROR_CHARACTERS = 1_000
+
+OutcomeStatus = Literal["returned", "raised", "missing", "timeout", "crashed"]
+_CELL_FILE = re.compile(r"<cell (\d+)>")
+
+
+class Calls(tuple[tuple[Any, ...], ...]):
+    """One case made of several calls, each a tuple of arguments. Its answer is the list of their results."""
+
+    def __new__(cls, *calls: tuple[Any, ...]) -> "Calls":
+        return super().__new__(cls, calls)
+
+    def __getnewargs__(self) -> tuple[tuple[Any, ...], ...]:
+        return tuple(self)
+
+
+@dataclass(frozen=True)
+class Request:
+    """Calls to one function. The arguments stay encoded, so that every use gets fresh copies."""
+
+    function: str
+    arguments: bytes
+    count: int
+
+    @classmethod
+    def of(cls, function: str, calls: Sequence[tuple[Any, ...]]) -> "Request":
+        return cls(function, encode(list(calls), MAX_REQUEST_BYTES), len(calls))
+
+
+@dataclass
+class Outcome:
+    status: OutcomeStatus
+    value: Any = None
+    error: str = ""
+    cell: int | None = None  # where it raised, or else where the function is defined
+    line: int | None = None
+    records: Any = None  # what the leakage recorder saw; it comes from the student's process
+
+
+class Caller(Protocol):
+    """Whatever holds a student's functions: a kernel, or a namespace in this process."""
+
+    def ask(self, requests: Sequence[Request]) -> list[list[Outcome]]:
+        """One outcome for each call of each request."""
+
+    def experiment(self, function: str, args: tuple[Any, ...], watch: Any = None) -> Outcome:
+        """One call that leaves no state behind. Unless `watch` is None, the recorder starts with it."""
+
+
+def cell_filename(number: int) -> str:
+    return f"<cell {number}>"
+
+
+def cell_of(filename: str) -> int | None:
+    match = _CELL_FILE.fullmatch(filename)
+    return int(match[1]) if match else None
+
+
+def innermost_cell_line(frames: Iterable[tuple[FrameType, int]]) -> tuple[int | None, int | None]:
+    """The first place in a notebook cell among frames given innermost first."""
+    for frame, line in frames:
+        if (cell := cell_of(frame.f_code.co_filename)) is not None:
+            return cell, line
+    return None, None
+
+
+def read_reply(reply: bytes, count: int) -> list[Outcome]:
+    """The outcomes that `invoke.answer` wrote. Any other bytes count as a crash."""
+    try:
+        rows = decode(reply, MAX_REPLY_BYTES)
+        if not isinstance(rows, list) or len(rows) != count:
+            raise Refused("it does not answer the question asked")
+        return [_read_outcome(row) for row in rows]
+    except Refused as refusal:
+        return [Outcome("crashed", error=f"The kernel's reply was refused: {refusal}.")] * count
+
+
+def _read_outcome(row: Any) -> Outcome:
+    match row:
+        case (
+            str(status),
+            bytes(value),
+            str(error),
+            int() | None as cell,
+            int() | None as line,
+            bytes(records),
+        ):
+            if status in ("returned", "raised", "missing"):
+                return Outcome(
+                    status,  # type: ignore[arg-type]
+                    decode(value) if value else None,
+                    error[:MAX_ERROR_CHARACTERS],
+                    cell,
+                    line,
+                    decode(records) if records else None,
+                )
+    raise Refused("it does not answer the question asked")

@@ -1,0 +1,128 @@
+"""Bytes to plain values. The bytes may be hostile: nothing in them runs, and memory follows their length."""
+
+import json
+import math
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .values import MAX_BYTES, MAX_COLUMNS, MAX_DEPTH, MAX_ITEMS, DataFile, Opaque, Refused
+
+_DTYPE = re.compile(r"\|[biu]1|<[iu][248]|<f(2|4|8|16)|<c(8|16|32)|<[Mm]8\[(Y|M|W|D|h|m|s|ms|us|ns)\]")
+_MAX_PANDAS_PARTS = 2 * MAX_COLUMNS  # pandas objects cost far more to build than their bytes suggest
+
+
+def decode(data: bytes, max_bytes: int = MAX_BYTES) -> Any:
+    """The value that `encode` wrote; `Refused` for any other bytes."""
+    if len(data) > max_bytes:
+        raise Refused(f"it is larger than {max_bytes // 2**20} MB")
+    end = 4 + int.from_bytes(data[:4], "little")
+    header = data[4:end]
+    # The parser builds the whole tree before we see it, so bound the tree first.
+    if len(header) > MAX_ITEMS and header.count(b",") + header.count(b"[") > 4 * MAX_ITEMS:
+        raise Refused(f"it holds more than {MAX_ITEMS:,} separate objects")
+    try:
+        return _Decoder(memoryview(data)[end:]).value(json.loads(header.decode("ascii")), 0)
+    except Refused:
+        raise
+    except Exception as error:  # NumPy and pandas refuse nonsense with many kinds of exception
+        raise Refused("it is not a value in the grader's format") from error
+
+
+class _Decoder:
+    def __init__(self, buffers: memoryview) -> None:
+        self.rest = buffers
+        self.pandas_parts = 0
+
+    def take(self, size: int) -> memoryview:
+        if not 0 <= size <= len(self.rest):
+            raise ValueError("buffer out of range")
+        taken, self.rest = self.rest[:size], self.rest[size:]
+        return taken
+
+    def values(self, nodes: list[Any], depth: int) -> list[Any]:
+        if type(nodes) is not list:
+            raise ValueError("not a list")
+        return [self.value(node, depth + 1) for node in nodes]
+
+    def columns(self, nodes: list[Any], depth: int) -> list[np.ndarray]:
+        self.pandas_parts += len(nodes) + 1
+        if self.pandas_parts > _MAX_PANDAS_PARTS:
+            raise Refused("it holds too many columns")
+        columns = self.values(nodes, depth)
+        if any(column.ndim != 1 for column in columns):
+            raise ValueError("not a column")
+        return columns
+
+    def index(self, node: Any, depth: int) -> pd.Index:
+        _, level_nodes, name_nodes = node
+        levels, names = self.columns(level_nodes, depth), self.values(name_nodes, depth)
+        if len(levels) > 1:
+            return pd.MultiIndex.from_arrays(levels, names=names)
+        return pd.Index(levels[0], name=names[0], tupleize_cols=False)
+
+    def value(self, node: Any, depth: int) -> Any:
+        if type(node) is not list:
+            if type(node) is dict or (type(node) is int and node.bit_length() > 1000):
+                raise ValueError("not a scalar")
+            return node
+        if depth > 2 * MAX_DEPTH:
+            raise Refused(f"it is nested more than {MAX_DEPTH} deep")
+        match node:
+            case ["array", str(dtype), list(shape), int(size)] if _DTYPE.fullmatch(dtype):
+                array = np.frombuffer(self.take(size), dtype).reshape(_checked_shape(shape))
+                return array.view(np.uint8) != 0 if array.dtype.kind == "b" else array.copy()
+            case ["tuple", items]:
+                return tuple(self.values(items, depth))
+            case ["list", items]:
+                return self.values(items, depth)
+            case ["bytes", int(size)]:
+                return bytes(self.take(size))
+            case ["text", int(size)]:
+                return str(self.take(size), "utf-8")
+            case ["dict", keys, items]:
+                return dict(zip(self.keys(keys, depth), self.values(items, depth), strict=True))
+            case ["set", items]:
+                return set(self.keys(items, depth))
+            case ["objects", list(shape), list(items)]:
+                array = np.fromiter(self.values(items, depth), dtype=object, count=len(items))
+                return array.reshape(_checked_shape(shape))
+            case ["frame", list(column_nodes), index, labels]:
+                columns = dict(enumerate(self.columns(column_nodes, depth)))
+                frame = pd.DataFrame(columns, index=self.index(index, depth))
+                frame.columns = self.index(labels, depth)
+                return frame
+            case ["series", column, index, name]:
+                values = self.columns([column], depth)[0]
+                return pd.Series(values, index=self.index(index, depth), name=self.value(name, depth + 1))
+            case ["index", _, _]:
+                return self.index(node, depth)
+            case ["time", str(text)] if len(text) < 40:
+                return pd.Timestamp(np.datetime64(text))
+            case ["span", int(nanoseconds)]:
+                return pd.Timedelta(nanoseconds)
+            case ["complex", float(real), float(imaginary)]:
+                return complex(real, imaginary)
+            case ["file", str(name), int(size)]:
+                return DataFile(name, bytes(self.take(size)))
+            case ["opaque", str(type_name)]:
+                return Opaque(type_name[:60])
+        raise ValueError("unknown tag")
+
+    def keys(self, nodes: list[Any], depth: int) -> list[Any]:
+        keys = self.values(nodes, depth)
+        # Numbers can be chosen to share a hash, which makes building a dict quadratic.
+        if len(keys) - len({hash(key) for key in keys}) > 100:
+            raise ValueError("colliding keys")
+        return keys
+
+
+def _checked_shape(shape: list[Any]) -> list[int]:
+    # An empty array may claim any extent, and a check that loops over its rows would never end.
+    if any(type(n) is not int or n < 0 for n in shape[:9]) or len(shape) > 8:
+        raise ValueError("not a shape")
+    if math.prod(max(n, 1) for n in shape) > (MAX_ITEMS if 0 in shape else 16 * MAX_BYTES):
+        raise ValueError("not a shape")
+    return shape

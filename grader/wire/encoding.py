@@ -1,0 +1,131 @@
+"""Plain values to bytes: four bytes of length, a JSON tree, then the arrays' raw bytes.
+
+A scalar stands for itself in the tree; anything else is a list that starts with a tag.
+"""
+
+import datetime
+import json
+import numbers
+import os
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .values import MAX_BYTES, MAX_COLUMNS, MAX_DEPTH, MAX_ITEMS, DataFile, Opaque, Refused
+
+_dump = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def encode(value: Any, max_bytes: int = MAX_BYTES) -> bytes:
+    encoder = _Encoder(max_bytes)
+    header = _dump(encoder.node(value, 0)).encode("ascii")
+    encoder.spend(len(header))
+    return b"".join([len(header).to_bytes(4, "little"), header, *encoder.buffers])
+
+
+class _Encoder:
+    def __init__(self, max_bytes: int) -> None:
+        self.buffers: list[bytes] = []
+        self.max_bytes = max_bytes
+        self.size = 4
+        self.items = 0
+
+    def spend(self, size: int) -> None:
+        self.size += size
+        if self.size > self.max_bytes:
+            raise Refused(f"it is larger than {self.max_bytes // 2**20} MB")
+
+    def buffer(self, data: bytes) -> int:
+        self.spend(len(data))
+        self.buffers.append(data)
+        return len(data)
+
+    def nodes(self, values: Any, depth: int) -> list[Any]:
+        return [self.node(value, depth + 1) for value in values]
+
+    def node(self, value: Any, depth: int) -> Any:
+        self.items += 1
+        if self.items > MAX_ITEMS:
+            raise Refused(f"it holds more than {MAX_ITEMS:,} separate objects")
+        if depth > MAX_DEPTH:
+            raise Refused(f"it is nested more than {MAX_DEPTH} deep")
+        if value is None or type(value) in (bool, float):
+            return value
+        if isinstance(value, np.ndarray):
+            return self.array(value, depth)
+        if isinstance(value, tuple):
+            return ["tuple", self.nodes(value, depth)]
+        if isinstance(value, list | range):
+            return ["list", self.nodes(value, depth)]
+        if isinstance(value, str):
+            return str(value) if len(value) < 64 else ["text", self.buffer(value.encode("utf-8", "replace"))]
+        if isinstance(value, Mapping):
+            return ["dict", self.nodes(value.keys(), depth), self.nodes(value.values(), depth)]
+        if isinstance(value, pd.DataFrame):
+            if value.shape[1] > MAX_COLUMNS:
+                raise Refused(f"it has more than {MAX_COLUMNS:,} columns")
+            columns = [self.column(column, depth) for _, column in value.items()]
+            return ["frame", columns, self.index(value.index, depth), self.index(value.columns, depth)]
+        if isinstance(value, pd.Series):
+            parts = [self.column(value, depth), self.index(value.index, depth)]
+            return ["series", *parts, self.node(value.name, depth + 1)]
+        if isinstance(value, pd.Index):
+            return self.index(value, depth)
+        if isinstance(value, pd.api.extensions.ExtensionArray):
+            return self.column(pd.Series(value), depth)
+        return self.leaf(value, depth)
+
+    def leaf(self, value: Any, depth: int) -> Any:
+        if isinstance(value, np.bool_):
+            return bool(value)
+        if value is pd.NA:
+            return float("nan")
+        if isinstance(value, datetime.date | np.datetime64):
+            return ["time", pd.Timestamp(value).tz_localize(None).isoformat()]
+        if isinstance(value, datetime.timedelta | np.timedelta64):
+            return ["span", pd.Timedelta(value).value]
+        if isinstance(value, numbers.Integral):
+            if int(value).bit_length() > 1000:
+                raise Refused("it holds an integer of more than 300 digits")
+            return int(value)
+        if isinstance(value, numbers.Real | Decimal):
+            return float(value)
+        if isinstance(value, complex | np.complexfloating):
+            return ["complex", float(value.real), float(value.imag)]
+        if isinstance(value, bytes):
+            return ["bytes", self.buffer(value)]
+        if isinstance(value, set | frozenset):
+            return ["set", self.nodes(value, depth)]
+        if isinstance(value, DataFile):
+            return ["file", value.name, self.buffer(value.content)]
+        if isinstance(value, os.PathLike):
+            return str(value)
+        if type(value).__module__.startswith("scipy.sparse") and np.prod(value.shape) * 8 < self.max_bytes:
+            return self.array(value.toarray(), depth)
+        return ["opaque", value.type_name if isinstance(value, Opaque) else type(value).__name__[:60]]
+
+    def array(self, array: np.ndarray, depth: int) -> Any:
+        if array.nbytes > self.max_bytes:
+            self.spend(array.nbytes)
+        if np.ma.isMaskedArray(array) and array.dtype.kind == "f":
+            array = np.ma.filled(array, np.nan)
+        array = np.asarray(array)
+        if array.dtype.kind in "biufcMm":
+            array = array.astype(array.dtype.newbyteorder("<"), copy=False)
+            return ["array", array.dtype.str, list(array.shape), self.buffer(array.tobytes())]
+        return ["objects", list(array.shape), self.nodes(array.ravel().tolist(), depth)]
+
+    def column(self, values: pd.Series | pd.Index, depth: int) -> Any:
+        dtype = values.dtype
+        if isinstance(dtype, pd.DatetimeTZDtype):
+            return self.array(pd.DatetimeIndex(values).tz_localize(None).to_numpy(), depth)
+        if not isinstance(dtype, np.dtype) and pd.api.types.is_numeric_dtype(dtype) and values.hasnans:
+            return self.array(values.to_numpy(dtype=float, na_value=np.nan), depth)
+        return self.array(values.to_numpy(), depth)
+
+    def index(self, index: pd.Index, depth: int) -> Any:
+        levels = [self.column(index.get_level_values(level), depth) for level in range(index.nlevels)]
+        return ["index", levels, self.nodes(index.names, depth)]

@@ -1,0 +1,100 @@
+"""Calling a student's function, in the process that holds it."""
+
+import contextlib
+import io
+import random
+import tempfile
+import traceback
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from .calls import MAX_ERROR_CHARACTERS, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, cell_of, innermost_cell_line
+from .decoding import decode
+from .encoding import encode
+from .values import MAX_BYTES, DataFile, Refused
+
+
+class Recorder(Protocol):
+    def start(self, options: Any) -> None: ...
+
+    def stop(self, namespace: Mapping[str, Any]) -> Any: ...
+
+
+class _Discard(io.StringIO):
+    def write(self, text: str) -> int:
+        return len(text)
+
+
+def seed_generators() -> None:
+    random.seed(0)
+    np.random.seed(0)
+
+
+def describe_error(error: BaseException) -> str:
+    try:
+        text = f"{type(error).__name__}: {error}".removesuffix(": ")
+    except Exception:  # the student's own __str__
+        text = type(error).__name__
+    return text if len(text) <= MAX_ERROR_CHARACTERS else text[: MAX_ERROR_CHARACTERS - 10] + " … [cut]"
+
+
+def answer(
+    namespace: Mapping[str, Any],
+    function: str,
+    arguments: bytes,
+    recorder: Recorder | None = None,
+    watch: Any = None,
+) -> bytes:
+    """Make a request's calls, and encode their outcomes for `read_reply`."""
+    rows, room = [], MAX_REPLY_BYTES - 2**20
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(contextlib.redirect_stdout(_Discard()))
+        stack.enter_context(contextlib.redirect_stderr(_Discard()))
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        for args in decode(arguments, MAX_REQUEST_BYTES):
+            args = [_path_of(arg, stack) if isinstance(arg, DataFile) else arg for arg in args]
+            seed_generators()
+            if recorder:
+                recorder.start(watch)
+            try:
+                status, value, error, cell, line = _call(namespace, function, args, min(room, MAX_BYTES))
+            finally:
+                records = recorder.stop(namespace) if recorder else None
+            room -= len(value)
+            rows.append((status, value, error, cell, line, b"" if records is None else encode(records)))
+    return encode(rows, MAX_REPLY_BYTES)
+
+
+def _path_of(file: DataFile, stack: contextlib.ExitStack) -> str:
+    path = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))) / file.name
+    path.write_bytes(file.content)
+    return str(path)
+
+
+def _call(
+    namespace: Mapping[str, Any], name: str, args: list[Any], room: int
+) -> tuple[str, bytes, str, int | None, int | None]:
+    if name not in namespace:
+        return "missing", b"", f"The notebook defines no function named {name}.", None, None
+    function = namespace[name]
+    code = getattr(function, "__code__", None)
+    cell, line = (cell_of(code.co_filename), code.co_firstlineno) if code else (None, None)
+    try:
+        value = function(*args)
+        try:
+            return "returned", encode(value, room), "", cell, line
+        except Refused as refusal:
+            return "raised", b"", f"The returned value was cut off: {refusal}", cell, line
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # SystemExit too: exit() costs one answer
+        frames = list(traceback.walk_tb(error.__traceback__))
+        # A stub raises by itself. NotImplementedError from a library is a failure like any other.
+        if type(error) is NotImplementedError and frames[-1][0].f_code is code:
+            return "missing", b"", f"{name} is not written yet.", cell, line
+        raised_at = innermost_cell_line(reversed(frames))
+        return "raised", b"", describe_error(error), *(raised_at if raised_at[0] else (cell, line))

@@ -1,0 +1,1 @@
+"""The lectures' maths as plain functions. Nothing here imports the grader."""
