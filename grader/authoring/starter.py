@@ -17,9 +17,7 @@ hand in, save the notebook and run `python check.py` in its folder: that runs ev
 grading does."""
 
 
-def starter_cells(
-    assignment: Assignment, data_note: str = "", answers: Mapping[str, str] | None = None
-) -> list[Cell]:
+def starter_cells(assignment: Assignment, data_note: str = "", answers: Mapping[str, str] | None = None) -> list[Cell]:
     """The cells that students get. `answers` fills in code or prose by question id, for sample submissions."""
     answers = answers or {}
     opening = [f"# {assignment.title}", assignment.intro, data_note, _HOW_TO]

@@ -28,9 +28,7 @@ def as_array(
     ):
         wanted = str(tuple(shape)).replace("None", "any") if shape else "a single number"
         if array.ndim == 2 and array.shape[::-1] == tuple(shape):
-            raise Wrong(
-                f"The shape of {name} is {array.shape}, not {wanted}: it is transposed.", "transposed"
-            )
+            raise Wrong(f"The shape of {name} is {array.shape}, not {wanted}: it is transposed.", "transposed")
         raise Wrong(f"The shape of {name} is {array.shape}, not {wanted}.", "shape")
     if finite and not np.isfinite(array).all():
         raise Wrong(f"There is NaN or infinity in {name}.", "nan")

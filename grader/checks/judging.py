@@ -92,9 +92,7 @@ def judge(check: Check, cases: Sequence[Case], outcomes: Sequence[Outcome]) -> l
     return judgements
 
 
-def run_experiment(
-    experiment: Experiment, caller: Caller, function: str, args: tuple[Any, ...]
-) -> list[Finding]:
+def run_experiment(experiment: Experiment, caller: Caller, function: str, args: tuple[Any, ...]) -> list[Finding]:
     """The leaks found. Raises `Wrong` if the function gives no real answer, and `Lost` if it hangs or crashes."""
 
     def run(*call_args: Any, watch: Any = None) -> Outcome:
@@ -109,9 +107,7 @@ def run_experiment(
     return findings
 
 
-def describe_example(
-    function: str, parameters: Sequence[str], judgement: Judgement, show_expected: bool
-) -> str:
+def describe_example(function: str, parameters: Sequence[str], judgement: Judgement, show_expected: bool) -> str:
     """A failing case as text. Never call this with a hidden one."""
     lines = []
     for args in _calls(judgement.case.args):
@@ -131,9 +127,7 @@ def _shown(label: str, value: Any) -> str:
 
 def _abridged(value: Any, depth: int) -> str:
     if isinstance(value, np.ndarray) and value.dtype != object and value.ndim <= 4:
-        return np.array2string(
-            value, precision=6, threshold=48, edgeitems=3, separator=", ", max_line_width=80
-        )
+        return np.array2string(value, precision=6, threshold=48, edgeitems=3, separator=", ", max_line_width=80)
     if isinstance(value, pd.DataFrame | pd.Series):
         table = pd.DataFrame(value).iloc[:, :10]
         if depth < 2 and all(dtype.kind != "O" for dtype in table.dtypes):

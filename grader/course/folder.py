@@ -43,14 +43,10 @@ class Course:
         """Every file that this assignment's marks can depend on: all but the other assignments."""
         others = {self.root / "assignments" / other for other in self.names if other != name}
         sources = b"".join(path.read_bytes() for path in (self.root / "assignments" / name).rglob("*.py"))
-        others = {
-            o for o in others if not any(f"{p}{o.name}".encode() in sources for p in ("assignments.", ".."))
-        }
+        others = {o for o in others if not any(f"{p}{o.name}".encode() in sources for p in ("assignments.", ".."))}
         for package in COURSE_PACKAGES:
             for path in sorted((self.root / package).rglob("*")):
-                hidden = any(
-                    part.startswith((".", "__pycache__")) for part in path.relative_to(self.root).parts
-                )
+                hidden = any(part.startswith((".", "__pycache__")) for part in path.relative_to(self.root).parts)
                 if path.is_file() and not hidden and others.isdisjoint(path.parents):
                     yield path
 
@@ -71,8 +67,6 @@ class Course:
                 continue
             for node in ast.walk(tree):
                 match node:
-                    case ast.Call(
-                        ast.Attribute(attr="question"), [ast.Attribute(attr=id) | ast.Name(id), *_]
-                    ):
+                    case ast.Call(ast.Attribute(attr="question"), [ast.Attribute(attr=id) | ast.Name(id), *_]):
                         names.add(id)
         return names

@@ -21,9 +21,7 @@ def load_assignment(course: Course, name: str) -> Assignment:
         _mount(course)
         assignment = getattr(importlib.import_module(f"assignments.{name}"), "assignment", None)
     if not isinstance(assignment, Assignment) or not assignment.marked_parts:
-        raise AssignmentFault(
-            f"assignments/{name}/__init__.py must set `assignment` to an Assignment with questions"
-        )
+        raise AssignmentFault(f"assignments/{name}/__init__.py must set `assignment` to an Assignment with questions")
     assignment.name = name
     return assignment
 
@@ -85,10 +83,6 @@ def blame_author(course: Course, function: Callable[..., Any] | None = None) -> 
             lines.append((error.filename, error.lineno))
         folders = [course.root / package for package in COURSE_PACKAGES]
         own = [line for line in lines if any(Path(line[0]).is_relative_to(folder) for folder in folders)]
-        place = (
-            _place(course, *own[-1]) if own else place_of(course, function) if function else str(course.root)
-        )
+        place = _place(course, *own[-1]) if own else place_of(course, function) if function else str(course.root)
         cause = str(error).partition("\n")[0]
-        raise AssignmentFault(
-            f"fault in the assignment at {place}: {type(error).__name__}: {cause}"
-        ) from error
+        raise AssignmentFault(f"fault in the assignment at {place}: {type(error).__name__}: {cause}") from error

@@ -31,13 +31,9 @@ def course_secret(course: Course) -> str:
             _create(path)
         secret = path.read_text(encoding="utf-8-sig").strip()
     except (OSError, UnicodeError) as error:
-        raise UsageError(
-            f"cannot keep the secret seed in {path} ({error}); set {VARIABLE} instead"
-        ) from error
+        raise UsageError(f"cannot keep the secret seed in {path} ({error}); set {VARIABLE} instead") from error
     if not secret:
-        raise UsageError(
-            f"the secret seed in {path} is empty: restore it, or delete the file to make a new one"
-        )
+        raise UsageError(f"the secret seed in {path} is empty: restore it, or delete the file to make a new one")
     return secret
 
 

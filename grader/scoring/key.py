@@ -79,15 +79,11 @@ class QuestionKey:
         if generator is None:
             return []
         public = round_name == "public"
-        seed = hashlib.sha256(
-            f"{'' if public else self._secret}/{self._label}/{round_name}{purpose}".encode()
-        )
+        seed = hashlib.sha256(f"{'' if public else self._secret}/{self._label}/{round_name}{purpose}".encode())
         rng = np.random.default_rng(int.from_bytes(seed.digest()))
         with blame_author(self.course, generator):
             parameters = inspect.signature(generator).parameters
-            drawn = list(
-                generator(rng, self._files if public else {}) if "files" in parameters else generator(rng)
-            )
+            drawn = list(generator(rng, self._files if public else {}) if "files" in parameters else generator(rng))
             if not drawn or not all(isinstance(args, tuple) for args in drawn):
                 raise TypeError("a case generator must yield at least one tuple of arguments")
         return drawn
@@ -115,9 +111,7 @@ class QuestionKey:
         if faults:
             raise faults[0]
         if failed := [outcome for outcome in outcomes if outcome.status != "returned"]:
-            raise AssignmentFault(
-                f"fault in the assignment at {place_of(self.course, function)}: {failed[0].error}"
-            )
+            raise AssignmentFault(f"fault in the assignment at {place_of(self.course, function)}: {failed[0].error}")
         return [outcome.value for outcome in by_case(drawn, outcomes)]
 
 

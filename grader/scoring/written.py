@@ -27,9 +27,7 @@ def written_results(assignment: Assignment, data_note: str, cells: Sequence[Cell
         elif loose:
             # Only a person can tell whether prose elsewhere answers the question.
             answer = loose
-            result.message = (
-                "Nothing is written in the answer's cell, so the marker gets the notebook's other prose."
-            )
+            result.message = "Nothing is written in the answer's cell, so the marker gets the notebook's other prose."
         else:
             result.status, result.message = "missing", "No answer is written."
         result.answer = answer[:MAX_ANSWER_CHARACTERS]
@@ -59,9 +57,7 @@ def _sort_prose(starter: Sequence[Cell], cells: Sequence[Cell]) -> tuple[dict[st
         if source.partition("\n")[0] == starter[0].source.partition("\n")[0]:
             pieces[0] = ""
         for id, text in zip([current, *pieces[1::2]], pieces[::2], strict=True):
-            own = "\n".join(
-                line for line in text.splitlines() if not line.strip() or line.strip() not in given
-            )
+            own = "\n".join(line for line in text.splitlines() if not line.strip() or line.strip() not in given)
             if id is not None:
                 first_cell, earlier = answers.get(id, (number, ""))
                 answers[id] = first_cell, f"{earlier}\n\n{own}".strip()

@@ -97,4 +97,5 @@ def _call(
         if type(error) is NotImplementedError and frames[-1][0].f_code is code:
             return "missing", b"", f"{name} is not written yet.", cell, line
         raised_at = innermost_cell_line(reversed(frames))
-        return "raised", b"", describe_error(error), *(raised_at if raised_at[0] else (cell, line))
+        cell, line = raised_at if raised_at[0] else (cell, line)
+        return "raised", b"", describe_error(error), cell, line
