@@ -1,0 +1,114 @@
+"""A course function as code that stands alone in a notebook, for sample submissions."""
+
+import ast
+import functools
+import inspect
+import sys
+import textwrap
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from grader.authoring.question import Function
+
+_COURSE_PACKAGES = ("assignments", "reference")
+
+
+@functools.cache
+def standalone_source(function: Function, name: str) -> str:
+    """`function` renamed to `name`, after the imports, constants and helpers that it uses."""
+    bundle = _Bundle()
+    definition = bundle.definition(function, name)
+    return "\n\n\n".join(filter(None, ["\n".join(sorted(bundle.imports)), *bundle.helpers.values(), definition]))
+
+
+def _in_course(module_name: str | None) -> bool:
+    return (module_name or "").partition(".")[0] in _COURSE_PACKAGES
+
+
+class _Bundle:
+    def __init__(self) -> None:
+        self.imports: set[str] = set()
+        self.helpers: dict[str, str] = {}
+
+    def definition(self, function: Any, name: str) -> str:
+        function = inspect.unwrap(function)
+        tree = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+        if not isinstance(tree, ast.FunctionDef) or function.__closure__:
+            raise ValueError(f"{function.__qualname__} must be a plain module-level function")
+        tree.name, tree.decorator_list = name, []
+        if ast.get_docstring(tree) and len(tree.body) > 1:
+            del tree.body[0]
+        return ast.unparse(ast.fix_missing_locations(_Rewriter(self, function).visit(tree)))
+
+    def include(self, value: Any, name: str, module: str) -> str:
+        """Make `value` available, and return the name under which it is."""
+        if isinstance(value, ModuleType):
+            self.imports.add(f"import {value.__name__}" + (f" as {name}" if name != value.__name__ else ""))
+            return name
+        home = getattr(value, "__module__", None) if callable(value) else None
+        if home and not _in_course(home):
+            # The shortest path is the public one: sklearn.svm, not sklearn.svm._classes.
+            parts, own_name = home.split("."), value.__name__
+            paths = (".".join(parts[:length]) for length in range(1, len(parts) + 1))
+            path = next(path for path in paths if vars(sys.modules[path]).get(own_name) is value)
+            self.imports.add(f"from {path} import {own_name}" + (f" as {name}" if name != own_name else ""))
+            return name
+        # A helper must not take the name of an answer, nor of another module's helper.
+        is_function = isinstance(inspect.unwrap(value) if home else value, FunctionType)
+        owner, own_name = (home, value.__name__) if is_function and home else (module, name)
+        unique = f"_{'_'.join(owner.split('.')[1:])}_{own_name.lstrip('_')}"
+        if unique not in self.helpers:
+            self.helpers[unique] = ""
+            source = self.definition(value, unique) if is_function else f"{unique} = {self.literal(value)}"
+            del self.helpers[unique]  # so that it comes after the helpers that it uses
+            self.helpers[unique] = source
+        return unique
+
+    def literal(self, value: Any) -> str:
+        if isinstance(value, np.ndarray | np.generic):
+            self.imports.add("import numpy as np")
+            return f"np.array({value.tolist()!r})"
+        try:
+            ast.literal_eval(repr(value))
+        except (ValueError, SyntaxError):
+            raise ValueError(f"a solution may use functions and literal constants, not {value!r:.60}") from None
+        return repr(value)
+
+
+class _Rewriter(ast.NodeTransformer):
+    """Drops annotations, and points global names at what the bundle includes."""
+
+    def __init__(self, bundle: _Bundle, function: FunctionType) -> None:
+        self.bundle = bundle
+        self.module = function.__module__
+        local = {*function.__code__.co_varnames, *function.__code__.co_cellvars}
+        self.globals = {name: value for name, value in function.__globals__.items() if name not in local}
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        node.returns = None
+        bound = {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+        bound |= {n.arg for n in ast.walk(node) if isinstance(n, ast.arg)}
+        self.globals = {name: value for name, value in self.globals.items() if name not in bound}
+        return self.generic_visit(node)
+
+    def visit_arg(self, node: ast.arg) -> ast.AST:
+        return ast.arg(node.arg)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST | None:
+        return self.visit(ast.Assign([node.target], node.value)) if node.value else None
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        name = node.value.id if isinstance(node.value, ast.Name) else ""
+        owner = self.globals.get(name)
+        if isinstance(owner, ModuleType) and _in_course(owner.__name__):
+            return ast.Name(self.bundle.include(getattr(owner, node.attr), node.attr, owner.__name__), node.ctx)
+        if isinstance(owner, ModuleType) and (submodule := f"{name}.{node.attr}") in sys.modules:
+            self.bundle.imports.add(f"import {submodule}")
+        return self.generic_visit(node)
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        if node.id not in self.globals:
+            return node
+        return ast.Name(self.bundle.include(self.globals[node.id], node.id, self.module), node.ctx)

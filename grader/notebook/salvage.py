@@ -1,0 +1,41 @@
+"""Choosing what still runs of a cell that failed."""
+
+import ast
+from collections.abc import Container, Iterator
+
+# Errors that come from being on another machine. At home, the rest of the cell ran.
+AWAY_FROM_HOME = (ImportError, OSError, EOFError)
+
+
+def statements_after(tree: ast.Module, line: int) -> Iterator[ast.stmt]:
+    for statement in tree.body:
+        if statement.lineno > line:
+            yield statement
+        elif isinstance(statement, ast.Import) and statement.lineno == line:  # import absent, numpy as np
+            yield from (ast.copy_location(ast.Import([alias]), statement) for alias in statement.names)
+
+
+def is_definition(statement: ast.stmt) -> bool:
+    """Whether a statement only gives something a name, and so is unlikely to be what hung or crashed."""
+    if isinstance(statement, ast.Assign | ast.AnnAssign):
+        return statement.value is not None and not _does_work(statement.value)
+    return isinstance(statement, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
+
+
+def _does_work(node: ast.AST) -> bool:
+    if isinstance(node, ast.Lambda):
+        return False
+    working = (ast.Call, ast.comprehension, ast.Mult, ast.Pow)
+    return isinstance(node, working) or any(map(_does_work, ast.iter_child_nodes(node)))
+
+
+def only_adds_names(statement: ast.stmt, namespace: Container[str]) -> bool:
+    """Whether a definition leaves every existing name as it is."""
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return statement.name not in namespace
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return all(alias.name != "*" and (alias.asname or alias.name) not in namespace for alias in statement.names)
+    stored = [node for node in ast.walk(statement) if isinstance(getattr(node, "ctx", None), ast.Store)]
+    return all(
+        isinstance(node, ast.Tuple) or (isinstance(node, ast.Name) and node.id not in namespace) for node in stored
+    )

@@ -1,0 +1,168 @@
+"""An IPython shell that runs a student's cells as well as they can be run away from home."""
+
+import ast
+import contextlib
+import linecache
+import os
+import re
+import subprocess
+import sys
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.text import LSString, SList
+
+from ..wire.calls import cell_filename, cell_of
+from ..wire.invoke import describe_error, seed_generators
+from .paths import DataPaths
+from .salvage import AWAY_FROM_HOME, is_definition, only_adds_names, statements_after
+from .stand_ins import install_stand_ins
+
+_SKIPPED_COMMAND = re.compile(
+    r"(^|[\s;&|/])(pip[\d.]*|conda|mamba|uv|apt|apt-get|brew|wget|curl|gdown|git|jupyter|pytest|check\.py)(\s|$)"
+)
+_TIMING_HEADER = re.compile(r"\A(\s*)%%(time|timeit|prun)\b.*")
+_BLANK_START = re.compile(r"\A(?:[ \t]*\n)+(?=[^\s%])")
+
+
+class NotebookShell(InteractiveShell):
+    """Call `settle_in` once, and then `run_numbered` for each cell. Cell N has the file name `<cell N>`."""
+
+    cell_number = 0
+
+    def init_history(self) -> None:
+        self.config.HistoryManager.enabled = False  # no database, and no thread to write it
+        super().init_history()
+
+    def init_virtualenv(self) -> None:
+        """The environment is already the right one."""
+
+    def init_magics(self) -> None:
+        super().init_magics()
+        for name in ("pip", "conda", "mamba", "uv"):
+            self.register_magic_function(lambda line, name=name: self.system(f"{name} {line}"), "line", name)
+        for name in ("matplotlib", "autoreload", "aimport", "debug", "pdb"):
+            self.register_magic_function(lambda line: None, "line", name)
+        # Reloading has nothing to do in one run from the top, and it looks at every module before every cell.
+        self.extension_manager.loaded.add("autoreload")
+        # Timing a line is thousands of runs, of which grading needs one.
+        self.register_magic_function(self._run_once, "line", "timeit")
+
+    def settle_in(self, folder: Path, data_names: Iterable[str]) -> None:
+        """Make `folder`, which holds the data files and the student's helpers, the notebook's home."""
+        self.notes: dict[str, None] = {}
+        os.chdir(folder)
+        sys.path.insert(0, str(folder))
+        self.data_paths = DataPaths(folder, data_names, self.note)
+        self.data_paths.install()
+        install_stand_ins(self.note)
+        self.user_ns.update(exit=sys.exit, quit=sys.exit)
+        self.user_ns_hidden.update(exit=sys.exit, quit=sys.exit)
+        self.compile.get_code_name = self._code_name
+        seed_generators()
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
+
+    def take_notes(self) -> list[str]:
+        """What was repaired or skipped since the last call."""
+        notes, self.notes = list(self.notes), {}
+        return notes
+
+    def run_numbered(self, number: int, source: str) -> tuple[str, int | None] | None:
+        """Run a cell. If it failed, return the error and its line in that cell."""
+        self.cell_number = number
+        source = _keeping_line_numbers(source)
+        result = super().run_cell(source, store_history=True)
+        error = result.error_before_exec or result.error_in_exec
+        if error is None:
+            return None
+        line = self._line_of(error)
+        if result.error_in_exec and line:
+            self._run_rest(source, line, error)
+        return describe_error(error), line
+
+    def run_definitions(self, number: int, source: str) -> None:
+        """Run only the imports and definitions of a cell that cannot be run whole."""
+        self.cell_number = number
+        self._run_quietly(filter(is_definition, self._parse(_keeping_line_numbers(source)).body))
+
+    def run_cell(self, raw_cell: str, *args: Any, **kwargs: Any) -> Any:
+        """Only magics such as %%capture come here, with the body of the current cell."""
+        return super().run_cell(_keeping_line_numbers(f"\n{raw_cell}"), *args, **kwargs)
+
+    def system(self, cmd: str) -> None:
+        print(*self.getoutput(cmd, depth=1), sep="\n")
+
+    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
+        output = ""
+        if skipped := _SKIPPED_COMMAND.search(cmd):
+            self.note(f"A {skipped[2]} command was skipped: nothing is installed, fetched or self-checked here.")
+        else:
+            command = self.var_expand(cmd, depth=depth + 1)
+            pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
+            output = subprocess.run(command, shell=True, stderr=subprocess.STDOUT, errors="replace", **pipes).stdout
+        return SList(output.splitlines()) if split else LSString(output)
+
+    def showtraceback(self, exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
+        """The student's own lines and the error. IPython's rendering of every library frame is slow."""
+        error = (exc_tuple or sys.exc_info())[1]
+        places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+        if isinstance(error, SyntaxError):
+            places.append((error.filename or "", error.lineno or 0))
+        lines = [
+            f"Cell {cell_of(file)}, line {line}: {linecache.getline(file, line).strip()[:200]}"
+            for file, line in places
+            if cell_of(file)
+        ]
+        text = describe_error(error)
+        self._showtraceback(type(error), text.partition(": ")[2], [*lines[-8:], text])
+
+    def showsyntaxerror(self, *args: Any, **kwargs: Any) -> None:
+        self.showtraceback()
+
+    showindentationerror = showsyntaxerror
+
+    def _code_name(self, *args: Any, **kwargs: Any) -> str:
+        return cell_filename(self.cell_number)
+
+    def _run_once(self, line: str) -> None:
+        self.ex(re.sub(r"^(\s*-([nrp]\s*\d+|[qoct])\b)*\s*", "", line))
+
+    def _line_of(self, error: BaseException) -> int | None:
+        if isinstance(error, SyntaxError) and error.filename in (cell_filename(self.cell_number), "<tokenize>"):
+            return error.lineno
+        frames = traceback.walk_tb(error.__traceback__)
+        return next((line for frame, line in frames if cell_of(frame.f_code.co_filename) == self.cell_number), None)
+
+    def _parse(self, source: str) -> ast.Module:
+        try:
+            return ast.parse(self.transform_cell(source))
+        except (SyntaxError, ValueError):
+            return ast.Module([], [])
+
+    def _run_rest(self, source: str, line: int, error: BaseException) -> None:
+        rest = list(statements_after(self._parse(source), line))
+        if isinstance(error, AWAY_FROM_HOME):
+            note = f"Line {line} of cell {self.cell_number} cannot run here, so the cell went on without it."
+        else:
+            rest = [s for s in rest if is_definition(s) and only_adds_names(s, self.user_ns)]
+            note = f"The new definitions after the error in cell {self.cell_number} still count."
+        if rest:
+            self.note(note)
+            self._run_quietly(rest)
+
+    def _run_quietly(self, statements: Iterable[ast.stmt]) -> None:
+        for statement in statements:
+            with contextlib.suppress(Exception, SystemExit), self.builtin_trap:
+                code = compile(ast.Module([statement], []), cell_filename(self.cell_number), "exec")
+                exec(code, self.user_ns)
+
+
+def _keeping_line_numbers(source: str) -> str:
+    """IPython drops leading blank lines and runs a timed cell under another name; both would shift lines."""
+    source = _TIMING_HEADER.sub(r"\1", source)
+    return _BLANK_START.sub(lambda blank: "#\n" * blank[0].count("\n"), source)
