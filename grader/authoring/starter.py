@@ -14,7 +14,7 @@ _HOW_TO = """\
 Write each function in its cell, keeping its name and the order of its arguments. Run the `check` cell under it \
 to try the public cases. Grading also uses hidden cases, so solve the problem and not the examples. Before you \
 hand in, save the notebook and run `python check.py` in its folder: that runs everything from the top, as \
-grading does."""
+grading does. In Colab, first follow the folder's README."""
 
 
 def starter_cells(assignment: Assignment, data_note: str = "", answers: Mapping[str, str] | None = None) -> list[Cell]:

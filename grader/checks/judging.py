@@ -107,6 +107,15 @@ def run_experiment(experiment: Experiment, caller: Caller, function: str, args: 
     return findings
 
 
+def smallest_failure(judgements: Sequence[Judgement]) -> Judgement | None:
+    failures = (judgement for judgement in judgements if not judgement.passed)
+    return min(failures, key=lambda judgement: _size(judgement.case.args), default=None)
+
+
+def _size(value: Any) -> int:
+    return sum(map(_size, value)) if isinstance(value, tuple | list) else int(getattr(value, "size", 1))
+
+
 def describe_example(function: str, parameters: Sequence[str], judgement: Judgement, show_expected: bool) -> str:
     """A failing case as text. Never call this with a hidden one."""
     lines = []

@@ -46,8 +46,6 @@ class NotebookShell(InteractiveShell):
             self.register_magic_function(lambda line, name=name: self.system(f"{name} {line}"), "line", name)
         for name in ("matplotlib", "autoreload", "aimport", "debug", "pdb"):
             self.register_magic_function(lambda line: None, "line", name)
-        # Reloading has nothing to do in one run from the top, and it looks at every module before every cell.
-        self.extension_manager.loaded.add("autoreload")
         # Timing a line is thousands of runs, of which grading needs one.
         self.register_magic_function(self._run_once, "line", "timeit")
 
@@ -62,6 +60,8 @@ class NotebookShell(InteractiveShell):
         self.user_ns.update(exit=sys.exit, quit=sys.exit)
         self.user_ns_hidden.update(exit=sys.exit, quit=sys.exit)
         self.compile.get_code_name = self._code_name
+        # Reloading has nothing to do in one run from the top, and it looks at every module before every cell.
+        self.extension_manager.loaded.add("autoreload")
         seed_generators()
 
     def note(self, text: str) -> None:

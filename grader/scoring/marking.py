@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.checks import Wrong
-from grader.checks.judging import Judgement, Lost, describe_example, run_experiment
+from grader.checks.judging import Judgement, Lost, describe_example, run_experiment, smallest_failure
 from grader.checks.verdict import WITHOUT_DATA
 from grader.course.loading import blame_author
 from grader.results import Finding, QuestionResult, QuestionStatus
@@ -116,8 +116,7 @@ def _result(attempt: _Attempt) -> QuestionResult:
 def _explain(attempt: _Attempt, result: QuestionResult) -> float:
     """Put the reason for a wrong answer into `result`, and return its share of the marks."""
     question = attempt.key.question
-    if failures := [judgement for judgement in attempt.shown if not judgement.passed]:
-        smallest = min(failures, key=lambda judgement: _size(judgement.case.args))
+    if smallest := smallest_failure(attempt.shown):
         hints = [hint for text, hint in question.hints.items() if text in smallest.outcome.error]
         result.message = " ".join([smallest.reason, *hints])
         result.example = describe_example(question.id, question.parameters, smallest, question.expect is None)
@@ -128,7 +127,3 @@ def _explain(attempt: _Attempt, result: QuestionResult) -> float:
         result.mistake = result.message = mistake.message
         return mistake.credit
     return 0.0
-
-
-def _size(value: Any) -> int:
-    return sum(map(_size, value)) if isinstance(value, tuple | list) else int(getattr(value, "size", 1))
