@@ -1,0 +1,10 @@
+"""The output folder's pages and files.
+
+Templates, Markdown and highlighting are imported on first use, so that a run with nothing to write stays quick.
+"""
+
+from grader.reports.feedback import feedback_page, feedback_summary
+from grader.reports.notebook import render_notebook
+from grader.reports.publishing import write_class, write_student
+
+__all__ = ["feedback_page", "feedback_summary", "render_notebook", "write_class", "write_student"]

@@ -1,0 +1,68 @@
+"""The Jinja environment of every page."""
+
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from grader.reports.text import number, printable
+
+FOLDER = Path(__file__).with_name("templates")
+_CODE = re.compile(r"`([^`\n]+)`")
+
+STATUSES = {
+    "passed": "Passed",
+    "partial": "Partial credit",
+    "failed": "Failed",
+    "missing": "No answer",
+    "timeout": "Timed out",
+    "crashed": "Crashed",
+    "pending": "Not marked yet",
+}
+LEAKS = {
+    "label-crosses-boundary": "A training label reaches into the test period",
+    "look-ahead-feature": "A feature uses a later price",
+    "full-sample-statistic": "A statistic is fitted with test rows",
+    "shuffled-split": "Training rows come after test rows",
+    "validation-leak": "The tuning folds leak",
+    "selection-on-test": "Test results choose the model",
+}
+
+
+def _message(text: str) -> Markup:
+    """Words that may quote a student: only `code` is markup."""
+    return Markup(_CODE.sub(r"<code>\1</code>", escape(printable(text))))
+
+
+def _sentence(text: str) -> Markup:
+    if "$" not in text:
+        return _message(text)
+    from grader.reports.prose import sentence
+
+    return Markup(sentence(text))
+
+
+def _markdown(text: str) -> Markup:
+    from grader.reports.prose import markdown
+
+    return Markup(markdown(text))
+
+
+def environment(*folders: Path) -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader([*folders, FOLDER]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.filters |= {"number": number, "message": _message, "sentence": _sentence, "markdown": _markdown}
+    jinja.filters |= {"printable": printable, "segment": lambda text: quote(text, safe="", errors="replace")}
+    jinja.globals |= {"STATUSES": STATUSES, "LEAKS": LEAKS}
+    return jinja
+
+
+PAGES = environment()
