@@ -1,0 +1,1 @@
+"""Running a notebook in a confined kernel, and calling its functions from outside."""

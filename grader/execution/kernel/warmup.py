@@ -1,0 +1,45 @@
+"""What the warm parent does once, so that no kernel has to."""
+
+import importlib
+import io
+import warnings
+from typing import Any
+
+from grader.execution.kernel.server import the_kernel
+
+_LIBRARIES = """
+    numpy.linalg numpy.random numpy.testing pandas tables scipy.linalg scipy.optimize scipy.spatial.distance
+    scipy.special scipy.stats sklearn.datasets sklearn.decomposition sklearn.discriminant_analysis sklearn.kernel_ridge
+    sklearn.linear_model sklearn.metrics sklearn.model_selection sklearn.pipeline sklearn.preprocessing sklearn.svm
+    pandas.io.formats.html pandas.io.formats.string pandas.plotting._matplotlib tornado.platform.asyncio
+"""
+
+
+def warm_up() -> None:
+    shell = the_kernel().shell
+    for library in _LIBRARIES.split():
+        importlib.import_module(library)
+    with warnings.catch_warnings(action="ignore"):
+        _draw_a_figure()
+        _show_a_table(shell)
+    compile(shell.transform_cell("%time x = 1\n!true\n"), "<warm-up>", "exec")
+
+
+def _draw_a_figure() -> None:
+    import matplotlib.pyplot as plt
+
+    figure, (left, right) = plt.subplots(1, 2)
+    left.imshow([[0, 1], [1, 0]])
+    left.contourf([[0, 1], [1, 0]])
+    right.scatter([0, 1], [0, 1], c=[0, 1], label="label")
+    right.plot([0, 1])
+    right.set(title=r"Title $\gamma$")
+    right.legend()
+    figure.savefig(io.BytesIO(), format="png", bbox_inches="tight")
+    plt.close(figure)
+
+
+def _show_a_table(shell: Any) -> None:
+    import pandas as pd
+
+    shell.display_formatter.format(pd.DataFrame({"date": pd.date_range("2020", periods=2), "value": [0.5, 1]}))

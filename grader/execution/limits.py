@@ -1,0 +1,28 @@
+"""What one submission may use. `docs/security.md` explains each limit."""
+
+from dataclasses import dataclass
+
+MB = 2**20
+
+DEFAULT_TIMEOUT = 30.0
+DEFAULT_BUDGET = 600.0
+
+MAX_PROCESSES = 16
+MAX_THREADS = 96
+MAX_OPEN_FILES = 256
+MAX_FILES = 5_000
+
+# A step may pass a limit by this much while it runs, so the step that is charged is the one that kept the space.
+MEMORY_HEADROOM = 128 * MB
+DISK_HEADROOM = 64 * MB
+
+MAX_CELL_CHARACTERS = 20_000
+MAX_CELL_OUTPUTS = 50
+MAX_OUTPUT_BYTES = 3 * MB
+MAX_NOTEBOOK_OUTPUT_BYTES = 12 * MB
+
+
+@dataclass(frozen=True)
+class Limits:
+    memory: int = 2048 * MB  # on top of Python and the libraries
+    disk: int = 256 * MB

@@ -1,0 +1,145 @@
+"""The warm parent. It imports the libraries once, then forks, confines and ends one kernel after another.
+
+It never holds a course, a submission or an output, so a kernel inherits none. Linux only.
+"""
+
+import contextlib
+import gc
+import os
+import pickle
+import select
+import signal
+import socket
+import subprocess
+import sys
+import traceback
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from grader.errors import UsageError
+from grader.execution import scratch
+from grader.execution.environment import python_command
+from grader.execution.kernel.start import Start, start_kernel
+from grader.execution.processes import descendants, kill
+from grader.execution.sandbox.confinement import adopt_orphans
+from grader.execution.sandbox.consent import answer_request
+from grader.execution.sandbox.planning import plan
+
+
+def main(mode: str, *descriptors: str) -> None:
+    """Become one supervisor for each connection. They share the pages of everything imported here."""
+    connections = [Connection(int(descriptor)) for descriptor in descriptors]
+    if mode == "warm":
+        gc.disable()
+        from grader.execution.kernel.warmup import warm_up
+
+        warm_up()
+        gc.freeze()  # or the collector would touch, and so copy, every page in every kernel
+        gc.enable()
+    # Supervisors are siblings, since each takes all of its own descendants for its kernel's family.
+    while connections:
+        connection = connections.pop()
+        if os.fork() == 0:
+            for other in connections:
+                other.close()
+            _Supervisor(connection, mode == "warm").serve()
+        connection.close()
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+    os._exit(0)
+
+
+class _Supervisor:
+    def __init__(self, connection: Connection, warm: bool) -> None:
+        self.connection = connection
+        self.warm = warm
+
+    def serve(self) -> None:
+        """Runs until the grader closes the connection or dies."""
+        adopt_orphans()
+        self.root, wanted = self.connection.recv()
+        try:
+            try:
+                self.confinement, protection = plan(wanted)
+            except UsageError as error:
+                self.connection.send(error)
+                return
+            self.connection.send(protection)
+            while True:
+                self.run_kernel(*self.connection.recv())
+        except (EOFError, ConnectionError):
+            pass
+        finally:
+            scratch.remove(self.root)
+            os._exit(0)
+
+    def run_kernel(self, folder: Path, data_names: list[str]) -> None:
+        with contextlib.ExitStack() as stack:
+            ours, theirs = (stack.enter_context(end) for end in socket.socketpair())
+            listeners = [stack.enter_context(_listen(self.root / f"socket-{port}")) for port in (1, 2)]
+            start = Start(folder, data_names, self.confinement, theirs.fileno(), [s.fileno() for s in listeners])
+            pid = self.spawn(start, ours)
+            try:
+                theirs.close()
+                self.connection.send((os.getpid(), pid))
+                self.watch(pid, stack, socket.recv_fds(ours, 1, 1)[1])
+            finally:
+                _end_family(pid)
+        self.connection.send("ended")
+        self.connection.recv()  # each kernel is asked to stop exactly once, even one that has died
+
+    def spawn(self, start: Start, handshake: socket.socket) -> int:
+        with open(self.root / "log", "wb") as log:
+            if not self.warm:
+                kept = [start.supervisor, *start.listeners]
+                command = python_command("grader.execution.kernel.start")
+                process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log, pass_fds=kept)
+                with process.stdin as pipe:  # type: ignore[union-attr]
+                    pickle.dump(start, pipe)
+                process.returncode = 0  # it is reaped with its family
+                return process.pid
+            if pid := os.fork():
+                return pid
+            try:
+                os.dup2(log.fileno(), 2)
+                for ours in (log, self.connection, handshake):
+                    ours.close()
+                start_kernel(start)
+            except BaseException:
+                traceback.print_exc(file=sys.__stderr__)
+            finally:
+                os._exit(1)
+
+    def watch(self, pid: int, stack: contextlib.ExitStack, consent: list[int]) -> None:
+        """Answer the kernel's requests until it dies or the grader has something to say."""
+        stack.callback(lambda: [os.close(descriptor) for descriptor in consent])
+        names = self.confinement.filters.names if self.confinement.filters else {}
+        poll = select.poll()
+        for descriptor in (self.connection.fileno(), *consent):
+            poll.register(descriptor, select.POLLIN)
+        while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            for descriptor, event in poll.poll(20):
+                if descriptor not in consent or not event & select.POLLIN:
+                    return
+                answer_request(descriptor, pid, names)
+
+
+def _listen(path: Path) -> socket.socket:
+    """Made here, so that the kernel needs no right to make sockets and the grader can connect at once."""
+    path.unlink(missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(str(path))
+    listener.listen()
+    return listener
+
+
+def _end_family(pid: int) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(pid, signal.SIGKILL)
+    # Without seccomp a process can leave the group, but as an orphan it is still our child.
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            for member in descendants(os.getpid()):
+                kill(member)
+            os.wait()
