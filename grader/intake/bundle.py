@@ -12,6 +12,7 @@ from grader.intake.notebook import PARSED_WHOLE_BYTES, without_outputs
 from grader.results import Origin
 
 DOCUMENTS = {".pdf", ".html", ".htm", ".doc", ".docx", ".odt", ".rtf", ".pages", ".rar", ".7z", ".tar", ".tgz"}
+_RELEASED_SCRIPTS = {"check.py", "conftest.py", "test_notebook.py"}
 _NAMES_LISTED = 5
 
 
@@ -140,7 +141,7 @@ class _Reader:
             except Unreadable as cause:
                 self._skip(entry, cause)
                 continue
-            if entry.parts[-1] != "check.py" or b"selfcheck" not in data:
+            if entry.parts[-1] not in _RELEASED_SCRIPTS or b"selfcheck" not in data:
                 helpers[entry.name] = data
                 room -= len(data)
         return helpers

@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from grader.intake import limits
@@ -56,7 +56,7 @@ def lms_submissions(lms: str, files: Files, roster: Roster | None, warnings: lis
 def _submission(lms: str, group: Files, warnings: list[str]) -> Submission:
     attempts = sorted({(label.submitted_at, label.attempt) for label, _ in group}, reverse=True)
     work = [(label, entry) for label, entry in group if _own(label, entry).holds_work]
-    graded = max(work or group, key=lambda pair: (pair[0].submitted_at, pair[1].modified))[0]
+    graded = max(work or group, key=lambda pair: (pair[0].submitted_at, pair[0].recency, pair[1].modified))[0]
     notes = []
     if len(attempts) > 1:
         which = "the newest" if graded.attempt == attempts[0][1] else "the newest that holds a notebook"
@@ -82,6 +82,8 @@ def _submission(lms: str, group: Files, warnings: list[str]) -> Submission:
         entries.setdefault(own.parts, replace(own, modified=label.recency or own.modified))
 
     details = {name: printable(value) for name, value in graded.details.items() if value}
+    if lms == "canvas" and graded.recency:
+        details |= {"attachment": str(graded.recency), "suffix": printable(os.path.splitext(graded.file)[1].lower())}
     late = any(label.late for label, _ in group)
     origin = Origin(graded.key, lms, graded.key, graded.name, late, graded.submitted_at, details)
     return Submission(origin, sorted(entries.values(), key=lambda entry: entry.parts), notes)
@@ -120,28 +122,27 @@ def _usernames(
     groups: dict[tuple[str, str], Files], roster: Roster | None, warnings: list[str]
 ) -> dict[str, tuple[str, str]]:
     """The username and full name behind each `<assignment>_<username>`, both of which may hold underscores."""
-    known = set(roster.values("Username")) if roster else set()
     found = {}
     for (prefix, _), group in groups.items():
         first_lines = (lines[0][:400].strip() for lines in _receipts(group) if lines)
         for match in filter(None, (re.fullmatch(r"[^:]*:(.*)\((.+)\)", line) for line in first_lines)):
             if prefix.endswith(f"_{match[2]}"):
                 found[prefix] = match[2], match[1].strip()
-        if prefix not in found and len(fits := username_readings(prefix, known)) == 1:
-            found[prefix] = fits[0], ""
-    titles = {prefix.removesuffix(username) for prefix, (username, _) in found.items()}
-    shared = os.path.commonprefix([prefix for prefix, _ in groups])
-    title = titles.pop() if len(titles) == 1 else shared[: shared.rfind("_") + 1]
-    settled = bool(found) or title.count("_") == 1
-    for prefix, _ in groups:
-        if prefix not in found:
-            found[prefix] = prefix.removeprefix(title) or prefix, ""
-            if not (settled and title and prefix.startswith(title)):
-                username = printable(found[prefix][0])
-                warnings.append(f"{printable(prefix)}: the username may not be {username}; --roster settles it")
-    return found
+    prefixes = [prefix for prefix, _ in groups]
+    known = {username for username, _ in found.values()} | set(roster.values("Username") if roster else ())
+    if not (title := blackboard_title(prefixes, known)):
+        shared = os.path.commonprefix(prefixes)  # noqa: RUF071
+        title = shared[: shared.rfind("_") + 1]
+        if title.count("_") != 1 and len(found) < len(prefixes):
+            warnings.append(f"the usernames were taken to start after {printable(title)!r}; --roster settles it")
+    return {prefix: found.get(prefix, (prefix.removeprefix(title) or prefix, "")) for prefix in prefixes}
 
 
-def username_readings(prefix: str, usernames: Collection[str]) -> list[str]:
-    endings = (prefix[at + 1 :] for at, character in enumerate(prefix) if character == "_")
-    return [ending for ending in endings if ending in usernames]
+def blackboard_title(prefixes: Iterable[str], usernames: Collection[str]) -> str:
+    """The `<assignment>_` that leaves a known username in more prefixes than any other does, or else "".
+
+    The whole class decides, so that a student `j_smith` who has left is never taken for `smith`.
+    """
+    cuts = ((prefix, match.end()) for prefix in prefixes for match in re.finditer("_", prefix))
+    votes = Counter(prefix[:at] for prefix, at in cuts if prefix[at:] in usernames).most_common(2)
+    return votes[0][0] if votes and (len(votes) == 1 or votes[0][1] > votes[1][1]) else ""

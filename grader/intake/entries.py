@@ -18,8 +18,8 @@ from grader.intake.limits import Unreadable, megabytes
 
 Parts = tuple[str, ...]
 
-_LITTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
-_TOOLING = {"node_modules", "site-packages", "selfcheck"}
+_LITTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "selfcheck"}
+_TOOLING = {"node_modules", "site-packages"}
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 _ENVIRONMENT_PARTS = _ENVIRONMENT_MARKS | {
     *("bin", "etc", "include", "lib", "lib64", "libexec", "man", "pkgs", "sbin", "share", "ssl"),

@@ -51,7 +51,8 @@ def canvas(item: str, known_ids: Collection[str] = ()) -> Label | None:
             break
     readings = [reading for reading in readings if reading.key in known_ids] or readings
     if len(readings) > 1 and not readings[0].late:
-        readings[0].details["ids"] = " ".join(reading.key for reading in readings[:2])
+        first, second = readings[:2]
+        first.details = {"ids": f"{first.key} {second.key}", "third_number": str(second.recency or "")}
     return readings[0] if readings else None
 
 

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import itertools
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ class Roster:
     mark: str = ""  # the byte-order mark
     line_end: str = "\r\n"
     quote_all: bool = False
+    foreign_bytes: bool = False  # it is in an encoding that we do not know, so only ASCII may be added
 
     def column(self, *titles: str) -> int | None:
         """The column that has the first of these titles."""
@@ -79,7 +81,9 @@ def read_roster(path: Path) -> Roster:
             raise UsageError(f"row {number} of {path} has more cells than the header")
     rows = [(row + [""] * len(header))[: len(header)] for row in rows if _filled(row)]
     quote_all = separator.join(f'"{title}"' for title in header) in text
-    return Roster(path.name, header, rows, separator, encoding, mark, "\r\n" if "\r" in text else "\n", quote_all)
+    line_end = "\r\n" if "\r" in text else "\n"
+    foreign_bytes = bool(re.search("[\udc80-\udcff]", text))
+    return Roster(path.name, header, rows, separator, encoding, mark, line_end, quote_all, foreign_bytes)
 
 
 def _rows(text: str, separator: str, strict: bool = False) -> Iterable[list[str]]:

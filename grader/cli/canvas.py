@@ -1,0 +1,37 @@
+"""`grade canvas`: post grades and feedback through the Canvas API."""
+
+import argparse
+import contextlib
+import os
+
+from grader.cli.export import add_gradebook
+from grader.cli.options import positive_integer
+from grader.errors import UsageError
+
+TOKEN_VARIABLE = "CANVAS_TOKEN"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_gradebook(parser)
+    parser.add_argument("--url", required=True, help="the site, such as https://canvas.example.edu")
+    parser.add_argument("--course-id", type=positive_integer, required=True, metavar="N")
+    parser.add_argument("--assignment-id", type=positive_integer, required=True, metavar="N")
+    parser.add_argument("--dry-run", action="store_true", help="list what would be posted, and change nothing")
+    parser.epilog = f"The access token is read from the environment variable {TOKEN_VARIABLE}."
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from grader.gradebook import Gradebook
+    from grader.lms.canvas import post_to_canvas
+    from grader.lms.canvas_client import CanvasClient
+
+    token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    # `requests` would quote a token that is no valid header in its error.
+    if not (token and token.isascii() and token.isprintable()):
+        raise UsageError(f"set the environment variable {TOKEN_VARIABLE} to a Canvas access token")
+    with Gradebook.open(arguments.folder, create=False) as book:
+        client = CanvasClient(arguments.url, token, arguments.course_id, arguments.assignment_id)
+        with contextlib.closing(client):
+            account = post_to_canvas(book, client, arguments.auto_only, arguments.dry_run, print)
+    print(account.text(), end="")
+    return 1 if account.failed else 0
