@@ -1,0 +1,37 @@
+"""`grade release`."""
+
+import argparse
+import shlex
+from pathlib import Path
+
+from grader.cli.options import add_course, add_data, positive_number
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="the assignment")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder; its zip is DIR.zip")
+    add_course(parser)
+    add_data(parser)
+    parser.add_argument(
+        "--timeout", type=positive_number, default=30.0, metavar="SECONDS", help="the one you grade with (default: 30)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from grader.course.folder import Course
+    from grader.release.publishing import release
+
+    made = release(Course.find(arguments.course), arguments.name, arguments.out, arguments.data, arguments.timeout)
+    print(f"Wrote {made.folder}\nand   {made.archive}, which is what to give to students.")
+    if made.data_note:
+        print(made.data_note)
+    if made.strangers:
+        print(f"The folder also holds {', '.join(made.strangers[:5])}{'...' * (len(made.strangers) > 5)}; the zip does not.")
+    command = ["grade", "SUBMISSIONS", "--assignment", arguments.name]
+    for option in ("course", "data"):
+        if value := getattr(arguments, option):
+            command += [f"--{option}", str(value)]
+    if arguments.timeout != 30:
+        command += ["--timeout", f"{arguments.timeout:g}"]
+    print(f"When the work is in:\n  {shlex.join(command)}")
+    return 0

@@ -1,0 +1,110 @@
+"""Marking one question's right, mistaken and forged answers under one seed, as grading would."""
+
+from collections.abc import Sequence
+
+from grader.authoring.question import Function, Mistake
+from grader.checks.judging import request_for
+from grader.course.loading import blame_author, place_of
+from grader.leakage.local import LocalCaller
+from grader.results import Finding, QuestionResult
+from grader.scoring.key import Key, QuestionKey
+from grader.scoring.marking import mark_functions
+from grader.validation.forgeries import forgeries
+from grader.validation.places import place_of_question
+from grader.validation.report import Report
+from grader.wire.calls import Caller, Outcome, Request
+
+# A mistake that only ever raises one of these would lend its message and credit to every typing slip.
+_SLIPS = ("NameError", "TypeError", "AttributeError", "ImportError", "ModuleNotFoundError")
+
+
+class _Remembering(LocalCaller):
+    """Runs each request once, however often it is asked: a reference can be slow."""
+
+    def __init__(self, name: str, function: Function) -> None:
+        super().__init__({name: function})
+        self._outcomes: dict[Request, list[Outcome]] = {}
+
+    def ask(self, requests: Sequence[Request]) -> list[list[Outcome]]:
+        fresh = [request for request in requests if request not in self._outcomes]
+        self._outcomes.update(zip(fresh, super().ask(fresh), strict=True))
+        return [self._outcomes[request] for request in requests]
+
+
+def try_answers(key: Key, question_key: QuestionKey, report: Report, thorough: bool) -> None:
+    """`thorough` adds the forgeries whose fate hardly depends on the seed."""
+    question = question_key.question
+    reference = _Remembering(question.id, question.reference)
+    if not _earns_full_marks(key, question_key, question.reference, reference, report):
+        report.caught.update(dict.fromkeys(question.mistakes, False))
+        return  # any further fault would only echo this one
+    for function in question.alternatives:
+        _earns_full_marks(key, question_key, function, _Remembering(question.id, function), report)
+    for mistake in question.mistakes:
+        caught = False
+        with report.collecting(f"while judging {_name(mistake.function)}"):
+            caught = _is_caught(key, question_key, mistake, report)
+        report.caught[mistake] = report.caught.get(mistake, True) and caught
+
+    shown, hidden = reference.ask([question_key.shown.request, question_key.hidden.request])
+    public_calls = request_for(question.id, [case.args for case in question_key.public]).count
+    paid = []
+    for forgery in forgeries(question_key, shown + hidden, public_calls, thorough):
+        with report.collecting(f"while judging {forgery.description}; a check must raise Wrong instead"):
+            result, _ = _mark(key, question_key, forgery.caller)
+            if forgery.worthless and result.score:
+                paid.append(f"{forgery.description} earns {result.score:g} of {result.max_score:g}")
+    if paid:
+        place = place_of_question(key.course, key.assignment.name, question)
+        more = f", and {len(paid) - 3} more" if len(paid) > 3 else ""
+        report.add(place, f"{question.id} gives marks for no solution", "; ".join(paid[:3]) + more)
+
+
+def _mark(key: Key, question_key: QuestionKey, caller: Caller) -> tuple[QuestionResult, list[Finding]]:
+    with blame_author(key.course, question_key.question.check):
+        [result], findings = mark_functions(key, caller, only=[question_key.question.id])
+    return result, findings
+
+
+def _earns_full_marks(key: Key, question_key: QuestionKey, function: Function, caller: Caller, report: Report) -> bool:
+    with report.collecting():
+        result, findings = _mark(key, question_key, caller)
+        if result.status == "passed" and not findings:
+            return True
+        # The author may see what a student may not: why a hidden case failed.
+        case_sets = (question_key.shown, question_key.hidden)
+        outcomes = caller.ask([case_set.request for case_set in case_sets])
+        judgements = [j for pair in zip(case_sets, outcomes, strict=True) for j in question_key.judge(*pair)]
+        reasons = [j.reason for j in judgements if not j.passed] + [f"{f.kind}: {f.message}" for f in findings]
+        cause = f"the right solution {_name(function)} loses marks"
+        report.add(place_of(key.course, function), cause, reasons[0] if reasons else result.message)
+    return False
+
+
+def _is_caught(key: Key, question_key: QuestionKey, mistake: Mistake, report: Report) -> bool:
+    question = question_key.question
+    result, findings = _mark(key, question_key, LocalCaller({question.id: mistake.function}))
+    kinds = [finding.kind for finding in findings]
+    detail = result.message
+    if result.status == "passed":
+        problem, detail = "earns full marks", "no case tells it from a right answer"
+    elif kinds != ([mistake.leak] if mistake.leak else []):
+        problem = f"should give {f'one {mistake.leak} finding' if mistake.leak else 'no finding, or declare leak='}"
+        detail = f"it gives {', '.join(kinds) or 'none'}"
+    elif mistake.leak:
+        return True
+    elif not result.mistake:
+        problem = "is not recognised when run again"
+    elif result.mistake != mistake.message:
+        other = next(other for other in question.mistakes if other.message == result.mistake)
+        problem, detail = f"is taken for {_name(other.function)}", "no case tells them apart"
+    elif all(judgement.outcome.error.startswith(_SLIPS) for judgement in question_key.judgements_of(mistake)):
+        problem, detail = "cannot run", question_key.judgements_of(mistake)[0].outcome.error
+    else:
+        return True
+    report.add(place_of(key.course, mistake.function), f"the mistake {_name(mistake.function)} {problem}", detail)
+    return False
+
+
+def _name(function: Function) -> str:
+    return getattr(function, "__name__", repr(function))

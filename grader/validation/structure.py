@@ -1,0 +1,54 @@
+"""Rules that need no answer to be marked."""
+
+import dataclasses
+import random
+from typing import Any
+
+import numpy as np
+
+from grader.authoring import Question
+from grader.course.loading import blame_author, place_of
+from grader.scoring.key import Key, QuestionKey
+from grader.validation.places import place_of_question
+from grader.validation.report import Report
+from grader.wire.calls import MAX_REQUEST_BYTES
+from grader.wire.encoding import encode
+from grader.wire.values import DataFile
+
+
+def check_declarations(key: Key, question: Question, report: Report) -> None:
+    lacking = ["two known mistakes"] * (len(question.mistakes) < 2)
+    lacking += ["an alternative right solution"] * (not question.alternatives)
+    if lacking:
+        place = place_of_question(key.course, key.assignment.name, question)
+        report.add(place, f"{question.id} needs at least {' and '.join(lacking)}")
+    messages = [mistake.message for mistake in question.mistakes]
+    for number, mistake in enumerate(question.mistakes):
+        if not mistake.message.strip() or mistake.message in messages[:number]:
+            report.add(place_of(key.course, mistake.function), "a mistake needs a message of its own")
+
+
+def has_repeatable_cases(key: Key, question: Question, secret: str, report: Report) -> bool:
+    """Otherwise two students, or two regrades, would meet different cases."""
+    without_answers = dataclasses.replace(question, expect=lambda *args: None)
+    draws = []
+    for attempt in range(2):
+        fresh = QuestionKey(key.course, key.assignment.name, without_answers, secret, key.data.files)
+        # Calling a function reseeds the global generators, which would hide a generator that uses them.
+        random.seed(attempt)
+        np.random.seed(attempt)
+        experiments = fresh.hidden_experiments
+        cases = [case.args for case in fresh.hidden.cases]
+        with blame_author(key.course, question.experiment_cases):
+            draws.append([encode(_without_files(drawn), MAX_REQUEST_BYTES) for drawn in (cases, experiments)])
+    for generator, first, second in zip((question.cases, question.experiment_cases), *draws, strict=True):
+        if generator and first != second:
+            report.add(place_of(key.course, generator), "the same seed gives different cases: draw only from `rng`")
+    return draws[0] == draws[1]
+
+
+def _without_files(value: Any) -> Any:
+    """Many file formats record when they were written, so equal data need not be equal bytes."""
+    if isinstance(value, tuple | list):
+        return [_without_files(item) for item in value]
+    return value.name if isinstance(value, DataFile) else value
