@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from grader import __version__
+from grader.cli.options import one_line
 from grader.errors import UsageError
 
 COMMANDS = {
@@ -48,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(command.run(parser.parse_args(arguments)))
     except (UsageError, OSError) as error:
-        print("grade:", *str(error).split(), file=sys.stderr)
+        print("grade:", one_line(str(error)), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("grade: interrupted; what was finished is kept", file=sys.stderr)

@@ -4,6 +4,8 @@ import argparse
 import math
 from pathlib import Path
 
+from grader.execution.limits import DEFAULT_TIMEOUT
+
 
 def positive_number(text: str) -> float:
     if not 0 < (number := float(text)) < math.inf:
@@ -29,3 +31,18 @@ def add_no_sandbox(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--no-sandbox", action="store_true", help="run notebooks unconfined, with all of your own rights"
     )
+
+
+def add_timeout(parser: argparse.ArgumentParser, meaning: str = "for one cell or one question") -> None:
+    parser.add_argument(
+        "--timeout",
+        type=positive_number,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help=f"{meaning} (default: %(default)g)",
+    )
+
+
+def one_line(text: str) -> str:
+    """Text that may be a student's, made unable to drive the terminal."""
+    return "".join(c if c.isprintable() else "\ufffd" for c in " ".join(text.split()))

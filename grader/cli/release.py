@@ -4,7 +4,8 @@ import argparse
 import shlex
 from pathlib import Path
 
-from grader.cli.options import add_course, add_data, positive_number
+from grader.cli.options import add_course, add_data, add_timeout
+from grader.execution.limits import DEFAULT_TIMEOUT
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,9 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder; its zip is DIR.zip")
     add_course(parser)
     add_data(parser)
-    parser.add_argument(
-        "--timeout", type=positive_number, default=30.0, metavar="SECONDS", help="the one you grade with (default: 30)"
-    )
+    add_timeout(parser, "the one you grade with")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -31,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     for option in ("course", "data"):
         if value := getattr(arguments, option):
             command += [f"--{option}", str(value)]
-    if arguments.timeout != 30:
+    if arguments.timeout != DEFAULT_TIMEOUT:
         command += ["--timeout", f"{arguments.timeout:g}"]
     print(f"When the work is in:\n  {shlex.join(command)}")
     return 0

@@ -7,13 +7,9 @@ from pathlib import Path
 import platformdirs
 
 from grader.course.folder import PACKAGE
+from grader.execution.limits import ONE_THREAD
 from grader.execution.sandbox.visibility import library_folders
 
-ONE_THREAD = dict.fromkeys(
-    [f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")]
-    + ["VECLIB_MAXIMUM_THREADS", "BLOSC_NTHREADS"],
-    "1",
-)
 # Only what says how to load and run the numeric libraries on this machine.
 _INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT")
 

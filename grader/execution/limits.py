@@ -7,6 +7,11 @@ MB = 2**20
 DEFAULT_TIMEOUT = 30.0
 DEFAULT_BUDGET = 600.0
 
+ONE_THREAD = dict.fromkeys(
+    [f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")]
+    + ["VECLIB_MAXIMUM_THREADS", "BLOSC_NTHREADS"],
+    "1",
+)
 MAX_PROCESSES = 16
 MAX_THREADS = 96
 MAX_OPEN_FILES = 256

@@ -76,8 +76,8 @@ def limit_address_space(size: int) -> None:
     _lower(resource.RLIMIT_AS, size)
 
 
-def die_with_parent() -> None:
-    _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+def die_with_parent(by: int = signal.SIGKILL) -> None:
+    _prctl(_SET_PARENT_DEATH_SIGNAL, by)
 
 
 def adopt_orphans() -> None:

@@ -1,0 +1,39 @@
+"""What passes between the coordinator and its workers. Nothing here imports a numeric library."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.course.folder import Course
+from grader.execution.settings import LaunchSettings
+from grader.intake import Bundle
+from grader.results import Result
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a mark depends on, besides the submission."""
+
+    course: Course
+    assignment: str
+    secret: str
+    data_file: Path | None
+    launch: LaunchSettings
+    timeout: float
+    budget: float
+
+
+@dataclass(frozen=True)
+class Task:
+    student: str
+    bundle: Bundle
+
+
+@dataclass(frozen=True)
+class Graded:
+    result: Result
+    notebook_html: str = ""
+
+
+def our_failure(job: Job, task: Task, cause: str) -> Graded:
+    """The coordinator fills in the maximum, which only a loaded assignment knows."""
+    return Graded(Result(task.student, job.assignment, "error", 0.0, message=cause))
