@@ -50,6 +50,19 @@ def _numbers(answer: Any) -> np.ndarray | None:
     return array.astype(float, copy=False) if array.dtype.kind in "biuf" else None
 
 
+def as_dates(answer: Any, *, name: str = "the dates") -> pd.DatetimeIndex:
+    """A column or index of dates, which may be written as text."""
+    try:
+        values = pd.Index(answer)
+        if values.dtype.kind in "MO" and values.nlevels == 1:
+            dates = pd.DatetimeIndex(pd.to_datetime(values, format="ISO8601")).as_unit("ns")
+            if not dates.hasnans:
+                return dates
+    except (ValueError, TypeError, OverflowError):
+        pass
+    raise Wrong(f"A date was expected in every place of {name}.", "type")
+
+
 def as_parts(answer: Any, *names: str) -> tuple[Any, ...]:
     """The parts of an answer such as `(w, b)`."""
     wanted = f"({', '.join(names)})"

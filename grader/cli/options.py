@@ -33,11 +33,13 @@ def add_no_sandbox(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_timeout(parser: argparse.ArgumentParser, meaning: str = "for one cell or one question") -> None:
+def add_timeout(
+    parser: argparse.ArgumentParser, meaning: str = "for one cell or one question", default: float = DEFAULT_TIMEOUT
+) -> None:
     parser.add_argument(
         "--timeout",
         type=positive_number,
-        default=DEFAULT_TIMEOUT,
+        default=default,
         metavar="SECONDS",
         help=f"{meaning} (default: %(default)g)",
     )

@@ -42,7 +42,10 @@ class Session:
         timeout: float = DEFAULT_TIMEOUT,
         budget: float = DEFAULT_BUDGET,
         watch: Any = None,
+        experiments: bool = False,
     ) -> None:
+        """Unless `watch` is None, the whole notebook is recorded. `experiments` says that calls will be."""
+        self._experiments = experiments
         self.cells = [Cell(cell.kind, cell.source) for cell in cells]
         self.notes: list[str] = []
         self.failures: list[CellFailure] = []
@@ -113,6 +116,8 @@ class Session:
         """A kernel in which the notebook has run, or None when the budget is spent."""
         while self._kernel is None and self._left > 0:
             self._kernel = kernel = Kernel(self._launcher, self._files, self._data)
+            if self._experiments:
+                kernel.request(DEFAULT_TIMEOUT, action="prepare recording")
             if self._watch is not None:
                 kernel.request(DEFAULT_TIMEOUT, encode(self._watch, MAX_REQUEST_BYTES), action="start recording")
             for number, cell in enumerate(self.cells, 1):

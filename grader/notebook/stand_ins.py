@@ -1,26 +1,21 @@
-"""Stand-ins for what a notebook had at home: Colab, the self-check, a keyboard, other cores, real randomness."""
+"""Stand-ins for what a notebook had at home: Colab, the self-check, a keyboard and other cores."""
 
 import builtins
 import concurrent.futures
 import getpass
 import multiprocessing.context
 import multiprocessing.pool
-import random
 import sys
 import threading
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NoReturn
 
-import numpy as np
-
 
 def install_stand_ins(note: Callable[[str], None]) -> None:
     _stub_colab(note)
     _module("check", check=lambda *args, **kwargs: None)
     builtins.input = getpass.getpass = no_input
-    # An unseeded default_rng() then follows the seeded global generator, so that marks repeat.
-    np.random.bit_generator.randbits = random.getrandbits  # type: ignore[attr-defined]
     _run_pools_in_one_thread()
 
 

@@ -37,7 +37,9 @@ def _grade(job: Job, key: Key, launcher: Launcher, task: Task) -> Graded:
     if work.unreadable:
         result.status, result.message = "unreadable", work.unreadable
         return Graded(result)
-    with Session(launcher, work.cells, work.files, key.data.files, job.timeout, job.budget) as session:
+    experiments = any(question.experiment for question in key.assignment.questions)
+    inputs = (work.cells, work.files, key.data.files)
+    with Session(launcher, *inputs, job.timeout, job.budget, experiments=experiments) as session:
         session.run_notebook()
         functions, result.findings = mark_functions(key, session)
     by_id = {q.id: q for q in [*functions, *written_results(key.assignment, key.data.note, work.cells)]}

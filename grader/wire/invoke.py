@@ -32,6 +32,8 @@ class _Discard(io.StringIO):
 def seed_generators() -> None:
     random.seed(0)
     np.random.seed(0)
+    # An unseeded default_rng() then follows the seeded global generator too.
+    np.random.bit_generator.randbits = random.getrandbits  # type: ignore[attr-defined]
 
 
 def describe_error(error: BaseException) -> str:

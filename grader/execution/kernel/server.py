@@ -69,6 +69,8 @@ class GradingKernel(IPythonKernel):
                 return call() if action == "experiment" else _in_a_fork(call)
             case "definitions":
                 self.shell.run_definitions(number, payload.decode())
+            case "prepare recording":
+                recorder.install()
             case "start recording":
                 recorder.start(decode(payload, MAX_REQUEST_BYTES))
             case "stop recording":
@@ -113,7 +115,6 @@ def _in_a_fork(call: Any) -> bytes:
 @functools.cache
 def the_kernel() -> GradingKernel:
     """Everything that needs no socket and no thread, so that a warm parent can build it once."""
-    recorder.install()
     GradingKernel._execute_sleep.default_value = 0  # type: ignore[attr-defined]
     log = logging.getLogger("kernel")
     log.disabled = True

@@ -1,0 +1,57 @@
+"""The six kinds of leak, their fixes, and the timelines that go with them."""
+
+from ..results import Finding
+from .market import Market
+from .records import Event
+
+BOUNDARY = "label-crosses-boundary"
+LOOK_AHEAD = "look-ahead-feature"
+FULL_SAMPLE = "full-sample-statistic"
+SHUFFLED = "shuffled-split"
+VALIDATION = "validation-leak"
+SELECTION = "selection-on-test"
+
+_FIXES = {
+    BOUNDARY: "Keep a training row only if its label is realized before the first test day.",
+    LOOK_AHEAD: "Build each row's features from that day's and earlier prices: no negative shift, centred window or "
+    "back-fill.",
+    FULL_SAMPLE: "Fit every scaler, imputer, selector and threshold on the training rows alone, then apply it to the "
+    "test rows.",
+    SHUFFLED: "Split by date, so that every training row comes before every test row.",
+    VALIDATION: "Validate on later rows than you fit on, leave a gap as long as the label looks ahead, as "
+    "`TimeSeriesSplit(gap=1)` does for one day, and scale inside each fold.",
+    SELECTION: "Choose the model and its parameters by validation inside the training period, and use the test rows "
+    "only to report the result.",
+}
+PROBABILITY_FIX = "Drop `probability=True` and rank by `decision_function`, or calibrate on folds that keep time order."
+
+Timeline = list[dict[str, str]]
+
+
+def finding(kind: str, message: str, at: Event | None = None, timeline: Timeline | None = None) -> Finding:
+    cell, line = (at.cell, at.line) if at else (None, None)
+    return Finding(kind, message, _FIXES[kind], None, cell, line, timeline or [])
+
+
+def shuffles_inside(fit: Event) -> Finding:
+    message = (
+        "A model is fitted with `probability=True`, which calibrates it on shuffled folds: later days are used to "
+        "predict earlier ones."
+    )
+    return Finding(VALIDATION, message, PROBABILITY_FIX, None, fit.cell, fit.line)
+
+
+def timeline(
+    market: Market, train: tuple[int, int], test: tuple[int, int], offending: tuple[int, int] | None
+) -> Timeline:
+    """Each span is its first and last day."""
+    spans = {"train": train, "gap": (train[1] + 1, test[0] - 1), "test": test, "offending": offending or (1, 0)}
+    return [
+        {"role": role, "start": market.date(first), "end": market.date(last)}
+        for role, (first, last) in spans.items()
+        if first <= last
+    ]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

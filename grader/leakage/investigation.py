@@ -1,0 +1,123 @@
+"""All the experiments on one program's recorded fits, in an order that makes one leak one finding."""
+
+import contextlib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from ..results import Finding
+from .dating import Dated, date_split, indexed_days
+from .findings import BOUNDARY, LOOK_AHEAD, SHUFFLED, shuffles_inside
+from .lab import Lab, cut
+from .lookahead import back_filled, days_ahead
+from .ordering import crossing, doubtful_fold, fold_leak, shuffled
+from .records import Undecidable
+from .selection import selection
+from .splits import Scheme, schemes_of
+from .statistics import full_sample, transformer_on_both_sides
+
+
+@dataclass
+class Report:
+    findings: list[Finding] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # why the absence of findings would prove nothing
+
+
+class Investigation:
+    """`test_start` is given for a function, whose dated forecasts settle selection and gaps by themselves."""
+
+    def __init__(self, lab: Lab, test_start: int | None = None, incidental: Collection[str] = ()) -> None:
+        self.lab, self.test_start, self.incidental = lab, test_start, incidental
+        self.report = Report()
+        self._told: set[object] = set()
+
+    def conduct(self) -> Report:
+        records = self.lab.control.records
+        schemes = schemes_of(records)
+        if not any(fit.predicts for fit in records.of_kind("fit")):
+            self.report.doubts.append("it fits no scikit-learn model, so nothing can be watched")
+        elif not schemes:
+            self.report.doubts.append("no model is judged on rows that it was not fitted on")
+        tests, tuning = self._sort(schemes)
+        examined = set()
+        for _, dated in tests:
+            if (identity := (dated.split.train.identity, dated.split.train.event.X.tobytes())) not in examined:
+                examined.add(identity)
+                with self._doubting():
+                    self._examine_test(dated)
+        if tests and self.test_start is None and all(dated.split.vague for _, dated in tests):
+            self.report.doubts.append("every row is predicted at once, so the first test day is unknown")
+        if not any(leak.kind == SHUFFLED for leak in self.report.findings):
+            for scheme in tuning:
+                with self._doubting():
+                    self._examine_folds(scheme, alone=not tests)
+        used = {prediction.model for prediction in records.of_kind("predict")}
+        self._tell(next((shuffles_inside(f) for f in records.of_kind("fit") if f.shuffles and f.key in used), None))
+        if (in_order := [test for test in tests if not test[1].out_of_order]) and self.test_start is None:
+            with self._doubting():
+                self._tell(selection(self.lab, in_order, tuning, self.incidental))
+        return self.report
+
+    def _sort(self, schemes: list[Scheme]) -> tuple[list[tuple[Scheme, Dated]], list[Scheme]]:
+        """Tests, latest first, and validation: whatever is judged wholly before some test."""
+        tuning, dated = [scheme for scheme in schemes if scheme.tuning], []
+        for scheme in (scheme for scheme in schemes if not scheme.tuning):
+            with self._doubting():
+                dated.append((scheme, date_split(self.lab, scheme.first, self.test_start)))
+        tests: list[tuple[Scheme, Dated]] = []
+        for scheme, own in sorted(dated, key=lambda pair: (pair[1].out_of_order, -pair[1].start)):
+            starts = [self.test_start] if self.test_start else [d.start for _, d in tests if not d.out_of_order]
+            with self._doubting():
+                if not any(self._ends_before(scheme, own, start) for start in starts):
+                    tests.append((scheme, own))
+                elif not scheme.first.seen:
+                    tuning.append(scheme)
+        return tests, tuning
+
+    def _ends_before(self, scheme: Scheme, own: Dated, start: int) -> bool:
+        if own.start >= start and not own.out_of_order:
+            return False
+        # A few rows may move through features that look ahead.
+        return bool(self.lab.features(scheme.splits[-1].judged, cut(start)).mean() < 0.1)
+
+    def _examine_test(self, dated: Dated) -> None:
+        lab, split = self.lab, dated.split
+        if leak := shuffled(lab, dated):
+            self._tell(leak)
+            return self._tell(transformer_on_both_sides(lab, dated))
+        if not lab.features(split.judged, cut(dated.start)).any():
+            raise Undecidable("the rows that a model is judged on do not follow the prices")
+        rows_ahead, ahead = days_ahead(lab, dated) or (0, None)
+        crossed = None if split.vague and self.test_start is None else crossing(lab, dated)
+        # Without dates, a label that is not shifted at all also looks like one that crosses. That is one leak.
+        if rows_ahead == 1 and self.test_start is None and indexed_days(lab.market, split.judged) is None:
+            crossed = None
+        statistic = full_sample(lab, dated, explained=bool(crossed or ahead))
+        if not ahead and not statistic and LOOK_AHEAD not in self._told:
+            ahead = back_filled(lab, dated, with_gaps=self.test_start is None)
+        for leak in (crossed, ahead, statistic):
+            self._tell(leak, dated.start)
+        return None
+
+    def _examine_folds(self, scheme: Scheme, alone: bool) -> None:
+        if split := doubtful_fold(self.lab.market, scheme):
+            if leak := fold_leak(self.lab, date_split(self.lab, split)):
+                return self._tell(leak)
+        if alone:  # these folds are the only test that there is
+            dated = date_split(self.lab, scheme.splits[-1])
+            ahead = (days_ahead(self.lab, dated) or (0, None))[1]
+            self._tell(ahead)
+            self._tell(full_sample(self.lab, dated, explained=bool(ahead)))
+        return None
+
+    def _tell(self, leak: Finding | None, start: int = 0) -> None:
+        """Each test's boundary is a leak of its own. Features and statistics are shared, so they are told once."""
+        if leak and (identity := (leak.kind, start) if leak.kind == BOUNDARY else leak.kind) not in self._told:
+            self._told.add(identity)
+            self.report.findings.append(leak)
+
+    @contextlib.contextmanager
+    def _doubting(self) -> Iterator[None]:
+        try:
+            yield
+        except Undecidable as doubt:
+            self.report.doubts.append(str(doubt))

@@ -1,0 +1,167 @@
+"""The events that the recorder keeps, as plain data of bounded size. This runs in the student's process."""
+
+import contextlib
+import numbers
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from . import snapshots
+
+ARRAYS = ("X", "raw", "y", "days", "given")
+_MOST_HELD_BYTES = 256 * 2**20
+_MOST_SENT_BYTES = 12 * 2**20
+_FIRST_KEPT, _LATER_KEPT = 48, 12  # of the calls made at one place, as in a loop of daily refits
+_MOST_EVENTS = 800
+_MOST_FOLDS = 10
+# These choose or make columns, so what goes into them is not what the model learns from.
+_RESHAPING = ("ColumnTransformer", "FunctionTransformer")
+
+Event = dict[str, Any]
+
+
+def _reshapes(estimator: Any) -> bool:
+    foreign = not type(estimator).__module__.startswith("sklearn.") and hasattr(estimator, "transform")
+    return foreign or type(estimator).__name__ in _RESHAPING
+
+
+def _never_disturbing() -> contextlib.suppress:
+    """What cannot be recorded goes unrecorded: watching must not change what the notebook does."""
+    return contextlib.suppress(Exception)
+
+
+class Journal:
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+        self._counts: Counter[str] = Counter()
+        self._arrays: dict[tuple[Any, ...], np.ndarray] = {}
+        self._bytes = 0
+        self._models: dict[int, tuple[Any, str]] = {}  # holds each estimator, so that its id stays its own
+        self._origins: dict[bytes, np.ndarray] = {}  # from a transformed row to the row that it was
+
+    def note_fit(self, estimator: Any, X: Any, y: Any) -> Event:
+        with _never_disturbing():
+            parts = snapshots.parts(estimator)
+            event = self._begin("fit", type(estimator).__name__, X, y)
+            event["settings"] = snapshots.settings(estimator)
+            event["predicts"] = hasattr(estimator, "predict")
+            event["transforms"] = any(hasattr(part, "transform") and not hasattr(part, "predict") for part in parts)
+            event["reshapes"] = any(map(_reshapes, parts))
+            self._models[id(estimator)] = estimator, event["key"]
+            self._note_tuning(event, estimator, X, y)
+            return event
+        return {}
+
+    def note_prediction(self, estimator: Any, X: Any, y: Any) -> Event:
+        with _never_disturbing():
+            event = self._begin("predict", type(estimator).__name__, X, y)
+            event["model"] = self._models.get(id(estimator), (None, ""))[1]
+            event["reshapes"] = any(map(_reshapes, snapshots.parts(estimator)))
+            return event
+        return {}
+
+    def note_inner_call(self, event: Event, estimator: Any, X: Any, y: Any, fitting: bool) -> None:
+        """A call that a pipeline or a search makes to one of its parts."""
+        with _never_disturbing():
+            if fitting and event["kind"] == "fit":
+                self._note_tuning(event, estimator, X, y)
+            if event["reshapes"] and hasattr(estimator, "predict") and np.shape(X)[0] == len(event["X"]):
+                event["X"] = event["raw"] = self._kept(snapshots.matrix(X))
+                event["columns"] = []
+
+    def note_result(self, event: Event, estimator: Any, method: str, X: Any, result: Any) -> None:
+        with _never_disturbing():
+            if method == "score":
+                event["value"] = float(result)
+            elif method.endswith("transform") and not any(map(_reshapes, snapshots.parts(estimator))):
+                inputs = self._traced(snapshots.matrix(X))
+                self._origins.update(zip(map(bytes, snapshots.matrix(result)), inputs, strict=True))
+            elif event["kind"] == "fit" and len(getattr(estimator, "cv_results_", {}).get("params", ())) > 1:
+                event["chosen"] = {name: snapshots.atom(value) or "" for name, value in estimator.best_params_.items()}
+
+    def note_metric(self, name: str, given: list[Any], result: Any) -> str:
+        with _never_disturbing():
+            event = self._begin("metric", name, None, given[0])
+            event["given"] = self._kept(snapshots.matrix(given[1]))
+            event["value"] = float(result) if isinstance(result, numbers.Real) else None
+            return str(event["key"])
+        return ""
+
+    def as_data(self, namespace: Mapping[str, Any]) -> dict[str, Any]:
+        arrays: dict[int, np.ndarray] = {}
+        events: list[Event] = []
+        size, complete = 0, self._bytes <= _MOST_HELD_BYTES
+        for event in self._sample():
+            own = {name: event[name] for name in ARRAYS if event.get(name) is not None}
+            size += sum({id(array): array.nbytes for array in own.values() if id(array) not in arrays}.values())
+            size += sum(rows.nbytes for fold in event.get("folds", ()) for rows in fold)
+            if size > _MOST_SENT_BYTES or len(events) == _MOST_EVENTS:
+                complete = False
+                break
+            arrays.update((id(array), array) for array in own.values())
+            events.append({**event, **{name: id(array) for name, array in own.items()}})
+        variables = {}
+        with _never_disturbing():
+            variables = snapshots.variables(namespace, self._models)
+        return {"events": events, "arrays": arrays, "variables": variables, "complete": complete}
+
+    def _sample(self) -> Iterator[Event]:
+        by_place = defaultdict(list)
+        for event in self.events:
+            by_place[event["kind"], event["site"]].append(event)
+        keys = set()
+        for events in by_place.values():
+            later = np.linspace(0, len(events) - 1, _LATER_KEPT).astype(int)
+            for event in [*events[:_FIRST_KEPT], *(events[at] for at in later)]:
+                keys |= {event["key"], event.get("model")}
+        return (event for event in self.events if event["key"] in keys)
+
+    def _begin(self, kind: str, name: str, X: Any, y: Any) -> Event:
+        site, cell, line, in_tuner = snapshots.call_site()
+        event = {"kind": kind, "name": name, "site": site, "cell": cell, "line": line, "in_tuner": in_tuner}
+        if X is not None:
+            values = self._kept(snapshots.matrix(X))
+            event |= {"X": values, "raw": self._kept(self._traced(values))}
+            event["columns"] = [str(column) for column in getattr(X, "columns", ())][:64]
+        if y is not None:
+            event["y"] = self._kept(snapshots.matrix(y))
+        if (days := snapshots.row_days(X, y)) is not None:
+            event["days"] = self._kept(days)
+        self._counts[place := f"{kind} at {site}"] += 1
+        event["key"] = f"{place} #{self._counts[place]}"
+        self.events.append(event)
+        return event
+
+    def _kept(self, array: np.ndarray) -> np.ndarray:
+        """One copy of equal arrays, since a search gives the same rows to every candidate."""
+        key = (array.shape, array.dtype.kind, hash(array.tobytes()))
+        if key not in self._arrays:
+            self._bytes += array.nbytes
+            if self._bytes > _MOST_HELD_BYTES:
+                raise MemoryError
+        return self._arrays.setdefault(key, array)
+
+    def _traced(self, values: np.ndarray) -> np.ndarray:
+        """The rows as they were before any transformer."""
+        if self._origins and len(values) and bytes(values[0]) in self._origins:
+            with contextlib.suppress(KeyError, ValueError):
+                return np.array([self._origins[bytes(row)] for row in values])
+        return values
+
+    def _note_tuning(self, event: Event, estimator: Any, X: Any, y: Any) -> None:
+        from sklearn.base import is_classifier
+        from sklearn.model_selection import check_cv
+
+        if getattr(estimator, "probability", None) is True:
+            event["shuffles"] = True
+        cv = getattr(estimator, "cv", "")
+        if isinstance(cv, str) or "folds" in event or np.shape(X)[0] != len(event["X"]):
+            return
+        if isinstance(cv, Iterator):
+            estimator.cv = cv = list(cv)  # reading the folds must not use them up
+        with _never_disturbing():
+            folds = list(check_cv(cv, y, classifier=is_classifier(estimator)).split(X, y))
+            rows = np.arange(len(event["X"]), dtype=np.int32)
+            event["folds"] = [(rows[train], rows[judged]) for train, judged in folds[:_MOST_FOLDS]]

@@ -1,0 +1,139 @@
+"""Running a program on changed prices, once for each change, and reading which of its rows moved."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from .differences import differing, differing_beyond_scale
+from .market import Change, Market
+from .records import Event, Records, Undecidable
+
+MOST_RUNS = 120
+
+
+@dataclass(eq=False)
+class Run:
+    records: Records
+    output: np.ndarray | None = None  # a function's forecasts
+
+
+@dataclass(eq=False)
+class Rows:
+    """Some or all of the rows of an event."""
+
+    event: Event
+    index: np.ndarray
+
+    @classmethod
+    def all_of(cls, event: Event) -> "Rows":
+        return cls(event, np.arange(max(len(event.X), len(event.y))))
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    @property
+    def identity(self) -> tuple[int, int]:
+        """Equal for equal rows, whichever call was given them."""
+        return hash(self.event.raw[self.index].tobytes()), len(self)
+
+
+Probe = tuple[Change, ...]
+
+
+def cut(day: int) -> Probe:
+    """Between them, these two move whatever depends on this day or a later one."""
+    return Change("rewrite", day, 1), Change("rewrite", day, -1)
+
+
+def spike(day: int) -> Probe:
+    return Change("spike", day, 1), Change("spike", day, -1)
+
+
+class Lab:
+    """`perform(factors, orders)` runs the program from a clean state, with the recorder's orders."""
+
+    def __init__(self, market: Market, perform: Callable[[np.ndarray, Mapping[str, Any]], Run]) -> None:
+        self.market = market
+        self._perform = perform
+        self._runs: dict[Change, Run] = {}
+        self.count = 0
+        self.control = self.tampered({})
+
+    def run(self, change: Change) -> Run:
+        if change not in self._runs:
+            self._runs[change] = self._counted(change, {})
+        return self._runs[change]
+
+    def tampered(self, orders: Mapping[str, Any]) -> Run:
+        """A run on the real prices."""
+        return self._counted(None, orders)
+
+    def features(self, rows: Rows, probe: Probe) -> np.ndarray:
+        """The rows whose own features moved, whatever scaling or transformer came after."""
+        return np.any(self.feature_cells(rows, probe), axis=1)
+
+    def feature_cells(self, rows: Rows, probe: Probe) -> np.ndarray:
+        return self._moved(rows, probe, "raw", differing_beyond_scale)
+
+    def inputs(self, rows: Rows, probe: Probe) -> np.ndarray:
+        """The rows that moved in any way, as the model gets them."""
+        return np.any(self._moved(rows, probe, "X", differing), axis=1)
+
+    def labels(self, rows: Rows, probe: Probe) -> np.ndarray:
+        event, moved = rows.event, np.zeros(len(rows.event.y), bool)
+        for other, records in self._counterparts(event, probe):
+            flipped = differing(event.y, other.y).any(axis=1) if other.y.shape == event.y.shape else False
+            moved |= flipped & ~self._elsewhere(event, other, records, "raw")
+        return moved[rows.index]
+
+    def loses_early_rows(self, event: Event, probe: Probe) -> bool:
+        """Whether the probe changes which of the early rows the event has at all."""
+        for other in filter(None, (self.run(change).records.events.get(event.key) for change in probe)):
+            early = min(len(event.y), len(other.y)) // 2
+            if len(other.y) != len(event.y) and not np.array_equal(event.y[:early], other.y[:early]):
+                return True
+        return False
+
+    def _counted(self, change: Change | None, orders: Mapping[str, Any]) -> Run:
+        self.count += 1
+        if self.count > MOST_RUNS:
+            raise Undecidable(f"{MOST_RUNS} runs did not settle it")
+        return self._perform(self.market.factors(change), orders)
+
+    def _moved(
+        self, rows: Rows, probe: Probe, field: Literal["X", "raw"], compare: Callable[..., np.ndarray]
+    ) -> np.ndarray:
+        before = getattr(rows.event, field)
+        moved = np.zeros(before.shape, bool)
+        for other, records in self._counterparts(rows.event, probe):
+            after = getattr(other, field)
+            cells = compare(before, after) if after.shape == before.shape else np.ones(before.shape, bool)
+            moved |= cells & ~self._elsewhere(rows.event, other, records, field)[:, None]
+        return moved[rows.index]
+
+    @staticmethod
+    def _elsewhere(event: Event, other: Event, records: Records, field: str) -> np.ndarray:
+        """Rows that only changed their place, as when a stratified shuffle meets other labels."""
+        before, after = getattr(event, field), getattr(other, field)
+        found = np.zeros(max(len(before), len(event.y)), bool)
+        if len(before) and before.shape == after.shape and event.has_distinct_rows:
+            displaced = np.flatnonzero(differing(before, after).any(axis=1))
+            found[displaced] = [bytes(row) in records.rows for row in before[displaced]]
+        return found
+
+    def _counterparts(self, event: Event, probe: Probe) -> list[tuple[Event, Records]]:
+        found = self._alike(event, probe)
+        if len(found) < len(probe) and probe[0].kind == "rewrite":
+            # A program that filters outliers has other rows after a jump, and the same rows after a gentle change.
+            found += self._alike(event, (Change("gentle", probe[0].day, direction) for direction in (1, -1)))
+        if not found and probe[0].kind == "rewrite":
+            raise Undecidable(
+                f"with other prices from {self.market.date(probe[0].day)} on, it fails or uses another number of rows"
+            )
+        return found
+
+    def _alike(self, event: Event, changes: Iterable[Change]) -> list[tuple[Event, Records]]:
+        pairs = ((records.events.get(event.key), records) for records in (self.run(c).records for c in changes))
+        return [(e, records) for e, records in pairs if e and (len(e.X), len(e.y)) == (len(event.X), len(event.y))]

@@ -1,0 +1,123 @@
+"""Test results that choose the model: turn the results round, and see whether another model is chosen."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from ..results import Finding
+from .dating import Dated
+from .findings import SELECTION, Timeline, finding
+from .lab import Lab, Rows, cut
+from .ordering import split_timeline
+from .records import Event, Records
+from .splits import Scheme
+
+Tests = Sequence[tuple[Scheme, Dated]]
+
+
+def reversed_metrics(metrics: Sequence[Event]) -> dict[str, float]:
+    """New values that rank the other way round. They keep their range, so `auc > 0.5` is seldom what changes."""
+    rivals = defaultdict(list)
+    for metric in metrics:
+        if metric.value is not None and np.isfinite(metric.value):
+            rivals[metric.name if metric.kind == "metric" else "score", metric.y.tobytes()].append(metric)
+    new = {}
+    for group in rivals.values():
+        values = [metric.value or 0.0 for metric in group]
+        if min(values) < max(values):
+            new |= {metric.key: min(values) + max(values) - value for metric, value in zip(group, values, strict=True)}
+    return new
+
+
+def metrics_from(lab: Lab, day: int) -> list[Event]:
+    """The metrics of every place whose labels all reach this day. Folds that begin earlier are validation."""
+    by_place = defaultdict(list)
+    for event in lab.control.records.events.values():
+        if event.value is not None and len(event.y):
+            by_place[event.site].append(event)
+    reaching = (g for g in by_place.values() if all(lab.labels(Rows.all_of(e), cut(day)).mean() > 0.1 for e in g))
+    return [event for group in reaching for event in group]
+
+
+def selection(lab: Lab, tests: Tests, tuning: Sequence[Scheme], incidental: Collection[str]) -> Finding | None:
+    """`tests` begins with the latest. `incidental` names variables that merely hold a loop's last item."""
+    holdouts = [(scheme, dated) for at, (scheme, dated) in enumerate(tests) if not at or len(scheme.splits) == 1]
+    dated = tests[0][1]
+    spans = split_timeline(lab.market, dated, (dated.start, dated.start + len(dated.split.judged) - 1))
+    return next(_searches_with_test_rows(lab, holdouts, spans), None) or next(
+        _choices(lab, holdouts, tuning, incidental, spans), None
+    )
+
+
+def _searches_with_test_rows(lab: Lab, tests: Tests, spans: Timeline) -> Iterator[Finding]:
+    for search in (fit for fit in lab.control.records.of_kind("fit") if fit.chosen):
+        chosen = {(name.rpartition("__")[2], value) for name, value in search.chosen.items()}
+        for _, dated in tests:
+            fit = dated.split.train.event
+            used = {(name.rpartition("__")[2], value) for name, value in fit.settings.items()}
+            if fit.order > search.order and chosen <= used and lab.labels(Rows.all_of(search), cut(dated.middle)).any():
+                message = (
+                    f"The search that chose the tested model's parameters was given test rows: changing the prices "
+                    f"from {lab.market.date(dated.middle)} on changed its labels."
+                )
+                yield finding(SELECTION, message, search, spans)
+
+
+def _choices(
+    lab: Lab, tests: Tests, tuning: Sequence[Scheme], incidental: Collection[str], spans: Timeline
+) -> Iterator[Finding]:
+    control = lab.control.records
+    metrics = {event.key: event for _, dated in tests for event in metrics_from(lab, dated.middle)}
+    predictions = [prediction for scheme, _ in tests for prediction in scheme.predictions]
+    experiments = []
+    if replace := reversed_metrics(list(metrics.values())):
+        experiments.append(({"replace": replace}, "Reversing the order of the test scores", None))
+    # A score that is worked out by hand turns round with the predictions.
+    if len({prediction.model for prediction in predictions}) > 1:
+        experiments.append(({"flip": [p.key for p in predictions]}, "Turning the test predictions round", None))
+    folds = [s for s in tuning if s.predictions and lab.features(s.splits[-1].judged, cut(tests[0][1].middle)).any()]
+    if folds:
+        flip = {"flip": [prediction.key for scheme in folds for prediction in scheme.predictions]}
+        tested = {dated.split.train.event.site for _, dated in tests}
+        experiments.append((flip, "Turning round the predictions of folds that hold test rows", tested))
+    for orders, action, sites in experiments:
+        tampered = lab.tampered(orders).records
+        if event := _substituted(control, tampered, "replace" in orders, sites):
+            yield finding(SELECTION, f"{action} changed which model or setting is used afterwards.", event, spans)
+        elif sites is None and (name := _changed_choice(control, tampered, predictions, incidental)):
+            at = next(iter(metrics.values()), predictions[0])
+            yield finding(SELECTION, f"{action} changed which model or setting `{name}` holds.", at, spans)
+
+
+def _substituted(control: Records, tampered: Records, by_value: bool, sites: Collection[str] | None) -> Event | None:
+    """A call that gave way to another at the same place. Calls that only changed their order do not count."""
+
+    def signature(records: Records, event: Event) -> tuple[object, ...]:
+        fit = records.events.get(event.model, event)
+        given = (event.X.tobytes(), event.given.tobytes()) if by_value else (event.X.shape, *event.columns)
+        return event.kind, event.site, fit.name, tuple(fit.settings.items()), hash(given)
+
+    before, after = (Counter(signature(r, event) for event in r.events.values()) for r in (control, tampered))
+    gone, new = before - after, after - before
+    kinds = {kind for kind, *_ in new}
+    events = (event for event in control.events.values() if sites is None or event.site in sites)
+    return next((event for event in events if event.kind in kinds and signature(control, event) in gone), None)
+
+
+def _changed_choice(
+    control: Records, tampered: Records, predictions: Sequence[Event], incidental: Collection[str]
+) -> str | None:
+    """A variable that holds one of the tested models or of their differing settings, and then another."""
+    fits = [control.events[prediction.model] for prediction in predictions]
+    values = defaultdict(set)
+    for fit in fits:
+        for name, value in fit.settings.items():
+            values[name].add(value)
+    candidates = {fit.key for fit in fits}.union(*(group for group in values.values() if len(group) > 1))
+    candidates -= {"True", "False", "None"}
+    for name, held in control.variables.items():
+        before, after = candidates.intersection(held), candidates.intersection(tampered.variables.get(name, ()))
+        if name not in incidental and before - after and after - before:
+            return name
+    return None

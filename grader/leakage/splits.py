@@ -1,0 +1,106 @@
+"""Pairing each model's training rows with the rows that it is judged on."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .lab import Rows
+from .records import Event, Records
+
+LEAST_JUDGED = 20  # fewer rows, such as tomorrow's alone, are a use of the model and no test of it
+
+
+@dataclass(eq=False)
+class Split:
+    train: Rows
+    judged: Rows
+    truth: Rows | None  # the judged rows' labels, if a metric was given them
+    seen: bool = False  # the model was fitted on all of the judged rows
+    vague: bool = False  # every row was predicted, so the test may begin anywhere after the training rows
+
+
+@dataclass(eq=False)
+class Scheme:
+    """The splits that one place in the program makes: a hold-out, the folds of a search, or walk-forward refits."""
+
+    splits: list[Split]  # all different, in the order made
+    predictions: list[Event]
+    tuning: bool
+
+    @property
+    def first(self) -> Split:
+        return self.splits[0]
+
+
+def schemes_of(records: Records) -> list[Scheme]:
+    by_place: dict[tuple[str, str], list[Split]] = defaultdict(list)
+    for prediction in records.of_kind("predict"):
+        fit = records.events.get(prediction.model)
+        if fit and fit.kind == "fit" and len(fit.y) and (split := _split(records, fit, prediction)):
+            by_place[fit.site, prediction.site].append(split)
+    schemes = [scheme for splits in by_place.values() if (scheme := _scheme(splits))]
+    held_out = [scheme.first for scheme in schemes if not scheme.first.seen and not scheme.tuning]
+    honest = [scheme for scheme in schemes if not scheme.first.seen or not _follows_a_test(scheme.first, held_out)]
+    return [*honest, *_searches(records)]
+
+
+def _scheme(splits: list[Split]) -> Scheme | None:
+    splits = [split for split in splits if not split.seen] or splits
+    distinct: dict[object, Split] = {}
+    for split in splits:
+        distinct.setdefault((split.train.identity, split.judged.identity), split)
+    if len(distinct) < 10 and sum(len(split.judged) for split in distinct.values()) < LEAST_JUDGED:
+        return None
+    candidates = {(split.train.event.name, *split.train.event.settings.items()) for split in splits}
+    backwards = len(distinct) > 2 and len(candidates) > 1 and _trains_on_what_it_judges_later(list(distinct.values()))
+    tuning = splits[0].judged.event.in_tuner or backwards
+    return Scheme(list(distinct.values()), [split.judged.event for split in splits], tuning)
+
+
+def _trains_on_what_it_judges_later(splits: list[Split]) -> bool:
+    """The mark of k-fold cross-validation written by hand."""
+    return bool(_among(splits[1].judged.event, splits[0].train.event).all())
+
+
+def _among(event: Event, other: Event) -> np.ndarray:
+    """Which of an event's rows the other event has too."""
+    if event.has_distinct_rows:
+        known = set(map(bytes, other.raw))
+        return np.array([bytes(row) in known for row in event.raw])
+    shared = min(len(event.raw), len(other.raw))
+    same_start = shared >= LEAST_JUDGED and np.array_equal(event.raw[:shared], other.raw[:shared])
+    return (np.arange(len(event.raw)) < shared) & same_start
+
+
+def _split(records: Records, fit: Event, prediction: Event) -> Split | None:
+    seen, count = _among(prediction, fit), len(prediction.X)
+    train, judged = Rows.all_of(fit), Rows.all_of(prediction)
+    metrics = [prediction] if len(prediction.y) else [m for m in records.of_kind("metric") if m.order > prediction.order]
+    if seen.sum() < 0.9 * len(train):
+        truth = next((Rows.all_of(metric) for metric in metrics if len(metric.y) == count), None)
+        return Split(train, judged, truth, seen=bool(seen.all()))
+    # The training rows were predicted too. Any test is the tail, which a metric's length gives away.
+    unseen = np.flatnonzero(~seen)
+    if len(unseen) < LEAST_JUDGED:
+        return None
+    if tail := next((metric for metric in metrics if len(unseen) // 2 < len(metric.y) <= len(unseen)), None):
+        return Split(train, Rows(prediction, unseen[-len(tail.y) :]), Rows.all_of(tail))
+    return Split(train, Rows(prediction, unseen), None, vague=True)
+
+
+def _follows_a_test(split: Split, held_out: list[Split]) -> bool:
+    """Metrics on training rows are honest beside a real test, and so is a refit on everything after one."""
+    fit = split.train.event
+    return any(other.train.event is fit or other.judged.event.order < fit.order for other in held_out)
+
+
+def _searches(records: Records) -> Iterator[Scheme]:
+    by_place: dict[str, Event] = {}
+    for fit in records.of_kind("fit"):
+        if fit.folds and len(fit.y):
+            by_place.setdefault(fit.site, fit)
+    for fit in by_place.values():
+        splits = [Split(Rows(fit, train), Rows(fit, judged), Rows(fit, judged)) for train, judged in fit.folds]
+        yield Scheme(splits, [], tuning=True)
