@@ -54,7 +54,8 @@ def holdout_leaks(
         other_scores, other_records = perform(changed)
         if differing(scores[rows], other_scores[rows]).any() and not differing(scores, perform(test)[0]).any():
             culprit = _first_changed_fit(records, other_records)
-            found.append(_cause(changed is stretched, culprit, records, market.date(len(train) + half), spans))
+            date = market.date(len(train) + half)
+            found.append(_cause(changed is stretched, culprit, records, scores.shape, date, spans))
             break
     if tunes and not any(leak.kind != FULL_SAMPLE for leak in found):
         fits = [fit for fit in records.of_kind("fit") if fit.predicts]
@@ -72,7 +73,7 @@ def _first_changed_fit(before: Records, after: Records) -> Event | None:
     return None
 
 
-def _cause(by_features: bool, culprit: Event | None, records: Records, date: str, spans: Timeline) -> Finding:
+def _cause(by_features: bool, culprit: Event | None, records: Records, shape: tuple[int, ...], date: str, spans: Timeline) -> Finding:
     if by_features:
         lead = f"`{culprit.name}` is fitted with test rows. " if culprit and not culprit.predicts else ""
         message = f"{lead}Changing the test rows from {date} on changed the scores of the test rows before them."
@@ -81,8 +82,11 @@ def _cause(by_features: bool, culprit: Event | None, records: Records, date: str
     if culprit and not culprit.chosen and not culprit.in_tuner:
         kind = BOUNDARY if culprit.predicts else FULL_SAMPLE
         return finding(kind, f"{message}: `{culprit.name}` is fitted on them.", culprit, spans)
-    at = culprit or next(iter(records.of_kind("metric")), None)
-    return finding(SELECTION, f"{message}, so test results choose the model.", at, spans)
+    scored = next((event for event in records.events.values() if event.kind != "fit" and len(event.y) == shape[0]), None)
+    candidates = {prediction.model for prediction in records.of_kind("predict") if len(prediction.X) == shape[0]}
+    if culprit or scored or len(candidates) > shape[1]:
+        return finding(SELECTION, f"{message}, so test results choose the model.", culprit or scored, spans)
+    return finding(FULL_SAMPLE, f"{message}, so something in them is computed from those labels.", None, spans)
 
 
 def _folds(records: Records) -> Iterator[tuple[Event, np.ndarray, np.ndarray]]:
