@@ -68,14 +68,14 @@ def expansions(rng: Generator) -> Cases:
 
 def overlapping_classes(rng: Generator) -> Cases:
     """Both the upper bound and the intercept matter in every case."""
-    for n, C, gamma in ((6, 1.0, 0.5), (24, rng.uniform(0.3, 0.8), 0.0), (30, rng.uniform(3, 10), 0.4)):
+    for n, C, gamma in ((6, 1.0, 0.5), (24, int(rng.integers(3, 9)) / 10, 0.0), (30, float(rng.integers(3, 11)), 0.4)):
         while True:
             y = _labels(rng, n)
             X = np.round(rng.normal(1, 1, (n, 2)) + 0.7 * y[:, None], 1)
             K = kernels.rbf_kernel(X, X, gamma) if gamma else X @ X.T
-            alpha, b = svm.solve_svm_dual(K, y, round(C, 2))
+            alpha, b = svm.solve_svm_dual(K, y, C)
             if abs(b) > 0.4 and (alpha > 0.99 * C).sum() > 1 and ((alpha > 0.05 * C) & (alpha < 0.95 * C)).any():
-                yield K, y, round(C, 2)
+                yield K, y, C
                 break
 
 
