@@ -1,10 +1,14 @@
-"""Writes that leave either the old file or the whole new one."""
+"""Writing files."""
 
+import io
 import os
+import zipfile
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
+    """Leaves either the old file or the whole new one."""
     data = content.encode("utf-8", errors="replace") if isinstance(content, str) else content
     path.parent.mkdir(parents=True, exist_ok=True)
     # A fixed name means that a resumed run overwrites what a killed one left behind.
@@ -14,3 +18,16 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         os.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def zipped(files: Iterable[tuple[str, bytes]], executable: Collection[str] = (), comment: bytes = b"") -> bytes:
+    """The same files always give the same zip."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.comment = comment
+        for name, data in files:
+            info = zipfile.ZipInfo(name)
+            info.create_system = 3  # Unix, or else the mode is ignored
+            info.external_attr = (0o100755 if name in executable else 0o100644) << 16
+            archive.writestr(info, data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -81,7 +81,9 @@ def scores_determinant_without_log(X: Array, means: Array, covs: Array, priors: 
 def scores_by_density(X: Array, means: Array, covs: Array, priors: Array) -> Array:
     from scipy.stats import multivariate_normal
 
-    return np.column_stack([multivariate_normal(means[k], covs[k]).logpdf(X) for k in range(len(covs))]) + np.log(priors)
+    return np.column_stack([multivariate_normal(means[k], covs[k]).logpdf(X) for k in range(len(covs))]) + np.log(
+        priors
+    )
 
 
 predict = assignment.question(

@@ -48,7 +48,7 @@ def perceptron_without_bias(X: Array, y: Array, max_epochs: int) -> tuple[Array,
     return w, 0.0
 
 
-@perceptron.mistake("Your w never leaves zero. A point with $y f(x) = 0$ must count as a mistake too.", 0.5)
+@perceptron.mistake("Your w never leaves zero. A point with $y f(x) = 0$ must count as a mistake too.")
 def perceptron_never_moving(X: Array, y: Array, max_epochs: int) -> tuple[Array, float]:
     return np.zeros(X.shape[1]), 0.0
 

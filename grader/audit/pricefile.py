@@ -107,7 +107,9 @@ def _dates(values: pd.Series) -> pd.Series:
             if dates.notna().all() and not any(dates.equals(other) for other in readings):
                 readings.append(dates)
     if not readings:
-        raise ValueError(f"not every value of {values.name} is a date of one form, such as {text[dates.isna()].iloc[0]!r}")
+        raise ValueError(
+            f"not every value of {values.name} is a date of one form, such as {text[dates.isna()].iloc[0]!r}"
+        )
     if len(readings) > 1:
         raise ValueError(f"dates such as {text.iloc[0]} can be read in two ways: write them as year-month-day")
     return readings[0]

@@ -49,7 +49,9 @@ def _document(audits: list["Audit"], verdict: str) -> dict[str, Any]:
     return {
         "findings": [{**asdict(leak), "notebook": audit.notebook} for audit in audits for leak in audit.findings],
         "verdict": verdict,
-        "notebooks": [{"notebook": a.notebook, "verdict": a.verdict, "doubts": a.doubts, "runs": a.runs} for a in audits],
+        "notebooks": [
+            {"notebook": a.notebook, "verdict": a.verdict, "doubts": a.doubts, "runs": a.runs} for a in audits
+        ],
         "protection": audits[0].protection,
     }
 

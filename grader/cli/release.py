@@ -25,7 +25,9 @@ def run(arguments: argparse.Namespace) -> int:
     if made.data_note:
         print(made.data_note)
     if made.strangers:
-        print(f"The folder also holds {', '.join(made.strangers[:5])}{'...' * (len(made.strangers) > 5)}; the zip does not.")
+        print(
+            f"The folder also holds {', '.join(made.strangers[:5])}{'...' * (len(made.strangers) > 5)}; the zip does not."
+        )
     command = ["grade", "SUBMISSIONS", "--assignment", arguments.name]
     for option in ("course", "data"):
         if value := getattr(arguments, option):

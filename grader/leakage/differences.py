@@ -30,7 +30,7 @@ def differing_beyond_scale(before: np.ndarray, after: np.ndarray) -> np.ndarray:
         best = agreeing[:, agreeing.sum(axis=0).argmax()]
         # Any two values fit a line, so few distinct ones prove nothing unless the column has no more.
         if len(np.unique(old[best])) >= min(_LEAST_AGREEING, len(np.unique(old))) and best.sum() >= _LEAST_AGREEING:
-            cells[:, column] = ~best
+            cells[:, column] &= ~best
     return cells
 
 

@@ -73,7 +73,9 @@ def _first_changed_fit(before: Records, after: Records) -> Event | None:
     return None
 
 
-def _cause(by_features: bool, culprit: Event | None, records: Records, shape: tuple[int, ...], date: str, spans: Timeline) -> Finding:
+def _cause(
+    by_features: bool, culprit: Event | None, records: Records, shape: tuple[int, ...], date: str, spans: Timeline
+) -> Finding:
     if by_features:
         lead = f"`{culprit.name}` is fitted with test rows. " if culprit and not culprit.predicts else ""
         message = f"{lead}Changing the test rows from {date} on changed the scores of the test rows before them."
@@ -82,7 +84,9 @@ def _cause(by_features: bool, culprit: Event | None, records: Records, shape: tu
     if culprit and not culprit.chosen and not culprit.in_tuner:
         kind = BOUNDARY if culprit.predicts else FULL_SAMPLE
         return finding(kind, f"{message}: `{culprit.name}` is fitted on them.", culprit, spans)
-    scored = next((event for event in records.events.values() if event.kind != "fit" and len(event.y) == shape[0]), None)
+    scored = next(
+        (event for event in records.events.values() if event.kind != "fit" and len(event.y) == shape[0]), None
+    )
     candidates = {prediction.model for prediction in records.of_kind("predict") if len(prediction.X) == shape[0]}
     if culprit or scored or len(candidates) > shape[1]:
         return finding(SELECTION, f"{message}, so test results choose the model.", culprit or scored, spans)

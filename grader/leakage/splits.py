@@ -77,7 +77,9 @@ def _among(event: Event, other: Event) -> np.ndarray:
 def _split(records: Records, fit: Event, prediction: Event) -> Split | None:
     seen, count = _among(prediction, fit), len(prediction.X)
     train, judged = Rows.all_of(fit), Rows.all_of(prediction)
-    metrics = [prediction] if len(prediction.y) else [m for m in records.of_kind("metric") if m.order > prediction.order]
+    metrics = (
+        [prediction] if len(prediction.y) else [m for m in records.of_kind("metric") if m.order > prediction.order]
+    )
     if seen.sum() < 0.9 * len(train):
         truth = next((Rows.all_of(metric) for metric in metrics if len(metric.y) == count), None)
         return Split(train, judged, truth, seen=bool(seen.all()))

@@ -5,7 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from grader.errors import UsageError
-from grader.files import write_atomically
+from grader.files import write_atomically, zipped
 from grader.gradebook import Gradebook
 from grader.intake.roster import read_roster
 from grader.lms.blank import CAUTIONS, blank_roster
@@ -13,7 +13,7 @@ from grader.lms.layouts import LAYOUTS
 from grader.lms.marks import Account, Mark, ready_marks, who
 from grader.lms.matching import Match, match_students
 from grader.lms.numbers import decimal_mark, read_points
-from grader.lms.packages import File, feedback_files, zipped
+from grader.lms.packages import File, feedback_files
 from grader.lms.sheet import Choices, Sheet
 from grader.results import Origin, Outline
 

@@ -1,27 +1,14 @@
 """Feedback files, named as each LMS's zip upload wants them."""
 
-import io
 import json
 import re
-import zipfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
+from grader.files import zipped
 from grader.lms.marks import Mark
 from grader.lms.matching import Match, canvas_attachment
 
 File = tuple[str, bytes]
-
-
-def zipped(files: Iterable[File], executable: Collection[str] = ()) -> bytes:
-    """The same files always give the same zip."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in files:
-            info = zipfile.ZipInfo(name)
-            info.create_system = 3  # Unix, or else the mode is ignored
-            info.external_attr = (0o100755 if name in executable else 0o100644) << 16
-            archive.writestr(info, data, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
 
 
 def feedback_files(lms: str, mark: Mark, match: Match, participants: Collection[str]) -> Iterator[File]:

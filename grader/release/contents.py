@@ -23,7 +23,9 @@ from grader.student.handout import MANIFEST, PACKAGE, FunctionName, Handout, Pub
 PORTABLE = ("errors.py", "results.py", "checks", "leakage", "notebook", "student", "wire")
 
 
-def released_files(course: Course, assignment: Assignment, data: Data, archive: str, timeout: float) -> dict[str, bytes]:
+def released_files(
+    course: Course, assignment: Assignment, data: Data, archive: str, timeout: float
+) -> dict[str, bytes]:
     """Every file by its relative POSIX path. Nothing here is given the secret, so no hidden case can get in."""
     texts = dict([*_engine(), *_course_checks(course, assignment), *_documents(assignment, data, archive)])
     files = {name: text.encode() for name, text in texts.items()}

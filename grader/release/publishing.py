@@ -1,15 +1,13 @@
 """Writing a released folder and its zip, over nothing but an earlier release that nobody has changed."""
 
 import hashlib
-import io
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.course.folder import COURSE_PACKAGES, Course
 from grader.course.loading import load_assignment, load_data
 from grader.errors import UsageError
-from grader.files import write_atomically
+from grader.files import write_atomically, zipped
 from grader.release.contents import released_files
 from grader.student.handout import MANIFEST, Handout
 
@@ -40,7 +38,8 @@ def release(course: Course, name: str, out: Path, data_file: Path | None = None,
     # The manifest comes last, so a run that is cut short can simply be repeated.
     for path, content in files.items():
         write_atomically(folder / path, content)
-    write_atomically(archive, _zipped(name, files))
+    members = ((f"{name}/{path}", content) for path, content in sorted(files.items()))
+    write_atomically(archive, zipped(members, comment=_ZIP_COMMENT))
     ours = {path.partition("/")[0] for path in files} | {"__pycache__"}
     strangers = sorted(path.name for path in folder.iterdir() if path.name not in ours and path.name[0] != ".")
     return Release(folder, archive, data.note, strangers)
@@ -76,14 +75,3 @@ def _refuse_overwriting(folder: Path, archive: Path, files: dict[str, bytes], ea
             raise UsageError(f"{file} is not as a release left it, and would be lost: move it, or choose another --out")
     if archive.exists() and not (archive.is_file() and archive.read_bytes().endswith(_ZIP_COMMENT)):
         raise UsageError(f"{archive} is not a release, and would be lost: move it, or choose another --out")
-
-
-def _zipped(name: str, files: dict[str, bytes]) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        archive.comment = _ZIP_COMMENT
-        for path, content in sorted(files.items()):
-            entry = zipfile.ZipInfo(f"{name}/{path}")  # with a fixed date, so that equal releases are equal bytes
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()

@@ -53,7 +53,9 @@ def start_assignment(name: str, folder: Path | None) -> list[Path]:
 def _own_course(folder: Path) -> Course:
     course, bundled = Course(folder.resolve()), Course.bundled()
     if course == bundled or any(course.root.is_relative_to(bundled.root / package) for package in COURSE_PACKAGES):
-        raise UsageError(f"{course.root} belongs to the bundled course, which an upgrade replaces: use `grade init DIR`")
+        raise UsageError(
+            f"{course.root} belongs to the bundled course, which an upgrade replaces: use `grade init DIR`"
+        )
     return course
 
 

@@ -43,7 +43,9 @@ class _Grading(distributed.WorkerPlugin):
 
     def differences(self) -> str:
         here = versions()
-        return ", ".join(f"{name} {here[name]}, not {ours}" for name, ours in self.versions.items() if here[name] != ours)
+        return ", ".join(
+            f"{name} {here[name]}, not {ours}" for name, ours in self.versions.items() if here[name] != ours
+        )
 
     async def setup(self, worker: Any) -> None:
         self.cleanup, self.of_thread = contextlib.ExitStack(), threading.local()

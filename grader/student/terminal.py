@@ -57,9 +57,15 @@ def check_saved(handout: Handout, notebook: Path | None = None) -> Report:
     questions = [handout.question(id) for id in handout.questions]
     with contextlib.closing(SavedNotebook(handout, notebook.parent, code)) as saved:
         verdicts = try_questions(questions, saved)
-    blank = {"".join(f"{marker}{rest}".split()): id for id, marker in handout.written.items() for rest in ("", handout.placeholder)}
+    blank = {
+        "".join(f"{marker}{rest}".split()): id
+        for id, marker in handout.written.items()
+        for rest in ("", handout.placeholder)
+    }
     unanswered = [blank[text] for _, source in cells if (text := "".join(source.split())) in blank]
-    return Report(notebook, verdicts, [*saved.notes, *(f"The written answer {id} is still blank." for id in unanswered)])
+    return Report(
+        notebook, verdicts, [*saved.notes, *(f"The written answer {id} is still blank." for id in unanswered)]
+    )
 
 
 def _only_notebook(handout: Handout) -> Path:

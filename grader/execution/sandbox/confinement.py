@@ -22,9 +22,8 @@ _CAP_DAC_READ_SEARCH = 1 << 2
 _NEW_LISTENER = 1 << 3
 
 _READ = AccessFs.READ_FILE | AccessFs.EXECUTE
-_OWN_FOLDER = (
-    (_READ | AccessFs.READ_DIR | AccessFs.WRITE_FILE | AccessFs.TRUNCATE | AccessFs.REFER)
-    | (AccessFs.MAKE_REG | AccessFs.MAKE_DIR | AccessFs.MAKE_SYM | AccessFs.REMOVE_FILE | AccessFs.REMOVE_DIR)
+_OWN_FOLDER = (_READ | AccessFs.READ_DIR | AccessFs.WRITE_FILE | AccessFs.TRUNCATE | AccessFs.REFER) | (
+    AccessFs.MAKE_REG | AccessFs.MAKE_DIR | AccessFs.MAKE_SYM | AccessFs.REMOVE_FILE | AccessFs.REMOVE_DIR
 )
 
 

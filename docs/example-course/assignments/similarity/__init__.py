@@ -6,6 +6,7 @@ import functools
 from pathlib import Path
 
 from assignments.similarity import checks
+
 from grader.authoring import Assignment, Data, DataFile
 from grader.checks import exactly
 from reference import text

@@ -1,0 +1,1 @@
+"""Building a Gradescope autograder, and what that autograder runs."""

@@ -1,0 +1,1 @@
+"""`grade review`: a local page for marking written answers and overriding scores."""
