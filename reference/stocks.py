@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 
 FEATURES = ["return_t", "return_5d_t", "volatility_5d_t", "volatility_20d_t"]
 QDA_GRID = {"model__reg_param": [0, 0.1, 0.5]}
-SVM_GRID = {"model__C": [0.1, 1, 10], "model__gamma": ["scale", 0.1, 1]}
+SVM_GRID: dict[str, list[Any]] = {"model__C": [0.1, 1, 10], "model__gamma": ["scale", 0.1, 1]}
 
 
 def load_prices(path: str | Path, ticker: str, start: str, end: str) -> pd.DataFrame:

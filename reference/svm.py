@@ -68,7 +68,7 @@ def ovr_predict(scores: np.ndarray) -> np.ndarray:
 def ovo_votes(scores: np.ndarray, n_classes: int) -> np.ndarray:
     first, second = np.array(list(combinations(range(n_classes), 2))).T
     winners = np.where(scores > 0, first, second)
-    return (winners[:, :, None] == np.arange(n_classes)).sum(axis=1)
+    return (np.expand_dims(winners, 2) == np.arange(n_classes)).sum(axis=1)
 
 
 def ovo_predict(scores: np.ndarray, n_classes: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from grader.authoring import no_expected_value
 from grader.checks import exactly
 from reference import kernels
 
@@ -86,10 +87,6 @@ def psd_by_shifted_cholesky(K: np.ndarray) -> bool:
     return np.allclose(K, K.T)
 
 
-def nothing_to_compare(name: str) -> None:
-    """The check needs no expected value, and students would get the reference's points if it had one."""
-
-
 counterexample = assignment.question(
     kernels.mercer_counterexample,
     points=3,
@@ -106,7 +103,7 @@ counterexample = assignment.question(
     shapes="name: str. Returns (n, d) points.",
     cases=cases.invalid_kernel_names,
     check=checks.breaks_mercer,
-    expect=nothing_to_compare,
+    expect=no_expected_value,
     costly=True,  # there are only three inputs, so more rounds would repeat them
     constant_is_right=True,
 )
@@ -196,4 +193,4 @@ def combine_columns_twice(K1: np.ndarray, K2: np.ndarray, rule: str, f: np.ndarr
 def combine_with_diagonals(K1: np.ndarray, K2: np.ndarray, rule: str, f: np.ndarray | None = None) -> np.ndarray:
     if f is not None:
         return np.diag(f) @ K1 @ np.diag(f)
-    return np.e**K1 if rule == "exp" else {"sum": np.add, "product": np.multiply}[rule](K1, K2)
+    return np.power(np.exp(1), K1) if rule == "exp" else {"sum": np.add, "product": np.multiply}[rule](K1, K2)

@@ -1,7 +1,7 @@
 """From the price file to training and test rows."""
 
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from reference import stocks
 from . import cases, checks
 from .handout import assignment
 
-Frame = pd.DataFrame
+Frame: TypeAlias = pd.DataFrame
 
 assignment.text("""
     ## From prices to a table
@@ -76,7 +76,7 @@ features = assignment.question(
     |---|---|
     | `return_t` | $r_t$ |
     | `return_5d_t` | $p_t / p_{t-5} - 1$ |
-    | `volatility_5d_t`, `volatility_20d_t` | the standard deviation (`ddof=1`) of the last 5 or 20 returns, with $r_t$ |
+    | `volatility_5d_t`, `volatility_20d_t` | standard deviation (`ddof=1`) of the last 5 or 20 returns, with $r_t$ |
     | `future_return_t1` | $r_{t+1}$ |
     | `target_date_t1` | the date of the next row of `prices` |
     | `down_t1` | 1 if $r_{t+1} < 0$, and otherwise 0 |

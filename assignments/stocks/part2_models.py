@@ -1,7 +1,7 @@
 """Two models that are fixed beforehand, and how to report them."""
 
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from reference import stocks
 from . import cases, checks
 from .handout import HINTS, assignment
 
-Frame = pd.DataFrame
+Frame: TypeAlias = pd.DataFrame
 
 assignment.text("""
     ## Two models, fixed beforehand
@@ -93,7 +93,7 @@ def compare_by_formula(train: Frame, test: Frame) -> dict[str, np.ndarray]:
     own = [np.cov(X[y == k].T) for k in (0, 1)]
     pooled = sum((np.sum(y == k) - 1) * own[k] for k in (0, 1)) / (len(y) - 2)
     result = {}
-    for name, covs in {"LDA": [pooled, pooled], "QDA": [0.9 * cov + 0.1 * np.eye(4) for cov in own]}.items():
+    for name, covs in (("LDA", np.array([pooled, pooled])), ("QDA", 0.9 * np.array(own) + 0.1 * np.eye(4))):
         log = [multivariate_normal(X[y == k].mean(0), covs[k]).logpdf(Z) + np.log(np.mean(y == k)) for k in (0, 1)]
         result[name] = expit(log[1] - log[0])
     return result

@@ -1,7 +1,7 @@
 """Choosing parameters inside the training period."""
 
 import itertools
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from reference import stocks
 from . import cases, checks
 from .handout import HINTS, assignment
 
-Frame = pd.DataFrame
+Frame: TypeAlias = pd.DataFrame
 Tuned = tuple[pd.DataFrame, dict[str, Any]]
 
 assignment.text("""

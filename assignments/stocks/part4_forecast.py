@@ -1,6 +1,6 @@
 """An open-ended forecast, which earns its marks by not leaking."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,18 +10,15 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
+from grader.authoring import no_expected_value
 from reference import stocks
 
 from . import cases, checks
 from .handout import HINTS, assignment
 
-Frame = pd.DataFrame
+Frame: TypeAlias = pd.DataFrame
 
 assignment.text("## Your own forecast")
-
-
-def nothing_to_compare(prices: Frame, test_start: Any) -> None:
-    """Any forecast that does not leak is right."""
 
 
 forecast = assignment.question(
@@ -43,7 +40,7 @@ forecast = assignment.question(
     shapes="test_start: a Timestamp. Returns a Series indexed by date.",
     cases=cases.prices_and_test_start,
     check=checks.is_a_forecast,
-    expect=nothing_to_compare,
+    expect=no_expected_value,
     experiment=checks.forecast_ignores_the_future,
     experiment_cases=cases.prices_and_test_start,
     leak_points=7,

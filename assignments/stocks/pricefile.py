@@ -83,7 +83,7 @@ def hdf_bytes(prices: Mapping[str, pd.DataFrame]) -> bytes:
         "index_cols": [(0, "index")],
         "values_cols": list(columns),
         "non_index_axes": [(1, ["order_book_id", "date", *values])],
-        "info": {1: {"names": [None], "type": "Index"}, "index": {}, **{name: {} for name in columns}},
+        "info": {name: {} for name in ["index", *columns]} | {1: {"names": [None], "type": "Index"}},
     }
     with tables.open_file(NAME, "w", driver="H5FD_CORE", driver_core_backing_store=0) as file:
         group = file.create_group("/", "data")

@@ -32,7 +32,3 @@ def regression_gap(K: np.ndarray, y: np.ndarray, C: float, epsilon: float) -> di
 
 def least_optimum(grams: np.ndarray, y: np.ndarray, C: float) -> float:
     return svm.combined_optimum(svm.learn_kernel_weights(grams, y, C), grams, y, C)[0]
-
-
-def nothing(*args: Any) -> None:
-    """For a check that needs no expected value."""

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from grader.authoring import no_expected_value
 from grader.checks import as_array, as_parts
 from reference import svm
 
-from . import cases, certificates, checks
+from . import cases, checks
 from .handout import assignment
 
 Array = np.ndarray
@@ -35,7 +36,7 @@ perceptron = assignment.question(
     shapes="X: (n, d), y: (n,). Returns (w, b): (d,) and a number.",
     cases=cases.separable_points,
     check=checks.separates,
-    expect=certificates.nothing,
+    expect=no_expected_value,
     behaviour=line_of,
 )
 
@@ -78,7 +79,7 @@ xor = assignment.question(
     shapes="X: (n, 2) of 0 and 1. Returns (n, D).",
     cases=cases.bit_pairs,
     check=checks.lifts_xor,
-    expect=certificates.nothing,
+    expect=no_expected_value,
 )
 
 

@@ -51,3 +51,10 @@ def write_prices(folder, seed):
     for first in rng.choice(np.arange(80, len(blanked) - 20, 20), 4, replace=False):
         blanked.loc[first : first + rng.integers(2), "close"] = np.nan
     blanked.to_csv(folder / "prices.csv", index=False)
+
+
+def lecture_cells(path):
+    """The code of a lecture's text as it stands: each block after a line `Code`, up to its output or the next heading."""
+    blocks = re.split(r"^Code\s*$", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]
+    end = re.compile(r"^(Table\s\d|model roc_auc|Complete Solution)", re.MULTILINE)
+    return [Cell("code", end.split(block)[0].strip()) for block in blocks]

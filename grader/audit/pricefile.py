@@ -98,7 +98,7 @@ def _dates(values: pd.Series) -> pd.Series:
         return values.dt.tz_localize(None)
     # Only the day matters, and a time of day may carry an offset that changes with the season.
     text = values.astype(str).str.strip().str.replace(r"[ T]\d\d?:\d\d.*", "", regex=True)
-    readings = []
+    readings: list[pd.Series] = []
     with warnings.catch_warnings(action="ignore"):
         for options in ({"format": "ISO8601"}, {"dayfirst": False}, {"dayfirst": True}):
             dates = pd.to_datetime(text, errors="coerce", **options)
@@ -127,7 +127,7 @@ class _Hdf:
         with pd.HDFStore(path, "r") as store:
             self._objects = {key: store[key] for key in store}
             storers = {key: store.get_storer(key) for key in self._objects}
-            self._layouts = {
+            self._layouts: dict[str, dict[str, Any]] = {
                 key: {"format": "table", "index": False, "data_columns": list(storer.data_columns or [])}
                 for key, storer in storers.items()
                 if storer.is_table

@@ -12,6 +12,10 @@ Cases = Callable[..., Iterable[tuple[Any, ...]]]  # cases(rng), or cases(rng, fi
 F = TypeVar("F", bound=Function)
 
 
+def no_expected_value(*args: Any) -> None:
+    """As `expect`, for a check that needs none. Otherwise students would get the reference's own public answers."""
+
+
 @dataclass(frozen=True)
 class Mistake:
     function: Function

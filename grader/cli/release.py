@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from grader.course.folder import Course
+    from grader.intake.bundle import listed
     from grader.release.publishing import release
 
     made = release(Course.find(arguments.course), arguments.name, arguments.out, arguments.data, arguments.timeout)
@@ -25,9 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
     if made.data_note:
         print(made.data_note)
     if made.strangers:
-        print(
-            f"The folder also holds {', '.join(made.strangers[:5])}{'...' * (len(made.strangers) > 5)}; the zip does not."
-        )
+        print(f"The folder also holds {listed(made.strangers)}; the zip does not.")
     command = ["grade", "SUBMISSIONS", "--assignment", arguments.name]
     for option in ("course", "data"):
         if value := getattr(arguments, option):

@@ -54,7 +54,7 @@ def shipped_modules(course: Course, assignment: Assignment) -> dict[str, str]:
 def shipped_function(course: Course, question: Question, function: Function) -> Shipped:
     keywords: dict[str, Any] = {}
     if isinstance(function, functools.partial) and not function.args:
-        function, keywords = function.func, function.keywords
+        keywords, function = function.keywords, function.func
     module, name = getattr(function, "__module__", ""), getattr(function, "__name__", "")
     importable = getattr(sys.modules.get(module), name, None) is function
     own_line = hasattr(function, "__code__") and not _in_engine(module)

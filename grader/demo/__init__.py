@@ -48,9 +48,7 @@ def _sample_class(assignment: Assignment) -> Iterator[tuple[str, str]]:
     yield "right-another-way", notebook_text(solved_cells(assignment, other_style))
     # Slow questions are left unanswered from here on, so that the demo is quick.
     quick: dict[str, Function | str] = {q.id: "# Not started." for q in questions[:-1] if q.costly}
-    leaks = [{q.id: m.function for m in reversed(q.mistakes) if m.leak} for q in questions]
-    if any(leaks):
-        first_leaks = {id: function for leak in leaks for id, function in leak.items()}
+    if first_leaks := {q.id: m.function for q in questions for m in reversed(q.mistakes) if m.leak}:
         yield "leaking", notebook_text(solved_cells(assignment, first_leaks | quick))
     for seed in range(1, 5):
         yield f"mistakes-{seed}", notebook_text(solved_cells(assignment, mixed_answers(assignment, seed, 0.35) | quick))

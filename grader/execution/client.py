@@ -62,7 +62,7 @@ class _Client(AsyncKernelClient):
         self.shell_channel.send(message)
         return str(message["header"]["msg_id"])
 
-    async def is_alive(self) -> bool:  # type: ignore[override]
+    async def is_alive(self) -> bool:
         return True  # the watchdog says when it is not
 
 
@@ -126,7 +126,7 @@ class Kernel:
             if sent and reply["parent_header"].get("msg_id") == sent["header"]["msg_id"]:
                 return reply["buffers"][0]
 
-    def _connect(self, info: dict[str, Any], stack: contextlib.ExitStack) -> None:
+    def _connect(self, info: Any, stack: contextlib.ExitStack) -> None:
         session = Session(key=info["key"])
         session.unpack = _unpack
         self._client = _Client(context=_context(os.getpid()), session=session, log=_log)

@@ -113,7 +113,8 @@ class _Supervisor:
 
     def watch(self, pid: int, stack: contextlib.ExitStack, consent: list[int]) -> None:
         """Answer the kernel's requests until it dies or the grader has something to say."""
-        stack.callback(lambda: [os.close(descriptor) for descriptor in consent])
+        for descriptor in consent:
+            stack.callback(os.close, descriptor)
         names = self.confinement.filters.names if self.confinement.filters else {}
         poll = select.poll()
         for descriptor in (self.connection.fileno(), *consent):

@@ -110,7 +110,7 @@ def _cell(stored: dict[str, Any], old: bool) -> Cell:
         case "markdown" | "html":
             return Cell("markdown", text)
         case "heading":
-            level = stored.get("level")
+            level = stored.get("level", 1)
             return Cell("markdown", f"{'#' * (int(level) if level in range(1, 7) else 1)} {text}")
         case None if "outputs" in stored or "execution_count" in stored:
             return Cell("code", text)

@@ -60,9 +60,9 @@ def _place_helpers(helpers: dict[str, bytes], home: PurePosixPath, work: Work) -
     # What is outside the notebook's folder goes beside the notebook too, the nearest first.
     waiting = {name: PurePosixPath(name) for name in sorted(helpers)}
     for folder in (home, *home.parents):
-        for name, path in list(waiting.items()):
-            if folder in path.parents:
-                places.append((path.relative_to(folder), name))
+        for name, given in list(waiting.items()):
+            if folder in given.parents:
+                places.append((given.relative_to(folder), name))
                 del waiting[name]
     numbered = [(place, name) for place, name in places if _COPY_NUMBER.search(place.name)]
     numbered.sort(key=lambda pair: (len(pair[1]), pair[1]), reverse=True)

@@ -38,7 +38,7 @@ def holdout_leaks(
     spans = timeline(market, (0, len(train) - 1), (len(train), len(dates) - 1), (len(train), len(dates) - 1))
     if tunes:
         # One feature becomes a clock, so that any fold's rows can be placed, however they were scaled.
-        clock = np.linspace(*np.quantile(train[features[-1]], [0.05, 0.95]), len(train))
+        clock = np.linspace(train[features[-1]].quantile(0.05), train[features[-1]].quantile(0.95), len(train))
         train = train.assign(**{features[-1]: clock})
 
     def perform(changed: pd.DataFrame) -> tuple[np.ndarray, Records]:
@@ -110,7 +110,7 @@ def _placed(trained: np.ndarray, judged: np.ndarray, clock: np.ndarray) -> tuple
         if not np.isfinite(both).all() or len(values) < len(both):
             continue
         step, is_raw = np.diff(values).min(), np.isin(values, clock).all()
-        rows = np.searchsorted(clock, both) if is_raw else (both - values[0]) / step
+        rows = np.asarray(np.searchsorted(clock, both)) if is_raw else (both - values[0]) / step
         if np.abs(rows - rows.round()).max() < 1e-3 and rows.max() < len(clock):
             return column, rows[: len(trained)].round().astype(int), rows[len(trained) :].round().astype(int)
     return None

@@ -83,7 +83,8 @@ class Investigation:
         lab, split = self.lab, dated.split
         if leak := shuffled(lab, dated):
             self._tell(leak)
-            return self._tell(transformer_on_both_sides(lab, dated))
+            self._tell(transformer_on_both_sides(lab, dated))
+            return
         if not lab.features(split.judged, cut(dated.start)).any():
             raise Undecidable("the rows that a model is judged on do not follow the prices")
         rows_ahead, ahead = days_ahead(lab, dated) or (0, None)
@@ -96,18 +97,16 @@ class Investigation:
             ahead = back_filled(lab, dated, with_gaps=self.test_start is None)
         for leak in (crossed, ahead, statistic):
             self._tell(leak, dated.start)
-        return None
 
     def _examine_folds(self, scheme: Scheme, alone: bool) -> None:
-        if split := doubtful_fold(self.lab.market, scheme):
-            if leak := fold_leak(self.lab, date_split(self.lab, split)):
-                return self._tell(leak)
-        if alone:  # these folds are the only test that there is
+        split = doubtful_fold(self.lab.market, scheme)
+        if split and (leak := fold_leak(self.lab, date_split(self.lab, split))):
+            self._tell(leak)
+        elif alone:  # these folds are the only test that there is
             dated = date_split(self.lab, scheme.splits[-1])
             ahead = (days_ahead(self.lab, dated) or (0, None))[1]
             self._tell(ahead)
             self._tell(full_sample(self.lab, dated, explained=bool(ahead)))
-        return None
 
     def _tell(self, leak: Finding | None, start: int = 0) -> None:
         """Each test's boundary is a leak of its own. Features and statistics are shared, so they are told once."""

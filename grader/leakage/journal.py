@@ -120,7 +120,7 @@ class Journal:
 
     def _begin(self, kind: str, name: str, X: Any, y: Any) -> Event:
         site, cell, line, in_tuner = snapshots.call_site()
-        event = {"kind": kind, "name": name, "site": site, "cell": cell, "line": line, "in_tuner": in_tuner}
+        event: Event = {"kind": kind, "name": name, "site": site, "cell": cell, "line": line, "in_tuner": in_tuner}
         if X is not None:
             values = self._kept(snapshots.matrix(X))
             event |= {"X": values, "raw": self._kept(self._traced(values))}

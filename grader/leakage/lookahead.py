@@ -25,8 +25,8 @@ def days_ahead(lab: Lab, dated: Dated) -> tuple[int, Finding] | None:
     sides.append((split.train, split.train, dated.start - min(_INSIDE_TRAINING, len(split.train) // 3)))
     for rows, truth, day in sides:
         cells = lab.feature_cells(rows, cut(day))
-        first = leading_unmoved(cells.any(axis=1))
-        if not is_tail(cells.any(axis=1)) and not (first and _mostly(cells.any(axis=1)[first:])):
+        first = leading_unmoved(moved := np.any(cells, axis=1))
+        if not is_tail(moved) and not (first and _mostly(moved[first:])):
             continue  # a statistic moves other rows as well, so this side cannot tell
         if not (ahead := _rows_ahead(lab, rows, truth, day, first)):
             return None

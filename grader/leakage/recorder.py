@@ -125,7 +125,7 @@ def _garbled(X: Any) -> Any:
 
 
 def _flipped(estimator: Any, method: str, result: Any) -> Any:
-    classes = getattr(estimator, "classes_", ())
+    classes = list(getattr(estimator, "classes_", ()))
     if len(classes) == 2 and method == "predict":
         return np.where(result == classes[0], classes[1], classes[0])
     if len(classes) == 2 and method != "decision_function":

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def reversed_metrics(metrics: Sequence[Event]) -> dict[str, float]:
     for metric in metrics:
         if metric.value is not None and np.isfinite(metric.value):
             rivals[metric.name if metric.kind == "metric" else "score", metric.y.tobytes()].append(metric)
-    new = {}
+    new: dict[str, float] = {}
     for group in rivals.values():
         values = [metric.value or 0.0 for metric in group]
         if min(values) < max(values):
@@ -70,7 +71,7 @@ def _choices(
     control = lab.control.records
     metrics = {event.key: event for _, dated in tests for event in metrics_from(lab, dated.middle)}
     predictions = [prediction for scheme, _ in tests for prediction in scheme.predictions]
-    experiments = []
+    experiments: list[tuple[dict[str, Any], str, set[str] | None]] = []
     if replace := reversed_metrics(list(metrics.values())):
         experiments.append(({"replace": replace}, "Reversing the order of the test scores", None))
     # A score that is worked out by hand turns round with the predictions.

@@ -45,7 +45,8 @@ def row_days(*tables: Any) -> np.ndarray | None:
 
 def call_site() -> tuple[str, int | None, int | None, bool]:
     """The notebook's own lines that led here, the innermost cell and line, and whether cross-validation did."""
-    places, in_tuner = [], False
+    places: list[tuple[int | None, int | None]] = []
+    in_tuner = False
     frame: FrameType | None = sys._getframe(1)
     while frame and len(places) < _FRAMES:
         module = str(frame.f_globals.get("__name__"))

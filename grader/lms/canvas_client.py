@@ -93,7 +93,7 @@ class CanvasClient:
     def post(self, submission: Any, grade: str, text: str, page: bytes, to_group: bool) -> None:
         """The grade and the comment go in one call, so that neither arrives without the other."""
         with _explained():
-            comment = {"text_comment": text, "file_ids": [self._upload(submission.user_id, page)]}
+            comment: dict[str, Any] = {"text_comment": text, "file_ids": [self._upload(submission.user_id, page)]}
             if attempt := getattr(submission, "attempt", None):
                 comment["attempt"] = attempt
             if to_group:

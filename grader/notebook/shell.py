@@ -32,6 +32,8 @@ class NotebookShell(InteractiveShell):
     """Call `settle_in` once, and then `run_numbered` for each cell. Cell N has the file name `<cell N>`."""
 
     cell_number = 0
+    compile: Any
+    extension_manager: Any
 
     def init_history(self) -> None:
         self.config.HistoryManager.enabled = False  # no database, and no thread to write it
@@ -56,6 +58,7 @@ class NotebookShell(InteractiveShell):
         sys.path.insert(0, str(folder))
         self.data_paths = DataPaths(folder, data_names, self.note)
         self.data_paths.install()
+        self.user_ns.pop("open", None)  # IPython's own would bypass the data paths
         install_stand_ins(self.note)
         self.user_ns.update(exit=sys.exit, quit=sys.exit)
         self.user_ns_hidden.update(exit=sys.exit, quit=sys.exit)
@@ -109,7 +112,7 @@ class NotebookShell(InteractiveShell):
 
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
         """The student's own lines and the error. IPython's rendering of every library frame is slow."""
-        error = (exc_tuple or sys.exc_info())[1]
+        error: Any = (exc_tuple or sys.exc_info())[1]
         places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
         if isinstance(error, SyntaxError):
             places.append((error.filename or "", error.lineno or 0))

@@ -97,7 +97,8 @@ class ClusterPool:
     def grade(self, key: "Key", tasks: Iterable[Task]) -> Iterator[Graded]:
         """Dask reruns the tasks of a worker that dies, and each future still gives exactly one result."""
         self._enlist_workers()
-        waiting, sent = iter(tasks), {}
+        waiting = iter(tasks)
+        sent: dict[Any, Task] = {}
         finished = distributed.as_completed(loop=self._client.loop)
         for number in itertools.count():
             if number % _RECOUNT_EVERY == 0:

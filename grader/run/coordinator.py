@@ -18,12 +18,10 @@ from grader.gradebook import Gradebook
 from grader.intake import Submission, find_submissions
 from grader.reports import write_class, write_student
 from grader.run.fingerprint import job_fingerprint
-from grader.run.job import Job, Task
+from grader.run.job import Job, Pool, Task
 from grader.run.recognition import recognise_assignment
 
 if TYPE_CHECKING:
-    from grader.run.cluster import ClusterPool
-    from grader.run.pool import LocalPool
     from grader.scoring.key import Key
 
 
@@ -135,8 +133,8 @@ class _Run:
                 changed.append(submission)
         return changed
 
-    def _prepare(self, count: int) -> tuple["LocalPool | ClusterPool", "Key"]:
-        pool: LocalPool | ClusterPool
+    def _prepare(self, count: int) -> tuple[Pool, "Key"]:
+        pool: Pool
         if self.options.scheduler:
             from grader.run.cluster import ClusterPool
 
@@ -150,7 +148,7 @@ class _Run:
 
         return pool, answer_key(self.job)
 
-    def _grade(self, book: Gradebook, changed: list[Submission], pool: "LocalPool | ClusterPool", key: "Key") -> None:
+    def _grade(self, book: Gradebook, changed: list[Submission], pool: Pool, key: "Key") -> None:
         from tqdm import tqdm
 
         book.set_outline(key.outline)

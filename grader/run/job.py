@@ -1,12 +1,17 @@
 """What passes between the coordinator and its workers. Nothing here imports a numeric library."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 from grader.course.folder import Course
 from grader.execution.settings import LaunchSettings
 from grader.intake import Bundle
 from grader.results import Result
+
+if TYPE_CHECKING:
+    from grader.scoring.key import Key
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,13 @@ class Task:
 class Graded:
     result: Result
     notebook_html: str = ""
+
+
+class Pool(Protocol):
+    def grade(self, key: "Key", tasks: Iterable[Task]) -> Iterator[Graded]:
+        """Exactly one result for each task, in the order in which they finish."""
+
+    def close(self) -> None: ...
 
 
 def our_failure(job: Job, task: Task, cause: str) -> Graded:

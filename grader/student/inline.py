@@ -73,7 +73,7 @@ def _failing_line(verdict: Verdict, namespace: Mapping[str, Any]) -> str:
     """Quote the student's line that raised. A live notebook has no cell numbers, so this repeats the call."""
     if verdict.failure is None or verdict.failure.outcome.status != "raised":
         return ""
-    lines = []
+    lines: list[traceback.FrameSummary] = []
 
     def traced(*args: Any) -> None:
         try:

@@ -16,8 +16,9 @@ from grader.wire.decoding import decode
 from grader.wire.encoding import encode
 from grader.wire.values import Opaque
 
+_LITERALS: list[Any] = [None, 0, 1, -1, 0.5, True, "", "text", [], (), {}, [[1.0, 2.0], [3.0]]]
 _CONSTANTS: dict[str, Any] = {
-    **{repr(value): value for value in (None, 0, 1, -1, 0.5, True, "", "text", [], (), {}, [[1.0, 2.0], [3.0]])},
+    **{repr(value): value for value in _LITERALS},
     "NaN": float("nan"),
     "infinity": float("inf"),
     "a huge integer": 10**200,

@@ -24,7 +24,7 @@ from grader.wire.decoding import decode
 from grader.wire.encoding import encode
 
 
-class _Shell(NotebookShell, ZMQInteractiveShell):  # type: ignore[misc]
+class _Shell(NotebookShell, ZMQInteractiveShell):
     def ask_exit(self) -> None:
         raise SystemExit
 
@@ -35,7 +35,7 @@ class GradingKernel(IPythonKernel):
     publisher: Publisher
     pid = 0
 
-    async def do_execute(self, code: str, *args: Any, cell_id: Any = None, **kwargs: Any) -> dict[str, Any]:  # type: ignore[override]
+    async def do_execute(self, code: str, *args: Any, cell_id: Any = None, **kwargs: Any) -> dict[str, Any]:
         self.publisher.begin_cell()
         failure = self.shell.run_numbered(int(cell_id), code)
         self._end_stray_copy()
@@ -115,7 +115,7 @@ def _in_a_fork(call: Any) -> bytes:
 @functools.cache
 def the_kernel() -> GradingKernel:
     """Everything that needs no socket and no thread, so that a warm parent can build it once."""
-    GradingKernel._execute_sleep.default_value = 0  # type: ignore[attr-defined]
+    GradingKernel._execute_sleep.default_value = 0
     log = logging.getLogger("kernel")
     log.disabled = True
     kernel = GradingKernel.instance(session=Session(key=b"", check_pid=False), shell_class=_Shell, log=log)

@@ -47,7 +47,7 @@ def readable_paths(private: Iterable[Path]) -> tuple[list[str], list[str]]:
     for prefix in {sys.prefix, sys.base_prefix}:
         # Not the prefix itself: people make virtual environments in their home or course folder.
         python += [os.path.join(prefix, part) for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
-    roots = {Path(path).resolve() for path in [*_SYSTEM, *python, *(PACKAGE / part for part in _IN_KERNEL)]}
+    roots = {Path(path).resolve() for path in [*_SYSTEM, *python, *(str(PACKAGE / part) for part in _IN_KERNEL)]}
     hidden = {path.resolve() for path in [*private, *installed_courses()]}
     readable = {str(path) for root in roots if root.exists() for path in _around(root, hidden)}
     listable = [str(path) for folder in python if str(path := Path(folder).resolve()) not in readable]

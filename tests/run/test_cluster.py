@@ -1,0 +1,59 @@
+"""A real scheduler and worker processes on loopback."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+
+import distributed
+import pytest
+
+from grader.demo import mixed_answers
+from tests.support import COMMAND, assignment, grade, marks_in, notebook, solved, write_files
+
+LOCAL = ["--host", "127.0.0.1", "--no-dashboard"]
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The scheduler's address, and a function that adds a worker."""
+    with contextlib.ExitStack() as stack:
+        options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+        local = stack.enter_context(distributed.LocalCluster(n_workers=0, protocol="tcp://", **options))
+        client = stack.enter_context(distributed.Client(local, set_as_default=False))
+
+        def add_worker(**environment):
+            count = len(client.nthreads())
+            command = [sys.executable, "-m", "distributed.cli.dask_worker", local.scheduler_address, *LOCAL]
+            command += ["--nthreads", "1", "--no-nanny", "--local-directory", tmp_path / "scratch"]
+            worker = subprocess.Popen(command, env=os.environ | environment, stderr=subprocess.DEVNULL, cwd="/")
+            stack.callback(worker.wait)
+            stack.callback(worker.kill)
+            client.wait_for_workers(count + 1, timeout=60)
+            return worker
+
+        yield local.scheduler_address, add_worker
+
+
+def test_a_killed_worker_costs_nothing_and_an_odd_one_is_refused(cluster, tmp_path):
+    address, add_worker = cluster
+    answers = {f"s{seed:02}.ipynb": mixed_answers(assignment("kernels"), seed) for seed in range(30)}
+    folder = write_files(tmp_path / "class", {name: notebook(solved(**chosen)) for name, chosen in answers.items()})
+    grade(folder, "--out", tmp_path / "local")
+
+    write_files(tmp_path, {"odd/tables-0.1.dist-info/METADATA": "Metadata-Version: 2.1\nName: tables\nVersion: 0.1\n"})
+    add_worker(PYTHONPATH=str(tmp_path / "odd"))
+    command = [folder, "--out", tmp_path / "remote", "--scheduler", address]
+    assert "tables 0.1, not" in grade(*command, expect=2).stderr
+
+    doomed, _ = add_worker(), add_worker()
+    run = subprocess.Popen([*COMMAND, *command], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    while len(list(tmp_path.glob("remote/results/*.json"))) < 6 and run.poll() is None:
+        time.sleep(0.02)
+    doomed.kill()
+    said, warned = run.communicate(timeout=200)
+    assert "30 graded" in said, warned
+    assert "Protection: sandbox" in said
+    assert "is refused" in warned
+    assert marks_in(tmp_path / "remote") == marks_in(tmp_path / "local")

@@ -1,0 +1,111 @@
+"""Nothing is lost, nothing is graded twice, and the machine's state changes no mark."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from grader.demo import mixed_answers
+from grader.gradebook import Gradebook
+from tests.support import COMMAND, assignment, code, grade, marks_in, notebook, results_in, solved, write_files
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory):
+    folder, out = tmp_path_factory.mktemp("class"), tmp_path_factory.mktemp("out")
+    answers = {f"s{seed:02}.ipynb": mixed_answers(assignment("kernels"), seed) for seed in range(24)}
+    write_files(folder, {name: notebook(solved(**chosen)) for name, chosen in answers.items()})
+    grade(folder, "--out", out, "--jobs", "1")
+    return folder, marks_in(out)
+
+
+def started(folder, out, results):
+    """A run that has committed this many results."""
+    process = subprocess.Popen([*COMMAND, folder, "--out", out], stderr=subprocess.PIPE, text=True)
+    while len(list(out.glob("results/*.json"))) < results and process.poll() is None:
+        time.sleep(0.01)
+    return process
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_an_interrupted_run_resumes_and_leaves_no_process(mixed, tmp_path, how):
+    process = started(mixed[0], tmp_path, 3)
+    family = psutil.Process(process.pid).children(recursive=True)
+    process.send_signal(how)
+    assert "Traceback" not in process.communicate()[1]
+    assert all(p.status() == psutil.STATUS_ZOMBIE for p in psutil.wait_procs(family, 10)[1])
+    assert "unchanged" in grade(mixed[0], "--out", tmp_path).stdout
+    assert marks_in(tmp_path) == mixed[1]
+
+
+@pytest.mark.parametrize("victim", ["worker", "supervisor"])
+def test_the_death_of_one_of_our_processes_changes_no_mark(mixed, tmp_path, victim):
+    process = started(mixed[0], tmp_path, 3)
+    children = psutil.Process(process.pid).children()
+    parent = next(child for child in children if "grader.execution.parent" in child.cmdline())
+    (parent.children()[0] if victim == "supervisor" else next(c for c in children if c != parent)).kill()
+    process.communicate()
+    assert (process.returncode, marks_in(tmp_path)) == (0, mixed[1])
+
+
+def test_a_run_that_cannot_write_says_so_and_resumes(mixed, tmp_path):
+    def no_more_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+
+    done = grade(mixed[0], "--out", tmp_path, expect=2, preexec_fn=no_more_room)
+    assert "run the same command again" in done.stderr
+    grade(mixed[0], "--out", tmp_path)
+    assert marks_in(tmp_path) == mixed[1]
+
+
+def test_a_second_run_on_one_folder_is_turned_away(mixed, tmp_path):
+    with Gradebook.open(tmp_path):
+        assert "another run" in grade(mixed[0], "--out", tmp_path, expect=2).stderr
+
+
+def test_only_what_changed_is_graded_again(tmp_path):
+    folder, out = tmp_path / "class", tmp_path / "out"
+    write_files(folder, {"a.ipynb": notebook(solved()), "b.ipynb": notebook(solved(rbf_kernel="pass"))})
+    grade(folder, "--out", out)
+    with Gradebook.open(out) as book:
+        book.override("a", "is_psd", 1, "copied")
+    os.utime(folder / "a.ipynb")
+    (out / "feedback" / "b.html").unlink()
+    assert "0 graded, 2 unchanged" in grade(folder, "--out", out).stdout
+    assert (out / "feedback" / "b.html").exists()
+    write_files(folder, {"b.ipynb": notebook(solved())})
+    assert "1 graded, 1 unchanged" in grade(folder, "--out", out).stdout
+    assert "1 graded." in grade(folder, "--out", out, "--student", "a").stdout
+    assert "2 graded." in grade(folder, "--out", out, env=os.environ | {"GRADER_SECRET": "another"}).stdout
+    assert {student: result["score"] for student, result in results_in(out).items()} == {"a": 28, "b": 30}
+
+
+def test_a_busy_machine_turns_no_right_answer_into_a_timeout(tmp_path):
+    work = "import time\nend = time.process_time() + 0.7\nwhile time.process_time() < end:\n    pass"
+    write_files(tmp_path, {"class/slow.ipynb": notebook(code(work) + solved())})
+    core = {min(os.sched_getaffinity(0))}
+    spin = [sys.executable, "-c", "import time\nend = time.time() + 120\nwhile time.time() < end: pass"]
+    rivals = [subprocess.Popen(spin, start_new_session=True) for _ in range(3)]
+    try:
+        for rival in rivals:
+            os.sched_setaffinity(rival.pid, core)
+        grade("class", "--timeout", "1.5", cwd=tmp_path, preexec_fn=lambda: os.sched_setaffinity(0, core))
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
+    result = results_in(tmp_path / "graded" / "kernels")["slow"]
+    assert (result["score"], result["notes"]) == (30, [])
+
+
+def test_a_submission_has_a_budget_and_its_answers_still_count(tmp_path):
+    write_files(tmp_path, {"a.ipynb": notebook(code(*["import time; time.sleep(1.5)"] * 20) + solved())})
+    grade(tmp_path / "a.ipynb", "--out", tmp_path / "out", "--budget", "8")
+    result = results_in(tmp_path / "out")["a"]
+    assert result["score"] == 30
+    assert any("used their 4 seconds" in note for note in result["notes"])
