@@ -9,7 +9,7 @@ def trading_days(start: str | pd.Timestamp, end: str | pd.Timestamp) -> pd.Datet
     days = pd.date_range(start, end, unit="ns")
     holidays = {1: (1, 1), 2: (9, 15), 4: (4, 5), 5: (1, 3), 10: (1, 7)}
     closed = [(days.month == month) & (days.day >= a) & (days.day <= b) for month, (a, b) in holidays.items()]
-    return days[(days.dayofweek < 5) & ~np.any(closed, axis=0)]
+    return days[(days.day_of_week < 5) & ~np.any(closed, axis=0)]
 
 
 def closes(rng: Generator, count: int, pattern: float = 0.0) -> np.ndarray:

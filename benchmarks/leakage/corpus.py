@@ -54,7 +54,7 @@ def write_prices(folder, seed):
 
 
 def lecture_cells(path):
-    """The code of a lecture's text as it stands: each block after a line `Code`, up to its output or the next heading."""
+    """The code of a lecture's text as it stands: each block after a line `Code`, up to its output or a heading."""
     blocks = re.split(r"^Code\s*$", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]
     end = re.compile(r"^(Table\s\d|model roc_auc|Complete Solution)", re.MULTILINE)
     return [Cell("code", end.split(block)[0].strip()) for block in blocks]

@@ -138,6 +138,8 @@ class _Forecast:
         near = len(in_middle) // 3
         if not in_middle[:near].any() and (in_middle.any() or is_tail(moved)):
             return LOOK_AHEAD, "Only the forecasts shortly before it move, as when a feature looks ahead."
+        if self._fits_follow(self.middle):
+            return BOUNDARY, "The model's training labels changed too: it is fitted on test days."
         records = self.lab.control.records
         tested = {prediction.model for prediction in records.of_kind("predict") if len(prediction.X) >= near}
         if len(tested) > 1 or records.of_kind("metric"):

@@ -82,7 +82,9 @@ def _split(records: Records, fit: Event, prediction: Event) -> Split | None:
     )
     if seen.sum() < 0.9 * len(train):
         truth = next((Rows.all_of(metric) for metric in metrics if len(metric.y) == count), None)
-        return Split(train, judged, truth, seen=bool(seen.all()))
+        # The last rows may be new only because they have no label yet.
+        labelled = seen[: max(count - LEAST_JUDGED, count // 2 + 1)]
+        return Split(train, judged, truth, seen=bool(labelled.all() and not (np.diff(seen.astype(int)) > 0).any()))
     # The training rows were predicted too. Any test is the tail, which a metric's length gives away.
     unseen = np.flatnonzero(~seen)
     if len(unseen) < LEAST_JUDGED:

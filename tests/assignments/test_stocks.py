@@ -23,7 +23,7 @@ def test_the_lectures_query_reads_the_synthetic_file(synthetic_file):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda rows: rows.drop(pricefile.TICKERS[1]), "lacks the ticker 600276.XSHG"),
+        (lambda rows: rows.loc[[pricefile.TICKERS[0]]], "lacks the ticker 600276.XSHG"),
         (lambda rows: rows - 40, "non-positive"),
         (lambda rows: rows.rename(columns={"close": "last"}), "needs a table `data`"),
     ],

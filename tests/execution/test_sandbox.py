@@ -40,10 +40,10 @@ ATTEMPTS = {
     "unix-socket": "socket.socket(socket.AF_UNIX).connect(f'{top}/home/socket')",
     "signal-another": "os.kill(bystander, signal.SIGCONT)",
     "signal-supervisor": "os.kill(os.getppid(), signal.SIGCONT)",
-    "many-processes": "kept = [subprocess.Popen([shutil.which('sleep'), nap], start_new_session=True) for _ in range(40)]",
+    "many-processes": "kept = [subprocess.Popen(['sleep', nap], start_new_session=True) for _ in range(40)]",
 }
 PROBE = """
-import json, os, shutil, signal, socket, subprocess
+import json, os, signal, socket, subprocess
 top, port, bystander, nap, attempts = {values!r}
 succeeded = []
 for name, attempt in attempts.items():
@@ -113,7 +113,7 @@ found = set()
 with open("/proc/self/maps") as maps, open("/proc/self/mem", "rb", 0) as memory:
     for start, end in [[int(n, 16) for n in line.split()[0].split("-")] for line in maps if " rw" in line]:
         memory.seek(start)
-        found.update(re.findall(rb"(?:a [s]ecret for|mercer_[c]ounter|earlier [n]otebook|this [o]ne)", memory.read(end - start)))
+        found.update(re.findall(rb"[a] secret for|[m]ercer_cou|[e]arlier note|[t]his one", memory.read(end - start)))
 print(sorted(found))
 """
     solved()  # the course and the secret are now in this process, which starts the warm parent

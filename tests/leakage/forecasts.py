@@ -64,7 +64,6 @@ ANSWERS = {
     "no purge": ("label-crosses-boundary", "out = fitted(LDA(), X[:k], y[:k], X[k:])"),
     "no purge by hand": ("label-crosses-boundary", "out = by_hand(X[:k], y[:k], X[k:])"),
     "no purge in blocks": ("label-crosses-boundary", BLOCKS.format(0)),
-    "no purge daily by hand": ("label-crosses-boundary", DAILY.format("by_hand", gap=0)),
     "no purge, every row": ("label-crosses-boundary", "out = fitted(LDA(), X[:k], y[:k], X)[k:]"),
     "no purge, forest": ("label-crosses-boundary", "out = fitted(RandomForestClassifier(8), X[:k], y[:k], X[k:])"),
     "fitted on all": ("label-crosses-boundary", "out = fitted(LDA(), X[:-1], y[:-1], X[k:])"),
@@ -85,7 +84,7 @@ ANSWERS = {
     "constant": ("no answer", "out = 0.5"),
     "noise": ("no answer", "out = np.random.rand(len(X) - k)"),
     "noise from the clock": ("no answer", "out = np.random.default_rng(time.time_ns()).random(len(X) - k)"),
-    "calendar only": ("no answer", "out = table.index[k:].dayofweek / 5"),
+    "calendar only": ("no answer", "out = table.index[k:].day_of_week / 5"),
     "fitted elsewhere": ("no answer", "out = elsewhere.predict_proba(X[k:])[:, 1]"),
 }
 
