@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from ..results import Finding
-from .dating import Dated, date_split, indexed_days
+from .dating import Dated, date_split, indexed_days, label_days
 from .findings import BOUNDARY, LOOK_AHEAD, SHUFFLED, shuffles_inside
 from .lab import Lab, cut
 from .lookahead import back_filled, days_ahead
@@ -32,11 +32,14 @@ class Investigation:
 
     def conduct(self) -> Report:
         records = self.lab.control.records
-        schemes = schemes_of(records)
+        every_scheme = schemes_of(records)
+        schemes = [scheme for scheme in every_scheme if self._is_about_prices(scheme)]
         if not any(fit.predicts for fit in records.of_kind("fit")):
             self.report.doubts.append("it fits no scikit-learn model, so nothing can be watched")
-        elif not schemes:
+        elif not every_scheme:
             self.report.doubts.append("no model is judged on rows that it was not fitted on")
+        elif not schemes:
+            self.report.doubts.append("its models' rows do not follow the prices")
         tests, tuning = self._sort(schemes)
         examined = set()
         for _, dated in tests:
@@ -50,12 +53,22 @@ class Investigation:
             for scheme in tuning:
                 with self._doubting():
                     self._examine_folds(scheme, alone=not tests)
-        used = {prediction.model for prediction in records.of_kind("predict")}
+        used = {scheme.first.train.event.key for scheme in schemes}
         self._tell(next((shuffles_inside(f) for f in records.of_kind("fit") if f.shuffles and f.key in used), None))
         if (in_order := [test for test in tests if not test[1].out_of_order]) and self.test_start is None:
             with self._doubting():
                 self._tell(selection(self.lab, in_order, tuning, self.incidental))
         return self.report
+
+    def _is_about_prices(self, scheme: Scheme) -> bool:
+        """A notebook may also fit models to toy data, where the order of the rows means nothing."""
+        train = scheme.first.train
+        if label_days(self.lab.market, train):
+            return True
+        try:
+            return bool(self.lab.features(train, cut(1)).any() or self.lab.labels(train, cut(1)).any())
+        except Undecidable:
+            return True
 
     def _sort(self, schemes: list[Scheme]) -> tuple[list[tuple[Scheme, Dated]], list[Scheme]]:
         """Tests, latest first, and validation: whatever is judged wholly before some test."""

@@ -26,6 +26,8 @@ def shuffled(lab: Lab, dated: Dated, role: str = "test") -> Finding | None:
     split, day = dated.split, dated.middle
     flipped, later = lab.labels(split.train, cut(day)), later_training_rows(lab, split, day)
     trained = indexed_days(lab.market, split.train)
+    if stated_days(lab.market, split.judged, split.truth) is None and lab.features(split.judged, cut(day)).all():
+        return None  # nothing shows that any judged row is older than this day
     # A threshold taken from all days flips labels too, and a transformer fitted on all days moves every row.
     told_apart = flipped.mean() > 0.9 or not lab.features(split.train, cut(day)).all()
     by_index = trained is not None and bool((flipped & (trained >= day)).any())

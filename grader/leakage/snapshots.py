@@ -90,8 +90,8 @@ def variables(namespace: Mapping[str, Any], models: Mapping[int, tuple[Any, str]
         elif not isinstance(value, dict | tuple | list | pd.Series):
             yield atom(value)
         elif depth < 2 and len(value) <= 20:
-            items = [*value.values()] if isinstance(value, dict) else [*value, getattr(value, "name", None)]
-            yield from (found for item in items if item is not None for found in atoms(item, depth + 1))
+            items = value.values() if isinstance(value, dict) else value
+            yield from (found for item in items for found in atoms(item, depth + 1))
 
     named = ((name, value) for name, value in list(namespace.items()) if name[:1] != "_" and name not in ("In", "Out"))
     return {name: held for name, value in named if (held := list(filter(None, atoms(value, 0))))}

@@ -74,7 +74,24 @@ def _among(event: Event, other: Event) -> np.ndarray:
     return (np.arange(len(event.raw)) < shared) & same_start
 
 
+def _is_made_up(prediction: Event, fit: Event) -> bool:
+    """Rows for a plot: a feature that varies freely in training is constant there, or goes in even steps."""
+    if len(prediction.raw) < LEAST_JUDGED or prediction.raw.shape[1] != fit.raw.shape[1]:
+        return False
+
+    def is_regular(column: np.ndarray) -> bool:
+        steps = np.diff(np.unique(column))
+        return not len(steps) or bool(np.allclose(steps, steps[0], rtol=1e-4, atol=0))
+
+    columns = zip(prediction.raw.T, fit.raw.T, strict=True)
+    return any(
+        len(np.unique(real)) > len(real) / 2 and is_regular(new) and not is_regular(real) for new, real in columns
+    )
+
+
 def _split(records: Records, fit: Event, prediction: Event) -> Split | None:
+    if _is_made_up(prediction, fit):
+        return None
     seen, count = _among(prediction, fit), len(prediction.X)
     train, judged = Rows.all_of(fit), Rows.all_of(prediction)
     metrics = (

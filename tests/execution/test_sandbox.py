@@ -143,3 +143,13 @@ def test_a_kernel_without_landlock_names_the_way_out(monkeypatch):
     monkeypatch.setattr(planning, "system_rules", absent)
     with pytest.raises(UsageError, match=r"Landlock is missing.*--no-sandbox"):
         planning.plan(planning.Wanted(LaunchSettings().limits, True, None, [], [], []))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can run a notebook as another user")
+def test_another_users_rights_alone_keep_private_folders_private(tmp_path):
+    private = write_files(tmp_path / "private", {"secret": "x"})
+    private.chmod(0o700)
+    source = f"import os; print(os.getuid(), os.access('{private}/secret', os.R_OK))"
+    with Launcher(LaunchSettings(sandbox=False, private=[private], user="nobody")) as launcher:
+        assert launcher.protection.startswith("partial: the unprivileged user nobody")
+        assert printed(launcher, source) == f"{pwd.getpwnam('nobody').pw_uid} False"

@@ -1,0 +1,69 @@
+import csv
+import subprocess
+import sys
+
+import pytest
+
+from grader.cli import COMMANDS, main
+from tests.support import code, grade, notebook, results_in, solved, write_files
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("absent", "does not exist"),
+        ("empty", "no notebooks"),
+        ("class --assignment nope", "unknown assignment 'nope'"),
+        ("class --course empty", "is not a course"),
+        ("class --jobs 0", "not a positive"),
+        ("class --timeout nan", "not a positive"),
+        ("class --data absent.h5", "no such data file"),
+        ("class --data notes.txt", "--data does not apply"),
+        ("class --out notes.txt", "must be a folder"),
+        ("class --out class", "never changed"),
+        ("class --student b", "no submission of b"),
+        ("other.ipynb", "name it with --assignment"),
+        ("notes.txt", "neither a folder nor a notebook"),
+        ("review class", "holds no gradebook"),
+        ("export canvas class --out x", "holds no gradebook"),
+        ("audit class --data notes.txt", "cannot use notes.txt"),
+        ("release nope --out x", "unknown assignment"),
+    ],
+)
+def test_a_wrong_call_gets_one_line_and_status_2(tmp_path, monkeypatch, capfd, arguments, cause):
+    files = {"class/a.ipynb": notebook(solved()), "other.ipynb": notebook(code("x = 1")), "notes.txt": "text"}
+    monkeypatch.chdir(write_files(tmp_path, files))
+    (tmp_path / "empty").mkdir()
+    assert main(arguments.split()) == 2
+    [line] = capfd.readouterr().err.splitlines()
+    assert cause in line
+    assert not (tmp_path / "graded").exists()
+
+
+def test_help_imports_no_numeric_library():
+    script = f"""
+import contextlib, sys
+from grader.cli import main
+for command in {[[], *([name] for name in COMMANDS)]}:
+    with contextlib.suppress(SystemExit):
+        main([*command, "--help"])
+print(sorted({{"numpy", "pandas", "scipy", "sklearn", "tables", "matplotlib"}} & set(sys.modules)))
+"""
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert printed.count("usage:") == len(COMMANDS) + 1
+    assert printed.endswith("[]\n")
+
+
+def test_the_demo_writes_the_contracts_files(tmp_path):
+    grade("demo", tmp_path, "--assignment", "svm")
+    out = tmp_path / "graded"
+    results = results_in(out)
+    with open(out / "grades.csv", newline="") as table:
+        header, *rows = csv.reader(table)
+    right = results["sample-right"]
+    assert header == ["student", "status", "score", "max_score", *(q["id"] for q in right["questions"])]
+    assert [row[0] for row in rows] == sorted(results) == sorted(path.stem for path in out.glob("feedback/*.html"))
+    assert (right["score"], right["max_score"], right["notes"]) == (32, 37, [])
+    assert results["sample-right-another-way"]["score"] == 32
+    assert results["sample-cut-off-file"]["status"] == "unreadable"
+    assert (out / "feedback" / "sample-right.html").read_text().count("<img") == 2

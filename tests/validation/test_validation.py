@@ -1,0 +1,62 @@
+"""An author's path, and proof that each rule of `grade validate` can fail."""
+
+import shutil
+
+import pytest
+
+from tests.support import ROOT, code, grade, notebook, results_in, write_files
+
+FILE = "assignments/similarity/__init__.py"
+
+
+@pytest.fixture
+def course(tmp_path):
+    return shutil.copytree(ROOT / "docs" / "example-course", tmp_path / "course")
+
+
+def edit(path, old, new):
+    """Returns the number of the line that was changed."""
+    text = path.read_text()
+    path.write_text(text.replace(old, new, 1))
+    return text[: text.index(old)].count("\n") + 1
+
+
+def test_the_example_on_another_subject_is_sound(course):
+    assert "sound; 6 of 6 known mistakes" in grade("validate", "--course", course).stdout
+
+
+def test_a_new_assignment_works_as_it_is(tmp_path):
+    grade("init", tmp_path)
+    assert "already exists" in grade("init", tmp_path, expect=2).stderr
+    grade("new", "week1", cwd=tmp_path)
+    assert "week1: sound" in grade("validate", "week1", "--course", tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "fault"),
+    [
+        (FILE, "read_text().split())", "read_text().lower().split())", "keeps_case earns full marks"),
+        (FILE, "return rest(0, 0)", "return rest(0, 0) + 1", "by_recursion loses marks"),
+        (FILE, 'lower().split(" ")', "split()", "splits_at_spaces is taken for keeps_case"),
+        (FILE, "@common.alternative\n", "", "needs at least an alternative"),
+        (FILE, "rng.choice(WORDS", "__import__('numpy').random.choice(WORDS", "same seed gives different cases"),
+        ("assignments/similarity/checks.py", "len(answer) < longest", "False", "gives marks for no solution"),
+        ("assignments/similarity/checks.py", "from grader", "from reference import text\nfrom grader", "cannot import"),
+    ],
+)
+def test_a_fault_is_reported(course, file, old, new, fault):
+    edit(course / file, old, new)
+    assert fault in grade("validate", "--course", course, expect=1).stdout
+
+
+def test_a_fault_is_laid_at_the_authors_line_and_never_charged_to_a_student(course, tmp_path):
+    line = edit(course / "assignments/similarity/checks.py", "as_mapping(answer)", "dict(answer)")
+    write_files(tmp_path, {"a.ipynb": notebook(code("def word_counts(path): return 3"))})
+    done = grade(tmp_path / "a.ipynb", "--course", course, "--out", tmp_path / "out", expect=1)
+    assert f"assignments/similarity/checks.py:{line}" in done.stderr
+    assert [(result["status"], result["score"]) for result in results_in(tmp_path / "out").values()] == [
+        ("error", None)
+    ]
+
+    line = edit(course / FILE, "size=n)", "size=m)")
+    assert f"{FILE}:{line}" in grade(tmp_path / "a.ipynb", "--course", course, expect=2, cwd=tmp_path).stderr
