@@ -63,7 +63,7 @@ def load_every_day(path: str, ticker: str, start: str, end: str) -> Frame:
 @load.alternative
 def load_by_query(path: str, ticker: str, start: str, end: str) -> Frame:
     terms = [f'order_book_id=="{ticker}"', f'date>=Timestamp("{start}")', f'date<=Timestamp("{end}")']
-    return pd.read_hdf(path, key="data", where=terms).droplevel(0).sort_index()
+    return pd.read_hdf(path, key="data", where=terms).sort_index().reset_index()
 
 
 features = assignment.question(
@@ -170,7 +170,7 @@ def features_row_by_row(prices: Frame) -> Frame:
         }
         for t in range(20, len(p) - 1)
     ]
-    return pd.DataFrame(rows).set_index("date")
+    return pd.DataFrame(rows, index=range(20, len(p) - 1))
 
 
 split = assignment.question(

@@ -28,7 +28,8 @@ ROSTERS = {
     'Teilnehmer/in503,Sample Three,"17,50","20,00",-,Gut\n',
     "blackboard": '\ufeff"Last Name"\t"First Name"\t"Username"\t"HW 3 [Total Pts: 20 Score] |550912"\n'
     '"One"\t"Sample"\t"s_one"\t""\n"例"\t"王"\t"007"\t""\n"Three"\t"Sample"\t"one"\t"17.50"\n',
-    "brightspace": "OrgDefinedId,Username,Last Name,First Name,HW 3 Points Grade <Numeric MaxPoints:20>,End-of-Line Indicator\n"
+    "brightspace": "OrgDefinedId,Username,Last Name,First Name,"
+    "HW 3 Points Grade <Numeric MaxPoints:20>,End-of-Line Indicator\n"
     "#001,#s1,One,Sample,,#\n#002,#s2,例,王,,#\n#003,#s3,Three,Sample,17.5,#\n",
 }
 EXPECTED = {

@@ -39,7 +39,7 @@ def test_a_new_assignment_works_as_it_is(tmp_path):
         (FILE, "return rest(0, 0)", "return rest(0, 0) + 1", "by_recursion loses marks"),
         (FILE, 'lower().split(" ")', "split()", "splits_at_spaces is taken for keeps_case"),
         (FILE, "@common.alternative\n", "", "needs at least an alternative"),
-        (FILE, "rng.choice(WORDS", "__import__('numpy').random.choice(WORDS", "same seed gives different cases"),
+        (FILE, "rng.choice(list", "__import__('numpy').random.choice(list", "same seed gives different cases"),
         ("assignments/similarity/checks.py", "len(answer) < longest", "False", "gives marks for no solution"),
         ("assignments/similarity/checks.py", "from grader", "from reference import text\nfrom grader", "cannot import"),
     ],

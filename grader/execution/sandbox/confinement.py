@@ -54,10 +54,11 @@ def confine(confinement: Confinement, folder: Path, supervisor: socket.socket) -
     _lower(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
     _lower(resource.RLIMIT_FSIZE, confinement.limits.disk + DISK_HEADROOM)
     Path("/proc/self/oom_score_adj").write_text("1000")  # if the machine runs short, a notebook goes first
+    account = pwd.getpwnam(confinement.user) if confinement.user else None  # while the list of users can be read
     if rules := confinement.file_rules:
         rules.add_path_rule(folder, access=_OWN_FOLDER).allow_read("/proc/self").apply()
-    if confinement.user:
-        _become(confinement.user, confinement.private)
+    if account:
+        _become(account, confinement.private)
         if not confinement.filters:
             _lower(resource.RLIMIT_NPROC, MAX_THREADS)
     elif confinement.file_rules:
@@ -91,15 +92,14 @@ def load_filter(filters: Filters, program: bytes, listen: bool = False) -> int:
     return _checked(_libc.syscall(ctypes.c_long(filters.seccomp_call), ctypes.c_long(1), ctypes.c_long(flags), header))
 
 
-def _become(name: str, private: Sequence[str]) -> None:
-    account = pwd.getpwnam(name)
+def _become(account: pwd.struct_passwd, private: Sequence[str]) -> None:
     os.setgroups([])
     os.setgid(account.pw_gid)
     os.setuid(account.pw_uid)
     _prctl(_SET_NO_NEW_PRIVILEGES, 1)
     for path in private:
         if os.access(path, os.X_OK if os.path.isdir(path) else os.R_OK):
-            raise PermissionError(f"the user {name} can read {path}")
+            raise PermissionError(f"the user {account.pw_name} can read {path}")
 
 
 def _drop_capabilities() -> None:
