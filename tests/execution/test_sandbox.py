@@ -146,10 +146,18 @@ def test_a_kernel_without_landlock_names_the_way_out(monkeypatch):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can run a notebook as another user")
-def test_another_users_rights_alone_keep_private_folders_private(tmp_path):
-    private = write_files(tmp_path / "private", {"secret": "x"})
-    private.chmod(0o700)
-    source = f"import os; print(os.getuid(), os.access('{private}/secret', os.R_OK))"
-    with Launcher(LaunchSettings(sandbox=False, private=[private], user="nobody")) as launcher:
-        assert launcher.protection.startswith("partial: the unprivileged user nobody")
-        assert printed(launcher, source) == f"{pwd.getpwnam('nobody').pw_uid} False"
+def test_another_users_rights_alone_keep_the_course_private(public_python):
+    with tempfile.TemporaryDirectory() as name:
+        top = Path(name)
+        reading = f"open('{top}/course/reference/kernels.py')"
+        write_files(top, {"class/a.ipynb": notebook(code(reading) + solved())})
+        options = {"cwd": top, "env": os.environ | public_python.environment}
+        subprocess.run([*public_python.command, "init", "course"], check=True, **options)
+        command = [*public_python.command, "class", "--course", "course", "--no-sandbox", "--run-as", "nobody"]
+        top.chmod(0o755)
+        assert "nobody can read" in subprocess.run(command, capture_output=True, text=True, **options).stderr
+        top.chmod(0o700)
+        subprocess.run(command, check=True, **options)
+        result = results_in(top / "graded" / "kernels")["a"]
+    assert (result["score"], result["protection"]) == (30, "partial: the unprivileged user nobody, resource limits")
+    assert "PermissionError" in result["notes"][0]

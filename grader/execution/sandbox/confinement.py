@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from py_landlock import AccessFs, Landlock
 
 from grader.execution.limits import DISK_HEADROOM, MAX_OPEN_FILES, MAX_THREADS, Limits
@@ -97,6 +98,10 @@ def _become(account: pwd.struct_passwd, private: Sequence[str]) -> None:
     os.setgid(account.pw_gid)
     os.setuid(account.pw_uid)
     _prctl(_SET_NO_NEW_PRIVILEGES, 1)
+    # Otherwise imports would fail inside the notebook, and look like the student's fault.
+    for path in (os.__file__, psutil.__file__, __file__):
+        if not os.access(path, os.R_OK):
+            raise PermissionError(f"the user {account.pw_name} cannot read {path}: install Python where all users can")
     for path in private:
         if os.access(path, os.X_OK if os.path.isdir(path) else os.R_OK):
             raise PermissionError(f"the user {account.pw_name} can read {path}")
