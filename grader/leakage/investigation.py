@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..results import Finding
 from .dating import Dated, date_split, indexed_days, label_days
-from .findings import BOUNDARY, LOOK_AHEAD, SHUFFLED, shuffles_inside
+from .findings import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SHUFFLED, shuffles_inside
 from .lab import Lab, cut
 from .lookahead import back_filled, days_ahead
 from .ordering import crossing, doubtful_fold, fold_leak, shuffled
@@ -57,7 +57,7 @@ class Investigation:
         self._tell(next((shuffles_inside(f) for f in records.of_kind("fit") if f.shuffles and f.key in used), None))
         if (in_order := [test for test in tests if not test[1].out_of_order]) and self.test_start is None:
             with self._doubting():
-                self._tell(selection(self.lab, in_order, tuning, self.incidental))
+                self._tell_selection(selection(self.lab, in_order, tuning, self.incidental))
         return self.report
 
     def _is_about_prices(self, scheme: Scheme) -> bool:
@@ -120,6 +120,13 @@ class Investigation:
             ahead = (days_ahead(self.lab, dated) or (0, None))[1]
             self._tell(ahead)
             self._tell(full_sample(self.lab, dated, explained=bool(ahead)))
+
+    def _tell_selection(self, leak: Finding | None) -> None:
+        """Features that test scores choose also make a fit's rows follow the test period. That is one leak."""
+        if leak:
+            echo = (FULL_SAMPLE, leak.cell, leak.line)
+            self.report.findings = [other for other in self.report.findings if (other.kind, other.cell, other.line) != echo]
+            self._tell(leak)
 
     def _tell(self, leak: Finding | None, start: int = 0) -> None:
         """Each test's boundary is a leak of its own. Features and statistics are shared, so they are told once."""

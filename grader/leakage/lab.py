@@ -88,6 +88,9 @@ class Lab:
             moved |= flipped & ~self._elsewhere(event, other, records, "raw")
         return moved[rows.index]
 
+    def keeps_columns(self, event: Event, probe: Probe) -> bool:
+        return all(other.columns == event.columns for other, _ in self._counterparts(event, probe))
+
     def loses_early_rows(self, event: Event, probe: Probe) -> bool:
         """Whether the probe changes which of the early rows the event has at all."""
         for other in filter(None, (self.run(change).records.events.get(event.key) for change in probe)):

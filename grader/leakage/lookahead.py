@@ -24,6 +24,8 @@ def days_ahead(lab: Lab, dated: Dated) -> tuple[int, Finding] | None:
     sides = [(split.judged, split.truth, dated.middle)] if known and len(split.judged) > 10 else []
     sides.append((split.train, split.train, dated.start - min(_INSIDE_TRAINING, len(split.train) // 3)))
     for rows, truth, day in sides:
+        if not lab.keeps_columns(rows.event, cut(day)):
+            continue
         cells = lab.feature_cells(rows, cut(day))
         first = leading_unmoved(moved := np.any(cells, axis=1))
         if not is_tail(moved) and not (first and _mostly(moved[first:])):

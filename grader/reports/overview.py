@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.gradebook.final import UNMARKED
+from grader.reports.text import number
 from grader.results import Outline
 
 BINS = 10
@@ -109,7 +110,7 @@ def _concerns(final: dict[str, Any]) -> list[tuple[str, str]]:
         concerns.append((_LOST, ", ".join(lost)))
     if sum(q["score"] for q in marked) < _LOW_SHARE * sum(q["max_score"] for q in marked):
         missing = sum(question["status"] == "missing" for question in marked)
-        concerns.append((_LOW, f"{missing} of {len(final['questions'])} questions have no answer." if missing else ""))
+        concerns.append((_LOW, f"{number(final['score'])} points" + f", with {missing} unanswered" * bool(missing)))
     return concerns
 
 

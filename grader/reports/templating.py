@@ -33,7 +33,7 @@ LEAKS = {
 
 def _message(text: str) -> Markup:
     """Words that may quote a student: only `code` is markup."""
-    return Markup(_CODE.sub(r"<code>\1</code>", escape(printable(text))))
+    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _sentence(text: str) -> Markup:

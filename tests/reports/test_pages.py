@@ -34,7 +34,7 @@ def test_a_notebooks_html_is_sanitised(cell):
 def folder(tmp_path):
     cells = [Cell("markdown", r"$$\frac{a}{b}$$"), Cell("code", f"def split():\n    return '{'wide ' * 80}'")]
     graded = result(findings=[Finding("shuffled-split", HOSTILE, "Sort.", "split", 2, 2, SPANS)], notes=[HOSTILE])
-    graded.questions[1].mistake = "You shuffle."
+    graded.questions[1].mistake = "You call `shuffle`."
     with Gradebook.open(tmp_path) as book:
         book.set_outline(outline())
         record(book, graded, html=render_notebook(cells), name=HOSTILE)
@@ -72,7 +72,7 @@ def test_the_class_page_counts_right(folder, browser):
         "Graded 2 of 3",
         "Median 13.5",
         "split 50%",
-        "You shuffle. 1",
+        "You call shuffle. 1",
         "shuffled-split 1",
         "s03 the cause",
     ):
