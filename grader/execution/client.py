@@ -12,13 +12,13 @@ from typing import Any
 import zmq
 import zmq.asyncio
 from jupyter_client.asynchronous.client import AsyncKernelClient
-from jupyter_client.session import Session
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
 from grader.execution import scratch
 from grader.execution.launcher import Launcher, LaunchFailure, last_words
 from grader.execution.limits import MAX_OUTPUT_BYTES, MB
+from grader.execution.messages import UndatedSession
 from grader.execution.outputs import OUTPUT_TYPES, Outputs
 from grader.execution.watchdog import Cause, Watchdog
 from grader.wire.calls import MAX_REPLY_BYTES
@@ -127,7 +127,7 @@ class Kernel:
                 return reply["buffers"][0]
 
     def _connect(self, info: Any, stack: contextlib.ExitStack) -> None:
-        session = Session(key=info["key"])
+        session = UndatedSession(key=info["key"])
         session.unpack = _unpack
         self._client = _Client(context=_context(os.getpid()), session=session, log=_log)
         self._client.load_connection_info(info)

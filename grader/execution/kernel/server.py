@@ -11,10 +11,10 @@ from typing import Any, ClassVar
 import zmq
 from ipykernel.ipkernel import IPythonKernel
 from ipykernel.zmqshell import ZMQInteractiveShell
-from jupyter_client.session import Session
 from zmq.eventloop.zmqstream import ZMQStream
 
 from grader.execution.kernel.output import Publisher, TextStream
+from grader.execution.messages import UndatedSession
 from grader.leakage import recorder
 from grader.notebook.shell import NotebookShell
 from grader.notebook.stand_ins import no_input
@@ -118,7 +118,7 @@ def the_kernel() -> GradingKernel:
     GradingKernel._execute_sleep.default_value = 0
     log = logging.getLogger("kernel")
     log.disabled = True
-    kernel = GradingKernel.instance(session=Session(key=b"", check_pid=False), shell_class=_Shell, log=log)
+    kernel = GradingKernel.instance(session=UndatedSession(key=b"", check_pid=False), shell_class=_Shell, log=log)
     kernel.raw_input = kernel.getpass = no_input  # type: ignore[method-assign]
     return kernel
 

@@ -12,6 +12,7 @@ _LIBRARIES = """
     scipy.special scipy.stats sklearn.datasets sklearn.decomposition sklearn.discriminant_analysis sklearn.kernel_ridge
     sklearn.linear_model sklearn.metrics sklearn.model_selection sklearn.pipeline sklearn.preprocessing sklearn.svm
     pandas.io.formats.html pandas.io.formats.string pandas.plotting._matplotlib tornado.platform.asyncio
+    bdb
 """
 
 
@@ -22,6 +23,7 @@ def warm_up() -> None:
     with warnings.catch_warnings(action="ignore"):
         _draw_a_figure()
         _show_a_table(shell)
+        _fit_a_model()
     compile(shell.transform_cell("%time x = 1\n!true\n"), "<warm-up>", "exec")
 
 
@@ -43,3 +45,16 @@ def _show_a_table(shell: Any) -> None:
     import pandas as pd
 
     shell.display_formatter.format(pd.DataFrame({"date": pd.date_range("2020", periods=2), "value": [0.5, 1]}))
+
+
+def _fit_a_model() -> None:
+    """scikit-learn imports more on its first use, and every experiment's fork would pay for that again."""
+    import pandas as pd
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+    from sklearn.metrics import roc_auc_score
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    table = pd.DataFrame({"x": range(8), "y": [0, 1] * 4}, dtype=float).rolling(1).mean()
+    model = make_pipeline(StandardScaler(), LinearDiscriminantAnalysis()).fit(table[["x"]], table["y"])
+    roc_auc_score(table["y"], model.predict_proba(table[["x"]])[:, 1])
