@@ -10,6 +10,7 @@ from grader.checks import close
 from grader.checks.judging import Check, Experiment
 from grader.results import Cell, Outline, QuestionOutline
 
+FORMAT = 1
 _GRADE_COLUMNS = ("student", "status", "score", "max_score")
 
 
@@ -34,7 +35,10 @@ class Assignment:
         intro: str = "",
         setup: str = "import numpy as np",
         data: Callable[[Path | None], Data] | None = None,
+        format: int = 1,
     ) -> None:
+        if format > FORMAT:
+            raise ValueError(f"it has course format {format}, and this grader reads up to {FORMAT}: upgrade it")
         self.name = ""  # the folder's name, set on loading
         self.title = title
         self.intro = inspect.cleandoc(intro)
