@@ -118,10 +118,14 @@ def leakage(grade, arguments):
     print(
         f"audit of Fuyao: {audit:.1f} s, {audit / baseline['fuyao']:.1f} times a fresh run of {baseline['fuyao']:.1f} s"
     )
-    write_files(Path(), {"full.ipynb": notebook(solved_cells(assignment("stocks")))})
-    full = graded(grade, "full.ipynb", "out-stocks", {"full": 42}, *data).wall
-    print(f"a full stocks notebook, start-up included: {full:.1f} s, {full / baseline['both']:.1f} times a fresh run")
-    print(f"of both pipelines, which takes {baseline['both']:.1f} s")
+    full, costs = notebook(solved_cells(assignment("stocks"))), []
+    for count in (1, 4):
+        folder = write_files(Path(f"stocks{count}"), {f"{n}.ipynb": full for n in range(count)})
+        scores = dict.fromkeys(map(str, range(count)), 42)
+        costs.append(graded(grade, folder, f"out-stocks{count}", scores, *data, "--jobs", 1).wall)
+    print(f"a fresh run of both pipelines: {baseline['both']:.1f} s")
+    for name, cost in {"each stocks notebook of a class": (costs[1] - costs[0]) / 3, "one, with start-up": costs[0]}.items():
+        print(f"{name}: {cost:.1f} s, {cost / baseline['both']:.1f} times that")
 
 
 def _lecture_path(text):

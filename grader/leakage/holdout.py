@@ -16,6 +16,7 @@ from .records import Event, Records, read_records
 from .tables import returned
 
 _LEAST_TUNING_FITS = 5
+_STRETCHED_IN_A_SEARCH = 2
 
 
 def holdout_leaks(
@@ -46,17 +47,19 @@ def holdout_leaks(
         return read(returned(outcome)), read_records(outcome.records)
 
     scores, records = perform(test)
-    half = len(test) // 2
-    stretched = test.copy()
-    stretched.loc[test.index[half:], list(features)] = 3 * test[list(features)][half:] + 2 * train[list(features)].std()
+    # Stretching only a few rows leaves the test scores reversed by the flip, so one slow search can try both.
+    kept = len(test) - _STRETCHED_IN_A_SEARCH if tunes else len(test) // 2
+    stretched, columns = test.copy(), list(features)
+    stretched.loc[test.index[kept:], columns] = 3 * test[columns][kept:] + 5 * train[columns].std()
     found: list[Finding] = []
-    for changed, rows in ((flip_labels(test), slice(None)), (stretched, slice(half))):
-        other_scores, other_records = perform(changed)
-        if differing(scores[rows], other_scores[rows]).any() and not differing(scores, perform(test)[0]).any():
-            culprit = _first_changed_fit(records, other_records)
-            date = market.date(len(train) + half)
-            found.append(_cause(changed is stretched, culprit, records, scores.shape, date, spans))
-            break
+    moved = differing(scores[:kept], perform(flip_labels(stretched))[0][:kept]).any()
+    if moved and not differing(scores, perform(test)[0]).any():
+        for changed in (flip_labels(test), stretched):
+            other_scores, other_records = perform(changed)
+            if changed is stretched or differing(scores, other_scores).any():
+                culprit, date = _first_changed_fit(records, other_records), market.date(len(train) + kept)
+                found.append(_cause(changed is stretched, culprit, records, scores.shape, date, spans))
+                break
     if tunes and not any(leak.kind != FULL_SAMPLE for leak in found):
         fits = [fit for fit in records.of_kind("fit") if fit.predicts]
         if len(fits) < _LEAST_TUNING_FITS and not any(fit.folds for fit in fits):

@@ -96,7 +96,7 @@ def _in_a_fork(call: Any) -> bytes:
         while os.waitpid(-1, os.WNOHANG)[0]:  # the dead still count against the limit on processes
             pass
     reading, writing = os.pipe()
-    if (child := os.fork()) == 0:
+    if os.fork() == 0:
         try:
             itself, reply = os.getpid(), call()
             if os.getpid() == itself:
@@ -106,10 +106,7 @@ def _in_a_fork(call: Any) -> bytes:
             os._exit(0)
     os.close(writing)
     with open(reading, "rb") as pipe:
-        reply = pipe.read(int.from_bytes(pipe.read(4)))
-    with contextlib.suppress(ChildProcessError):
-        os.waitpid(child, 0)
-    return reply
+        return pipe.read(int.from_bytes(pipe.read(4)))  # without waiting for the copy's slow exit
 
 
 @functools.cache
