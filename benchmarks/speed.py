@@ -124,7 +124,10 @@ def leakage(grade, arguments):
         scores = dict.fromkeys(map(str, range(count)), 42)
         costs.append(graded(grade, folder, f"out-stocks{count}", scores, *data, "--jobs", 1).wall)
     print(f"a fresh run of both pipelines: {baseline['both']:.1f} s")
-    for name, cost in {"each stocks notebook of a class": (costs[1] - costs[0]) / 3, "one, with start-up": costs[0]}.items():
+    for name, cost in {
+        "each stocks notebook of a class": (costs[1] - costs[0]) / 3,
+        "one, with start-up": costs[0],
+    }.items():
         print(f"{name}: {cost:.1f} s, {cost / baseline['both']:.1f} times that")
 
 

@@ -74,7 +74,12 @@ def long_splits(rng: Generator) -> Cases:
 
 
 def short_splits(rng: Generator) -> Cases:
-    yield _train_and_test(rng, 240, 0.7)
+    while True:
+        train, test = _train_and_test(rng, 240, 0.7)
+        # Every fold needs enough of both classes, or a right answer could fail.
+        if train["down_t1"].rolling(29).sum().dropna().between(7, 22).all():
+            yield train, test
+            return
 
 
 def _auc(y: np.ndarray, score: np.ndarray) -> float:

@@ -38,10 +38,10 @@ def same_table(answer: Any, expected: Any, args: Any, *, dates: tuple[str, ...],
 def same_split(answer: Any, expected: Any, args: Any) -> bool:
     columns = [str(column) for column in args[0].columns]
     train, test = (as_frame(part, columns) for part in as_parts(answer, "train", "test"))
-    _same_dates(test["date"], expected[1]["date"], "the test rows")
+    _same_dates(test["date"], expected[1]["date"], "test")
     dates, wanted = as_dates(train["date"]), as_dates(expected[0]["date"])
     drops_more = 0 < len(dates) < len(wanted) and dates.equals(wanted[: len(dates)])
-    _same_dates(dates, wanted, "the training rows", "purges too much" if drops_more else "")
+    _same_dates(dates, wanted, "train", "purges too much" if drops_more else "")
     for part, right in zip((train, test), expected, strict=True):
         same_table(part, right, args, dates=("target_date_t1",), numbers=(*FEATURES, "down_t1"))
     return True
@@ -74,8 +74,9 @@ def same_tuning(answer: Any, expected: Any, args: Any) -> bool:
     return all(close(got[:, at], scores[name], atol=tolerances[name], name=name) for at, name in enumerate(tolerances))
 
 
-def _forecasts(answer: Any, days: pd.DatetimeIndex) -> np.ndarray:
+def _forecasts(answer: Any, prices: pd.DataFrame, test_start: pd.Timestamp) -> np.ndarray:
     """The forecasts of all test days but the last, which is optional."""
+    days = as_dates(prices["date"][prices["date"] >= test_start])
     if not isinstance(answer, pd.Series):
         raise Wrong("A Series indexed by date was expected.", "type")
     dates = as_dates(answer.index, name="the index")
@@ -88,12 +89,8 @@ def _forecasts(answer: Any, days: pd.DatetimeIndex) -> np.ndarray:
     return values
 
 
-def _test_days(prices: pd.DataFrame, test_start: pd.Timestamp) -> pd.DatetimeIndex:
-    return as_dates(prices["date"][prices["date"] >= test_start])
-
-
 def is_a_forecast(answer: Any, expected: Any, args: Any) -> bool:
-    _forecasts(answer, _test_days(*args))
+    _forecasts(answer, *args)
     return True
 
 
@@ -120,4 +117,4 @@ def tuning_ignores_the_future(run: Run, train: pd.DataFrame, test: pd.DataFrame)
 
 
 def forecast_ignores_the_future(run: Run, prices: pd.DataFrame, test_start: pd.Timestamp) -> list[Finding]:
-    return forecast_leaks(run, prices, test_start, partial(_forecasts, days=_test_days(prices, test_start)))
+    return forecast_leaks(run, prices, test_start, _forecasts)

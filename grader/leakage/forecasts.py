@@ -7,62 +7,65 @@ import numpy as np
 import pandas as pd
 
 from ..checks import Wrong
-from ..checks.judging import describe_failure
 from ..results import Finding
 from ..wire.calls import Outcome
 from .differences import is_tail
 from .findings import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SELECTION, VALIDATION, counted, finding, timeline
 from .investigation import Investigation
 from .lab import Lab, Probe, Run, cut, spike
-from .market import Market
+from .market import Change, Market
 from .records import Undecidable, read_records
 from .selection import metrics_from, reversed_metrics
+from .tables import returned
 
 _TOLERANCE = 1e-9
 _LATER = 10  # days after the test begins: a day that only a refit or a long memory can carry far
 
 
 def forecast_leaks(
-    run: Callable[..., Outcome], prices: pd.DataFrame, test_start: pd.Timestamp, read: Callable[[Any], np.ndarray]
+    run: Callable[..., Outcome], prices: pd.DataFrame, test_start: pd.Timestamp, read: Callable[..., np.ndarray]
 ) -> list[Finding]:
     """The leaks of `function(prices, test_start)`, for prices with the columns `date` and `close`, oldest first.
 
-    `read(answer)` gives one number for each day from `test_start` on, or raises `Wrong`. There must be 40 such days.
+    `read(answer, prices, test_start)` gives one number for each day from `test_start` on, or raises `Wrong`. There
+    must be 40 such days.
     """
-    market = Market(prices["date"], prices["close"])
-
-    def perform(factors: np.ndarray, orders: Mapping[str, Any]) -> Run:
-        outcome = run(prices.assign(close=prices["close"] * factors), test_start, watch=dict(orders))
-        try:
-            if outcome.status != "returned":
-                raise Wrong(describe_failure(outcome))
-            return Run(read_records(outcome.records), read(outcome.value))
-        except Wrong:
-            if (factors == 1).all() and not orders:
-                raise
-            return Run(read_records(outcome.records))
-
-    forecast = _Forecast(Lab(market, perform), int((prices["date"] < test_start).sum()))
+    forecast = _Forecast(run, prices, test_start, read)
     forecast.require_real()
     found = forecast.from_records()
     if not any(leak.kind not in (BOUNDARY, VALIDATION) for leak in found) and not forecast.is_fitted_on_test(found):
         found += filter(None, [next(forecast.future_moves_the_past(), None) or forecast.chosen_by_test_scores()])
-    if not found:
-        found += filter(None, [forecast.first_test_day_teaches()])
+    if not found and (leak := forecast.first_test_day_teaches()):
+        # A yearly refit that happens to fall just after the start looks the same, but not from another start too.
+        earlier = prices["date"].iloc[forecast.start - _LATER - 5]
+        found += [leak] if _Forecast(run, prices, earlier, read).first_test_day_teaches() else []
     return found
 
 
 class _Forecast:
-    def __init__(self, lab: Lab, start: int) -> None:
-        assert lab.control.output is not None
-        self.lab, self.start, self.market, self.output = lab, start, lab.market, lab.control.output
-        self.middle = start + len(self.output) // 2
+    def __init__(
+        self, run: Callable[..., Outcome], prices: pd.DataFrame, test_start: Any, read: Callable[..., np.ndarray]
+    ) -> None:
+        def perform(factors: np.ndarray, orders: Mapping[str, Any]) -> Run:
+            outcome = run(prices.assign(close=prices["close"] * factors), test_start, watch=dict(orders))
+            try:
+                return Run(read_records(outcome.records), read(returned(outcome), prices, test_start))
+            except Wrong:
+                if (factors == 1).all() and not orders:
+                    raise
+                return Run(read_records(outcome.records))
+
+        self.market = Market(prices["date"], prices["close"])
+        self.lab = Lab(self.market, perform)
+        self.output = np.asarray(self.lab.control.output)
+        self.start = int((prices["date"] < test_start).sum())
+        self.middle = self.start + len(self.output) // 2
 
     def shifts(self, probe: Probe) -> np.ndarray:
         """How far each forecast moves. A function that fails on changed prices must not pass for a clean one."""
         outputs = [output for change in probe if (output := self.lab.run(change).output) is not None]
         if not outputs and probe[0].kind == "rewrite":
-            return self.shifts(tuple(type(change)("gentle", change.day, change.direction) for change in probe))
+            return self.shifts(tuple(Change("gentle", change.day, change.direction) for change in probe))
         if not outputs and probe[0].kind == "gentle":
             raise Wrong(f"The function fails when the prices from {self.market.date(probe[0].day)} on are changed.")
         return np.abs(np.array(outputs or [self.output]) - self.output).max(axis=0)

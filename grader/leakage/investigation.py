@@ -22,6 +22,10 @@ class Report:
     doubts: list[str] = field(default_factory=list)  # why the absence of findings would prove nothing
 
 
+def _from(dated: Dated, start: int) -> Dated:
+    return Dated(dated.split, start, max(dated.middle, start + 1))
+
+
 class Investigation:
     """`test_start` is given for a function, whose dated forecasts settle selection and gaps by themselves."""
 
@@ -81,7 +85,9 @@ class Investigation:
             starts = [self.test_start] if self.test_start else [d.start for _, d in tests if not d.out_of_order]
             with self._doubting():
                 if not any(self._ends_before(scheme, own, start) for start in starts):
-                    tests.append((scheme, own))
+                    # Rows from before a stated start may be predicted too, but they are no part of the test.
+                    early = self.test_start is not None and own.start < self.test_start and not own.out_of_order
+                    tests.append((scheme, _from(own, self.test_start or 0) if early else own))
                 elif not scheme.first.seen:
                     tuning.append(scheme)
         return tests, tuning
@@ -125,7 +131,9 @@ class Investigation:
         """Features that test scores choose also make a fit's rows follow the test period. That is one leak."""
         if leak:
             echo = (FULL_SAMPLE, leak.cell, leak.line)
-            self.report.findings = [other for other in self.report.findings if (other.kind, other.cell, other.line) != echo]
+            self.report.findings = [
+                other for other in self.report.findings if (other.kind, other.cell, other.line) != echo
+            ]
             self._tell(leak)
 
     def _tell(self, leak: Finding | None, start: int = 0) -> None:

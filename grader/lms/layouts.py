@@ -78,11 +78,12 @@ def moodle(roster: Roster, choices: Choices, titles: Collection[str]) -> Sheet:
     if choices.points is None and len(set(map(read_points, maxima))) > 1:
         raise UsageError(f"{roster.name} has several maximum grades: give --points")
     name, changeable = roster.column("Full name", "Vollständiger Name"), roster.column("Grade can be changed")
+    identity = {key, *range(grade), *_present(roster, "Email address", "ID number", "Username", "Group")} - {maximum}
     students = []
     for row in roster.rows:
         number = re.search(r"\d+\Z", row[key].strip())
         locked = changeable is not None and folded(row[changeable]) == "no"
-        aliases = _texts(row, [c for c in range(grade) if c != maximum])
+        aliases = _texts(row, sorted(identity))
         closed = "Moodle has the grade as locked" if locked else ""
         students.append(Student(row, number[0] if number else "", "" if name is None else row[name], aliases, closed))
     comment = _named_comments(roster, choices, roster.column("Feedback comments", "Feedback als Kommentar"))

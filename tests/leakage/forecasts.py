@@ -45,6 +45,12 @@ ANSWERS = {
     "by hand": ("honest", BY_HAND),
     "daily by hand": ("honest", DAILY.format("by_hand", gap=1)),
     "in blocks": ("honest", BLOCKS.format(1)),
+    "lagged features": ("honest", f"X[2:] = X[:-2].copy()\n{ONCE}"),
+    "predicts the purged row": ("honest", "out = fitted(LDA(), X[: k - 1], y[: k - 1], X[k - 1 :])[1:]"),
+    "one refit, on a fixed day": (
+        "honest",
+        "j = len(X) - 57\nout = np.r_[by_hand(X[: k - 1], y[: k - 1], X[k:j]), by_hand(X[: j - 1], y[: j - 1], X[j:])]",
+    ),
     "long memory": ("honest", f"X[:, 1] = r.ewm(span=80).mean()\nX[:, 2] = np.sign(r).cumsum() / 9\n{BY_HAND}"),
     "running peak": ("honest", f"X[:, 1] = level / level.cummax()\n{BY_HAND}"),
     "price units": ("honest", f"X[:, 1] = level\n{ONCE}"),
