@@ -62,7 +62,10 @@ class PriceFile:
         named = {_folded(name): name for name in table.columns}
         date, close = named[_folded(columns.date)], named[_folded(columns.close)]
         if table[close].dtype.kind not in "iuf":
-            raise ValueError(f"the column {close} does not hold numbers alone")
+            odd = table[close][pd.to_numeric(table[close], errors="coerce").isna() & (table[close] != "")]
+            raise ValueError(f"the column {close} must hold plain numbers, unlike {''.join(map(repr, odd[:1])):.40}")
+        if table[close].isna().all() or np.isinf(table[close]).any():
+            raise ValueError(f"the column {close} is empty, or has an infinite price")
         if (table[close] <= 0).any():
             raise ValueError("it has non-positive prices, as when dividends are subtracted: adjust by ratio instead")
         if columns.ticker and _folded(columns.ticker) not in named:
@@ -183,7 +186,7 @@ class _Csv:
         )
 
     def _numbers(self, cells: pd.Series) -> pd.Series:
-        text = cells.str.strip().replace(dict.fromkeys(["NA", "N/A", "#N/A", "NaN", "nan", "null", "-"], ""))
+        text = cells.str.strip().replace(dict.fromkeys(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "-"], ""))
         if self._separator != "," and not text.str.contains(".", regex=False).any():
             text = text.str.replace(",", ".")
         numbers = pd.to_numeric(text, errors="coerce")

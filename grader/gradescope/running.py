@@ -14,7 +14,7 @@ from grader.gradebook import Gradebook
 from grader.run.coordinator import Options, grade_class
 
 _STUDENT = "submission"
-_MEMORY = 256 * MB  # what Gradescope's default 768 MB leaves beside the grader and the libraries
+_MEMORY = 192 * MB  # what Gradescope's default 768 MB leaves beside the grader and the libraries
 _SHARE_OF_THE_TIME = 0.35  # the default is half a core, and starting takes time too
 
 

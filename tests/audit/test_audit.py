@@ -78,9 +78,13 @@ def test_a_change_leaves_earlier_text_and_blanks_as_they_are(prices, tmp_path):
     assert all((old == new) == old.endswith(";") for old, new in zip(before[52:], after[52:], strict=True))
 
 
-def test_dates_with_two_readings_are_refused(tmp_path):
-    rows = "".join(f"{month:02}/01/{year},5\n" for year in range(2000, 2009) for month in range(1, 13))
-    with pytest.raises(UsageError, match="two ways"):
+@pytest.mark.parametrize(
+    ("close", "cause"),
+    [("5", "two ways"), ('"1,234.5"', "unlike '1,234.5'"), ("inf", "infinite"), ("-2", "non-positive"), ("", "empty")],
+)
+def test_an_unusable_price_file_is_refused_with_its_cause(tmp_path, close, cause):
+    rows = "".join(f"{month:02}/01/{year},{close}\n" for year in range(2000, 2009) for month in range(1, 13))
+    with pytest.raises(UsageError, match=cause):
         PriceFile(write_files(tmp_path, {"p.csv": f"date,close\n{rows}"}) / "p.csv", Columns())
 
 
