@@ -52,7 +52,8 @@ def public_python():
             shutil.copytree(ROOT / package, installed / "bundled" / package)
         executable = base / "bin" / "python{}.{}".format(*sys.version_info)
         environment = {"PYTHONPATH": f"{installed.parent}:{libraries}", "LD_LIBRARY_PATH": str(base / "lib")}
-        yield SimpleNamespace(executable=executable, command=[executable, "-m", "grader"], environment=environment)
+        command, bundled = [executable, "-m", "grader"], installed / "bundled"
+        yield SimpleNamespace(executable=executable, command=command, environment=environment, bundled=bundled)
 
 
 @pytest.fixture(scope="session")

@@ -155,9 +155,14 @@ def test_another_users_rights_alone_keep_the_course_private(public_python):
         subprocess.run([*public_python.command, "init", "course"], check=True, **options)
         command = [*public_python.command, "class", "--course", "course", "--no-sandbox", "--run-as", "nobody"]
         top.chmod(0o755)
-        assert "nobody can read" in subprocess.run(command, capture_output=True, text=True, **options).stderr
-        top.chmod(0o700)
-        subprocess.run(command, check=True, **options)
+        for exposed in (top, public_python.bundled):  # the bundled course holds the same solutions
+            refused = subprocess.run(command, capture_output=True, text=True, **options)
+            assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+            assert f"can read {exposed}" in refused.stderr
+            exposed.chmod(0o700)
+        graded = subprocess.run(command, **options)
+        public_python.bundled.chmod(0o755)
+        assert graded.returncode == 0
         result = results_in(top / "graded" / "kernels")["a"]
     assert (result["score"], result["protection"]) == (30, "partial: the unprivileged user nobody, resource limits")
     assert "PermissionError" in result["notes"][0]

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
 from py_landlock import AccessFs, Landlock
 
 from grader.execution.limits import DISK_HEADROOM, MAX_OPEN_FILES, MAX_THREADS, Limits
@@ -36,7 +35,6 @@ class Confinement:
     file_rules: Landlock | None = None
     filters: Filters | None = None
     user: str | None = None
-    private: Sequence[str] = ()  # checked to be out of reach, where only the user's rights keep them so
 
 
 def system_rules(readable: Sequence[str], listable: Sequence[str]) -> Landlock:
@@ -59,7 +57,7 @@ def confine(confinement: Confinement, folder: Path, supervisor: socket.socket) -
     if rules := confinement.file_rules:
         rules.add_path_rule(folder, access=_OWN_FOLDER).allow_read("/proc/self").apply()
     if account:
-        _become(account, confinement.private)
+        _become(account)
         if not confinement.filters:
             _lower(resource.RLIMIT_NPROC, MAX_THREADS)
     elif confinement.file_rules:
@@ -93,18 +91,11 @@ def load_filter(filters: Filters, program: bytes, listen: bool = False) -> int:
     return _checked(_libc.syscall(ctypes.c_long(filters.seccomp_call), ctypes.c_long(1), ctypes.c_long(flags), header))
 
 
-def _become(account: pwd.struct_passwd, private: Sequence[str]) -> None:
+def _become(account: pwd.struct_passwd) -> None:
     os.setgroups([])
     os.setgid(account.pw_gid)
     os.setuid(account.pw_uid)
     _prctl(_SET_NO_NEW_PRIVILEGES, 1)
-    # Otherwise imports would fail inside the notebook, and look like the student's fault.
-    for path in (os.__file__, psutil.__file__, __file__):
-        if not os.access(path, os.R_OK):
-            raise PermissionError(f"the user {account.pw_name} cannot read {path}: install Python where all users can")
-    for path in private:
-        if os.access(path, os.X_OK if os.path.isdir(path) else os.R_OK):
-            raise PermissionError(f"the user {account.pw_name} can read {path}")
 
 
 def _drop_capabilities() -> None:

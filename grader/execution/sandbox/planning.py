@@ -1,8 +1,11 @@
 """Finding out which layers of confinement this system has."""
 
 import os
+import pwd
+import subprocess
 from dataclasses import dataclass
 
+import psutil
 from py_landlock import LandlockError
 
 from grader.errors import UsageError
@@ -42,11 +45,27 @@ def plan(wanted: Wanted) -> tuple[Confinement, str]:
         if lacking and not wanted.user:
             raise UsageError(cannot_confine(" and ".join(lacking)))
     if wanted.user:
+        _check_rights(wanted.user, [] if rules else wanted.private)
         layers.append(f"the unprivileged user {wanted.user}")
-    confinement = Confinement(wanted.limits, rules, filters, wanted.user, () if rules else wanted.private)
+    confinement = Confinement(wanted.limits, rules, filters, wanted.user)
     if not layers:
         return confinement, UNCONFINED
     return confinement, f"{'sandbox' if rules and filters else 'partial'}: {', '.join(layers)}, resource limits"
+
+
+def _check_rights(user: str, private: list[str]) -> None:
+    account = pwd.getpwnam(user)
+
+    def reaches(path: str) -> bool:
+        command = ["test", "-x" if os.path.isdir(path) else "-r", path]
+        return not subprocess.run(command, user=account.pw_uid, group=account.pw_gid, extra_groups=[]).returncode
+
+    # Otherwise imports would fail inside the notebook, and look like the student's fault.
+    for path in (os.__file__, psutil.__file__, __file__):
+        if not reaches(path):
+            raise UsageError(f"--run-as {user}: that user cannot read {path}; install Python where all users can")
+    if exposed := next(filter(reaches, private), None):
+        raise UsageError(f"--run-as {user}: that user can read {exposed}; close it with `chmod go-rwx`")
 
 
 def _working_filters() -> Filters:
