@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from ..results import Finding
+from .constants import fitted_constant
 from .dating import Dated, date_split, indexed_days, label_days
-from .findings import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SHUFFLED, shuffles_inside
+from .findings import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SELECTION, SHUFFLED, shuffles_inside
 from .lab import Lab, cut
 from .lookahead import back_filled, days_ahead
 from .ordering import crossing, doubtful_fold, fold_leak, shuffled
@@ -62,6 +63,10 @@ class Investigation:
         if (in_order := [test for test in tests if not test[1].out_of_order]) and self.test_start is None:
             with self._doubting():
                 self._tell_selection(selection(self.lab, in_order, tuning, self.incidental))
+            for _, dated in in_order:
+                if not self._told & {FULL_SAMPLE, SELECTION}:
+                    with self._doubting():
+                        self._tell(fitted_constant(self.lab, dated))
         return self.report
 
     def _is_about_prices(self, scheme: Scheme) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import snapshots
 
-ARRAYS = ("X", "raw", "y", "days", "given")
+ARRAYS = ("X", "raw", "y", "days", "given", "scores")
 _MOST_HELD_BYTES = 256 * 2**20
 _MOST_SENT_BYTES = 12 * 2**20
 _FIRST_KEPT, _LATER_KEPT = 48, 12  # of the calls made at one place, as in a loop of daily refits
@@ -75,6 +75,8 @@ class Journal:
         with _never_disturbing():
             if method == "score":
                 event["value"] = float(result)
+            elif event.get("kind") == "predict":
+                event["scores"] = self._kept(snapshots.matrix(result)[:, -1:].copy())
             elif method.endswith("transform") and not any(map(_reshapes, snapshots.parts(estimator))):
                 inputs = self._traced(snapshots.matrix(X))
                 self._origins.update(zip(map(bytes, snapshots.matrix(result)), inputs, strict=True))

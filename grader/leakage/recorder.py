@@ -1,7 +1,8 @@
 """Watches scikit-learn's fits, predictions and metrics, in the student's process.
 
 `start` takes a mapping that may ask for tampering, by the keys of an earlier run's events: `replace` gives metrics
-other values, `flip` turns predictions round, and `garble` fits on nonsense.
+other values, `mislabel` computes them on labels in reverse order, `flip` turns predictions round, and `garble` fits on
+nonsense.
 """
 
 import contextlib
@@ -112,7 +113,11 @@ def _watched_metric(function: Callable[..., Any]) -> Callable[..., Any]:
         if journal is None or getattr(_thread, "outer", None) is not None:
             return result
         given = [*args, *(kwargs[name] for name in sorted(kwargs, key="y_true".__ne__) if name.startswith("y_"))]
-        return _orders.get("replace", {}).get(journal.note_metric(function.__name__, given, result), result)
+        key = journal.note_metric(function.__name__, given, result)
+        if key in _orders.get("mislabel", ()):
+            labels = np.asarray(given[0])[::-1]
+            return function(labels, *args[1:], **kwargs) if args else function(**kwargs | {"y_true": labels})
+        return _orders.get("replace", {}).get(key, result)
 
     metric.__module__ = "sklearn.metrics"  # so that it pickles by name, as the original does
     return metric

@@ -15,7 +15,7 @@ class Undecidable(Exception):
 
 @dataclass(eq=False)
 class Event:
-    """A call. `raw` is `X` as it was before any transformer, and `given` a metric's second argument."""
+    """A call. `raw` is `X` before any transformer, `given` a metric's second argument, `scores` what was predicted."""
 
     key: str  # the same in every run that takes the same course
     kind: str  # "fit", "predict" or "metric"
@@ -28,6 +28,7 @@ class Event:
     raw: np.ndarray = field(default_factory=lambda: _NO_ROWS)
     y: np.ndarray = field(default_factory=lambda: _NO_ROWS)
     given: np.ndarray = field(default_factory=lambda: _NO_ROWS)
+    scores: np.ndarray = field(default_factory=lambda: _NO_ROWS)
     days: np.ndarray | None = None
     value: float | None = None
     model: str = ""  # the key of the fit behind a prediction
@@ -73,7 +74,7 @@ def read_records(data: Any) -> Records:
 
 def _event(order: int, data: dict[str, Any], arrays: dict[int, Any]) -> Event:
     event = Event(str(data["key"]), str(data["kind"]), str(data["name"])[:60], str(data["site"]), order)
-    for name in ("X", "raw", "y", "given"):
+    for name in ("X", "raw", "y", "given", "scores"):
         if name in data:
             setattr(event, name, _array(arrays[data[name]], "float64", 2))
     count = len(event.y if event.kind == "metric" else event.X)

@@ -69,9 +69,18 @@ def atom(value: Any) -> str | None:
 
 
 def settings(estimator: Any) -> dict[str, str]:
-    found = estimator.get_params()
-    atoms = {name: type(value).__name__ if hasattr(value, "fit") else atom(value) for name, value in found.items()}
+    atoms = {name: _setting(value) for name, value in estimator.get_params().items()}
     return {name: value for name, value in atoms.items() if value is not None}
+
+
+def _setting(value: Any) -> str | None:
+    if hasattr(value, "fit"):
+        return type(value).__name__
+    items = list(value.values()) if isinstance(value, dict) else value
+    if isinstance(items, list | tuple | np.ndarray | pd.Series) and 0 < len(items) <= _WIDEST:
+        atoms = [atom(item) for item in items]  # as priors and class weights are
+        return " ".join(filter(None, atoms)) or None
+    return atom(value)
 
 
 def parts(estimator: Any) -> list[Any]:

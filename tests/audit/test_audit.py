@@ -14,7 +14,9 @@ from grader.intake import Work
 from grader.leakage.market import Change
 from tests.support import code, grade, notebook, write_files
 
-PIPELINES = {pipeline.name: pipeline for pipeline in read_pipelines()}
+PIPELINES = {
+    pipeline.name: pipeline for file in ("pipelines.txt", "coursework.txt") for pipeline in read_pipelines(file)
+}
 
 
 @pytest.fixture(scope="module")

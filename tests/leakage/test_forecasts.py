@@ -45,7 +45,7 @@ def test_forged_records_cannot_overrule_an_intervention(name):
     assert marked(name, caller=Forging) == wanted(name)
 
 
-def test_damaged_records_never_make_the_check_fail():
+def test_damaged_records_neither_break_the_check_nor_clear_a_leak():
     chance = random.Random(0)
     junk = [None, -1, 10**30, "x", [], [[]], {}, np.nan, np.zeros((3, 1)), np.full((400, 3), np.nan), np.zeros(2, "i4")]
 
@@ -57,4 +57,4 @@ def test_damaged_records_never_make_the_check_fail():
             return outcome
 
     for _ in range(15):
-        assert marked("no purge", caller=Damaging)[0] == 3
+        assert marked("no purge", caller=Damaging)[0] in (0, 3)  # records can convict, and never acquit

@@ -1,0 +1,75 @@
+"""A number that comes from test rows and changes no training row: a model's setting, or a cut-off for its scores."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..results import Finding
+from .dating import Dated
+from .differences import differing
+from .findings import FULL_SAMPLE, SELECTION, counted, finding
+from .lab import Lab, cut
+from .ordering import split_timeline
+from .records import Event, Records
+
+
+def fitted_constant(lab: Lab, dated: Dated) -> Finding | None:
+    for change in cut(dated.middle):
+        changed = lab.run(change).records
+        for kind, effect, event in (*_settings(lab, dated, changed), *_cut_offs(lab, dated, changed)):
+            message = f"Changing the prices from {lab.market.date(dated.middle)} on, in the test period, {effect}"
+            test = (dated.start, dated.start + len(dated.split.judged) - 1)
+            return finding(kind, message, event, split_timeline(lab.market, dated, test))
+    return None
+
+
+def _settings(lab: Lab, dated: Dated, changed: Records) -> Iterator[tuple[str, str, Event]]:
+    fit = dated.split.train.event
+    other = changed.events.get(fit.key)
+    if other is None or other.name != fit.name or not np.array_equal(fit.y, other.y):
+        return
+    # A value that another fit had may only mean that fixed models came in another order.
+    known = {setting for event in lab.control.records.of_kind("fit") for setting in event.settings.items()}
+    for name, value in other.settings.items():
+        if (name, value) not in known and not name.endswith("random_state"):
+            yield FULL_SAMPLE, f"changed the model's `{name[:60]}`, so that is computed with test rows.", fit
+
+
+def _cut_offs(lab: Lab, dated: Dated, changed: Records) -> Iterator[tuple[str, str, Event]]:
+    control = lab.control.records
+    metrics = [metric for metric in control.of_kind("metric") if len(metric.y) == len(dated.split.judged)]
+    predictions = [p for p in control.of_kind("predict") if len(p.scores) == len(dated.split.judged)]
+    calls, own = Counter((metric.site, metric.name) for metric in metrics), dated.split.train.event.key
+    # More scores at one place than there are predictions make a curve over cut-offs, which chooses none.
+    single = [metric for metric in metrics if calls[metric.site, metric.name] <= len(predictions)]
+    for prediction, metric in ((p, m) for p in predictions if p.model == own for m in single if _is_cut(p, m)):
+        new_prediction, new_metric = changed.events.get(prediction.key), changed.events.get(metric.key)
+        if not (new_prediction and new_metric and _is_cut(new_prediction, new_metric)):
+            continue
+        if new_prediction.scores.shape != prediction.scores.shape:
+            continue
+        stayed = ~differing(prediction.scores, new_prediction.scores)
+        # Classes that another call had may only mean that fixed models are reported in another order.
+        known = [m.given for m in metrics if m.given.shape == stayed.shape] + [p.scores for p in predictions]
+        if min(np.count_nonzero((classes != new_metric.given) & stayed) for classes in known):
+            count = np.count_nonzero((metric.given != new_metric.given) & stayed)
+            effect = f"changed the class of {counted(int(count), 'test row')} whose score stayed: the cut-off is"
+            if _follows_a_curve(lab, metric, metrics):
+                yield SELECTION, f"{effect} chosen by test results.", metric
+            else:
+                yield FULL_SAMPLE, f"{effect} computed with test rows.", metric
+
+
+def _follows_a_curve(lab: Lab, metric: Event, metrics: list[Event]) -> bool:
+    curves = [curve.key for curve in metrics if curve.value is None and curve.order < metric.order]
+    other = lab.tampered({"mislabel": curves}).records.events.get(metric.key) if curves else None
+    return other is not None and not np.array_equal(other.given, metric.given)
+
+
+def _is_cut(prediction: Event, metric: Event) -> bool:
+    """Whether a metric was given these scores as two classes, on either side of one value."""
+    if metric.given.shape != prediction.scores.shape or metric.order < prediction.order:
+        return False
+    turns = np.count_nonzero(np.diff(metric.given[prediction.scores[:, 0].argsort(), 0]))
+    return bool(turns == 1 and len(np.unique(prediction.scores)) > 2)
