@@ -37,6 +37,7 @@ class Cost:
 def measured(*command, memory=False, **options):
     """`memory` samples the sum of all processes' proportional set sizes, which itself takes some time."""
     adopt_orphans()  # so that a process that outlives its parent is counted too
+    _reap_orphans()
     before, began, peak = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter(), 0
     process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
     while memory and process.poll() is None:
@@ -46,11 +47,15 @@ def measured(*command, memory=False, **options):
     if process.wait():
         raise SystemExit(f"{process.args} failed")
     wall = time.perf_counter() - began
+    _reap_orphans()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Cost(wall, sum(after[:2]) - sum(before[:2]), peak / 2**20)
+
+
+def _reap_orphans():
     with contextlib.suppress(ChildProcessError):
         while True:
             os.wait()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return Cost(wall, sum(after[:2]) - sum(before[:2]), peak / 2**20)
 
 
 def installed_grader(work):

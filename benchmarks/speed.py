@@ -85,9 +85,8 @@ def cluster(grade, arguments):
         spent = []
         for count in (20, 220):
             scores, before = write_kernels(Path(f"c{count}"), count), sum(processes[0].cpu_times()[:2])
-            run = psutil.Popen(
-                [*grade, f"c{count}", "--out", f"o{count}", "--scheduler", address], stderr=subprocess.DEVNULL
-            )
+            command = [*grade, f"c{count}", "--out", f"o{count}", "--scheduler", address]
+            run = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             while run.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(0.1)
             spent.append((sum(run.cpu_times()[:2]), sum(processes[0].cpu_times()[:2]) - before))

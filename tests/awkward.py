@@ -107,6 +107,7 @@ def rows():
             "%%time\nimport sys, warnings\nwarnings.warn('careful')\nprint('oh', file=sys.stderr)\ndisplay(1)",
         ),
         "timed-answer": _with_rbf(RIGHT_RBF, "passed", "%%time"),
+        "awaits": _with_rbf(RIGHT_RBF, "passed", "import asyncio\nawait asyncio.sleep(0)"),
         "colab": _with_rbf(
             "return exp(-gamma * cdist(X, Y) ** 2)",
             "passed",

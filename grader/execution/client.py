@@ -10,12 +10,12 @@ from collections.abc import Coroutine, Mapping
 from typing import Any
 
 import zmq
-import zmq.asyncio
-from jupyter_client.asynchronous.client import AsyncKernelClient
+from jupyter_client.client import KernelClient
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
 from grader.execution import scratch
+from grader.execution.channel import Channel
 from grader.execution.launcher import Launcher, LaunchFailure, last_words
 from grader.execution.limits import MAX_OUTPUT_BYTES, MB
 from grader.execution.messages import UndatedSession
@@ -39,9 +39,9 @@ class KernelLost(Exception):
 
 
 @functools.cache
-def _context(pid: int) -> zmq.asyncio.Context:
+def _context(pid: int) -> zmq.Context[zmq.Socket[bytes]]:
     """One for each process, since a context does not survive a fork."""
-    context = zmq.asyncio.Context()
+    context = zmq.Context()
     context.setsockopt(zmq.MAXMSGSIZE, MAX_REPLY_BYTES + MB)
     context.setsockopt(zmq.RCVHWM, 4)
     context.setsockopt(zmq.RECONNECT_IVL, -1)
@@ -54,7 +54,8 @@ def _unpack(data: bytes) -> Any:
     return json.loads(data)
 
 
-class _Client(AsyncKernelClient):
+class _Client(KernelClient):
+    shell_channel_class = iopub_channel_class = Channel  # type: ignore[assignment]
     cell_number = 0
 
     def execute(self, code: str, *args: Any, **kwargs: Any) -> str:
@@ -100,7 +101,7 @@ class Kernel:
             stack.callback(self._watchdog.close)
             self._connect(process.connection_info, stack)
             try:
-                self._wait_for(self._client.iopub_channel.get_msg(_START_SECONDS))
+                self._wait_for(asyncio.wait_for(self._client.iopub_channel.get_msg(), _START_SECONDS))
             except KernelLost:
                 raise LaunchFailure(f"a kernel did not start: {last_words(launcher.root)}") from None
             self._watchdog.take_baseline()

@@ -5,8 +5,9 @@ import hashlib
 
 import pytest
 
+from grader.demo import write_sample_class
 from tests import awkward
-from tests.support import grade, marks_in, notebook, results_in, solved, write_files
+from tests.support import assignment, grade, marks_in, notebook, results_in, solved, write_files
 
 ROWS = awkward.rows()
 ODD_NAMES = ["=SUM(A1)", "<script>alert(1)", "王小明", "Müller, Zoë"]
@@ -61,3 +62,13 @@ def test_fresh_kernels_give_the_same_marks(graded, tmp_path):
     # A fresh kernel pays for its own imports, in time and in memory.
     grade(folder, "--out", tmp_path, "--fresh-kernels", "--timeout", "5", "--memory", "600", *students)
     assert marks_in(tmp_path) == {student: marks_in(out)[student] for student in chosen}
+
+
+@pytest.mark.parametrize("name", ["kernels", "stocks"])
+def test_fresh_kernels_give_the_same_results_on_the_whole_sample_class(tmp_path, name):
+    write_sample_class(assignment(name), tmp_path / "class")
+    grade(tmp_path / "class", "--out", tmp_path / "forked")
+    grade(tmp_path / "class", "--out", tmp_path / "fresh", "--fresh-kernels")
+    marks = marks_in(tmp_path / "forked")
+    assert len(marks) >= 9
+    assert marks_in(tmp_path / "fresh") == marks

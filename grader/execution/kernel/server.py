@@ -1,6 +1,5 @@
 """An ipykernel with two sockets and one thread, which also answers the grader's calls."""
 
-import asyncio
 import contextlib
 import functools
 import logging
@@ -11,7 +10,6 @@ from typing import Any, ClassVar
 import zmq
 from ipykernel.ipkernel import IPythonKernel
 from ipykernel.zmqshell import ZMQInteractiveShell
-from zmq.eventloop.zmqstream import ZMQStream
 
 from grader.execution.kernel.output import Publisher, TextStream
 from grader.execution.messages import UndatedSession
@@ -31,6 +29,7 @@ class _Shell(NotebookShell, ZMQInteractiveShell):
 
 class GradingKernel(IPythonKernel):
     shell: Any
+    shell_stream: Any = None  # a bare socket: queueing a reply costs as much as running a short cell
     msg_types: ClassVar[list[str]] = ["execute_request", "grader_request"]  # type: ignore[misc]
     publisher: Publisher
     pid = 0
@@ -143,9 +142,10 @@ def serve(kernel: GradingKernel, listeners: list[int], key: bytes) -> None:
     sys.stdout, sys.stderr = TextStream("stdout", publisher), TextStream("stderr", publisher)
     iopub_socket.recv()  # the grader's subscription: what is published before it is lost
 
-    async def run() -> None:
-        kernel.shell_stream = ZMQStream(shell_socket)
-        kernel.start()
-        await asyncio.Event().wait()
-
-    asyncio.new_event_loop().run_until_complete(run())
+    kernel.start()
+    kernel.shell_stream = shell_socket
+    while True:
+        # No handler ever waits, so none needs an event loop. That leaves it free for a cell that awaits.
+        with contextlib.suppress(StopIteration):
+            kernel.dispatch_shell(shell_socket.recv_multipart(copy=False)).send(None)
+            raise RuntimeError("this version of ipykernel needs an event loop")

@@ -10,9 +10,9 @@ from grader.execution.kernel.server import the_kernel
 _LIBRARIES = """
     numpy.linalg numpy.random numpy.testing pandas tables scipy.linalg scipy.optimize scipy.spatial.distance
     scipy.special scipy.stats sklearn.datasets sklearn.decomposition sklearn.discriminant_analysis sklearn.kernel_ridge
-    sklearn.linear_model sklearn.metrics sklearn.model_selection sklearn.pipeline sklearn.preprocessing sklearn.svm
-    pandas.io.formats.html pandas.io.formats.string pandas.plotting._matplotlib tornado.platform.asyncio
-    bdb
+    sklearn.gaussian_process sklearn.linear_model sklearn.metrics sklearn.model_selection sklearn.pipeline
+    sklearn.preprocessing sklearn.svm pandas.io.formats.html pandas.io.formats.string pandas.plotting._matplotlib
+    tornado.platform.asyncio bdb
 """
 
 
