@@ -6,6 +6,7 @@ python -m benchmarks.speed [peers] [fresh] [scale] [cluster] [leakage] [survival
 import argparse
 import random
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -55,11 +56,16 @@ def peers(grade, arguments):
 
 
 def fresh(grade, arguments):
-    scores = write_kernels(Path("hundred"), 100)
-    forked = graded(grade, "hundred", "forked", scores)
-    anew = graded(grade, "hundred", "fresh", scores, "--fresh-kernels")
-    require(marks_in(Path("forked")) == marks_in(Path("fresh")), "forked and fresh kernels give the same marks")
-    print(f"100 kernels notebooks: forked {forked}; fresh {anew}; {anew.wall / forked.wall:.1f} times faster")
+    """Three rounds in turn, since a machine's speed drifts by more than a tenth within minutes."""
+    scores, ratios = write_kernels(Path("hundred"), 100), []
+    for turn in range(3):
+        forked_out, fresh_out = Path(f"forked{turn}"), Path(f"fresh{turn}")
+        forked = graded(grade, "hundred", forked_out, scores)
+        anew = graded(grade, "hundred", fresh_out, scores, "--fresh-kernels")
+        require(marks_in(forked_out) == marks_in(fresh_out), "forked and fresh kernels give the same marks")
+        ratios.append(anew.wall / forked.wall)
+        print(f"100 kernels notebooks: forked {forked}; fresh {anew}; {ratios[-1]:.2f} times faster", flush=True)
+    print(f"the median round is {statistics.median(ratios):.2f} times faster")
 
 
 def scale(grade, arguments):
