@@ -59,7 +59,7 @@ def date_split(lab: Lab, split: Split, test_start: int | None = None) -> Dated:
             return Dated(split, start, start, True)
     spread_out = days is not None and len(days) > 10
     middle = int(np.median(days)) if days is not None and spread_out else start + max(len(split.judged) // 2, 10)
-    return Dated(split, start, min(max(middle, start + 1), len(market) - 1))
+    return Dated(split, start, min(max(market.inside_period(middle), start + 1), len(market) - 1))
 
 
 def later_training_rows(lab: Lab, split: Split, day: int) -> np.ndarray:

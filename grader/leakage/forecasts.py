@@ -59,7 +59,7 @@ class _Forecast:
         self.lab = Lab(self.market, perform)
         self.output = np.asarray(self.lab.control.output)
         self.start = int((prices["date"] < test_start).sum())
-        self.middle = self.start + len(self.output) // 2
+        self.middle = self.market.inside_period(self.start + len(self.output) // 2)
 
     def shifts(self, probe: Probe) -> np.ndarray:
         """How far each forecast moves. A function that fails on changed prices must not pass for a clean one."""

@@ -22,7 +22,8 @@ def days_ahead(lab: Lab, dated: Dated) -> tuple[int, Finding] | None:
     split = dated.split
     known = split.truth or stated_days(lab.market, split.judged, None) is not None
     sides = [(split.judged, split.truth, dated.middle)] if known and len(split.judged) > 10 else []
-    sides.append((split.train, split.train, dated.start - min(_INSIDE_TRAINING, len(split.train) // 3)))
+    in_training = lab.market.inside_period(dated.start - min(_INSIDE_TRAINING, len(split.train) // 3))
+    sides.append((split.train, split.train, in_training))
     for rows, truth, day in sides:
         if not lab.keeps_columns(rows.event, cut(day)):
             continue

@@ -54,6 +54,17 @@ class Market:
         """The last trading day up to each date."""
         return np.searchsorted(self.calendar, dates, side="right") - 1
 
+    def inside_period(self, day: int) -> int:
+        """This day, or one just before it, that opens no week or month.
+
+        A feature that reads its period's last close moves no earlier row when the change begins with the period.
+        """
+        for candidate in range(min(day, len(self) - 1), max(day - 3, 0), -1):
+            pair = pd.DatetimeIndex(self.calendar[candidate - 1 : candidate + 1])
+            if all(pair.to_period(period).nunique() == 1 for period in "WM"):
+                return candidate
+        return day
+
     def factors(self, change: Change | None) -> np.ndarray:
         """What each row's prices are multiplied by."""
         factors = np.ones(len(self._close))

@@ -38,7 +38,7 @@ def feature_leaks(run: Callable[..., Outcome], prices: pd.DataFrame, features: S
 
     before = table(control := run(prices))
     # The early day finds first rows that are filled from below, where a window left them blank.
-    for day in (2 * len(prices) // 3, 4):
+    for day in (market.inside_period(2 * len(prices) // 3), 4):
         for change in cut(day):
             after = table(run(prices.assign(close=prices["close"] * market.factors(change))))
             moved = (differing(before, after) & ~np.isnan(before) & ~np.isnan(after))[:day]
