@@ -11,6 +11,8 @@ import pandas as pd
 from .values import MAX_BYTES, MAX_COLUMNS, MAX_DEPTH, MAX_ITEMS, DataFile, Opaque, Refused
 
 _DTYPE = re.compile(r"\|[biu]1|<[iu][248]|<f(2|4|8|16)|<c(8|16|32)|<[Mm]8\[(Y|M|W|D|h|m|s|ms|us|ns)\]")
+# NumPy would also read "now", and warn of a time zone.
+_TIME = re.compile(r"NaT|-?\d{1,12}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?")
 _MAX_PANDAS_PARTS = 2 * MAX_COLUMNS  # pandas objects cost far more to build than their bytes suggest
 
 
@@ -99,7 +101,7 @@ class _Decoder:
                 return pd.Series(values, index=self.index(index, depth), name=self.value(name, depth + 1))
             case ["index", _, _]:
                 return self.index(node, depth)
-            case ["time", str(text)] if len(text) < 40:
+            case ["time", str(text)] if _TIME.fullmatch(text):
                 return pd.Timestamp(np.datetime64(text))
             case ["span", int(nanoseconds)]:
                 return pd.Timedelta(nanoseconds)

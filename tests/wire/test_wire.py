@@ -23,6 +23,11 @@ def test_plain_values_come_back_equal(value):
     assert decode(encode(value)) == value
 
 
+@pytest.mark.parametrize("text", ["NaT", "0001-01-01", "2020-02-29T23:59:59.123456789", "9999-12-31", "-0044-03-15"])
+def test_times_come_back_equal(text):
+    assert str(decode(encode(np.datetime64(text)))) == str(pd.Timestamp(np.datetime64(text)))
+
+
 @pytest.mark.parametrize("array", ARRAYS)
 def test_arrays_come_back_equal_and_writable(array):
     copy = decode(encode(array))
@@ -61,8 +66,10 @@ def framed(header):
         framed(b'["objects",[1000000000],[]]'),
         framed(b"[" * 100_000),
         framed(b'["bytes",-1]'),
+        framed(b'["time","now"]'),
+        framed(b'["time","2020-01-01T00:00:00+01"]'),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_crafted_bytes_are_refused(data):
     with pytest.raises(Refused):
