@@ -83,6 +83,15 @@ def _differences(plugin: str, dask_worker: Any) -> str:
     return str(dask_worker.plugins[plugin].differences())
 
 
+class _Client(distributed.Client):
+    def start(self, **options: Any) -> None:
+        try:
+            super().start(**options)
+        except BaseException:
+            self.close()  # Dask leaves most failed starts open, and closing one at exit hangs
+            raise
+
+
 class ClusterPool:
     def __init__(self, job: Job, address: str, out: Path, warn: Callable[[str], None]) -> None:
         self._job, self._warn = job, warn
@@ -90,7 +99,7 @@ class ClusterPool:
         self._name = "grader-" + hashlib.sha256(ascii((socket.gethostname(), out.resolve())).encode()).hexdigest()[:12]
         self._registered = False
         try:
-            self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            self._client = _Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise UsageError(f"cannot reach a Dask scheduler at {address}: {error}") from error
 

@@ -57,3 +57,12 @@ def test_a_killed_worker_costs_nothing_and_an_odd_one_is_refused(cluster, tmp_pa
     assert "Protection: sandbox" in said
     assert "is refused" in warned
     assert marks_in(tmp_path / "remote") == marks_in(tmp_path / "local")
+
+
+@pytest.mark.parametrize("protocol", ["tls", "pigeon"])
+def test_a_scheduler_that_cannot_be_used_gets_one_line(cluster, tmp_path, protocol):
+    folder = write_files(tmp_path / "class", {"s.ipynb": notebook(solved())})
+    address = cluster[0].replace("tcp", protocol)
+    said = grade(folder, "--out", tmp_path / "out", "--scheduler", address, expect=2).stderr
+    assert said.startswith(f"grade: cannot reach a Dask scheduler at {address}")
+    assert said.count("\n") == 1
