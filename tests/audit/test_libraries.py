@@ -51,6 +51,17 @@ def test_a_network_on_windows_is_judged_without_being_trained(audit_cells, rows,
             "lib.XGBClassifier(early_stopping_rounds=5).fit(A, a, eval_set=[(B, b)]).score(B, b)",
             ["selection-on-test"],
         ),
+        ("catboost", "", "lib.CatBoostClassifier().fit(lib.Pool(A, a)).predict_proba(B)", []),
+        ("catboost", " / X[:, :4].max(0)", "lib.CatBoostRegressor().fit(A, a).score(B, b)", ["full-sample-statistic"]),
+        ("catboost", "", "lib.CatBoostClassifier().fit(A, a, eval_set=(B, b)).score(B, b)", ["selection-on-test"]),
+        ("catboost", "", "lib.CatBoostClassifier(use_best_model=False).fit(A, a, eval_set=(B, b)).score(B, b)", []),
+        (
+            "catboost",
+            "",
+            "from sklearn.model_selection import GridSearchCV\n"
+            "GridSearchCV(lib.CatBoostClassifier(), {'depth': [2, 3]}, scoring='roc_auc').fit(A, a).score(B, b)",
+            [],
+        ),
     ],
 )
 def test_other_libraries_are_watched(audit_cells, package, scale, fit, kinds):
@@ -60,8 +71,8 @@ def test_other_libraries_are_watched(audit_cells, package, scale, fit, kinds):
 
 
 def test_a_model_of_another_library_shows_a_leak_by_what_it_is_given(audit_cells):
-    needs("catboost")
-    fit = "from catboost import CatBoostRegressor\nm = CatBoostRegressor(2)\nm.fit(A, a)\nm.predict(B)"
+    needs("mlxtend")
+    fit = "from mlxtend.regressor import LinearRegression\nm = LinearRegression()\nm.fit(A, 1.0 * a)\nm.predict(B)"
     assert audit_cells(CANCER.format(scale=" / X[:, :4].max(0)"), fit).verdict == "leaking"
     assert audit_cells(CANCER.format(scale=""), fit).verdict == "undecided"
 

@@ -96,8 +96,6 @@ class _Examination:
             if not self.audit.doubts:
                 raise Undecidable("it fits no model that can be watched" if tables else "it loads no table")
             return
-        recorded = self.program.statements_at(event.site for event in records.events.values())
-        self.reruns.statements = self.program.without_drawing(recorded)
         series = {key: table for key, table in tables.items() if table.is_series}
         ordinary = {key: table for key, table in tables.items() if key not in series}
         needs_series = True
@@ -148,8 +146,10 @@ class _Examination:
         audit.models = list(dict.fromkeys(fit.name for fit in survey.records.of_kind("fit") if fit.predicts))
 
     def _controlled(self, make_runs: Callable[[], _AnyRuns]) -> _AnyRuns:
-        """Runs whose control agrees with the first run. If it does not, the drawing may have had some effect."""
-        for statements in (self.reruns.statements, self.program.statements):
+        """Runs of as few statements as give a control that agrees with the first run."""
+        program = self.program
+        recorded = program.statements_at(event.site for event in self.survey.records.events.values())
+        for statements in (program.bearing_on(recorded), program.without_drawing(recorded), program.statements):
             self.reruns.statements = statements
             if _same_inputs(self.survey.records, (runs := make_runs()).control.records):
                 return runs

@@ -23,7 +23,7 @@ from grader.stages.execution.session import Session
 
 _CELLS_IN_A_RUN = 5  # a whole run may take as long as this many cells are allowed
 _RUNS_AT_THE_LIMIT = 8  # and all the runs together as long as this many whole runs
-_ORDERS = {"untrained_networks": True, "fixed_splits": True, "most_bytes": 200 * 2**20}  # for the recorder
+_ORDERS = {"imitate_training": True, "fixed_splits": True, "most_bytes": 200 * 2**20}  # for the recorder
 _GARBLED = "its kernel sent something that the audit cannot read"
 _NOT_PRELOADED = ("yfinance", "pandas_datareader", "kagglehub")
 

@@ -6,7 +6,7 @@ This decides what a rerun can leave out, and whether a failure matters. No findi
 import ast
 import contextlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from IPython.core.inputtransformer2 import TransformerManager
@@ -24,6 +24,9 @@ _CHANGING_CALLS = {
     *("append", "extend", "insert", "pop", "remove", "update", "sort", "reverse", "shuffle"),
     *("add", "compile", "fit", "fit_transform"),
 }
+_HIDDEN_EFFECT = re.compile(
+    r"(to|set|run)_.*|save.*|write.*|dump|extract.*|.*dirs?|system|exec|filterwarnings|.*seed|sample|rand.*"
+)
 _MODEL_CALLS = {"add", "compile", "fit", "predict"}
 _GRADIENT_STEP = "a gradient step"  # stands among the calls for `weights -= rate * gradient`
 _SOLVERS = {"polyfit", "lstsq", "solve", "inv", "pinv", "curve_fit", "minimize", _GRADIENT_STEP}
@@ -55,6 +58,10 @@ class Statement:
     def shuffles(self) -> bool:
         """Whether it splits rows at random, in whatever order they come."""
         return "train_test_split" in self.calls and bool(_RANDOM_SPLIT.search(ast.unparse(self.node)))
+
+    def has_hidden_effects(self) -> bool:
+        """Whether it may reach later statements by other means than a name: a file, a setting or the random state."""
+        return isinstance(self.node, ast.Import | ast.ImportFrom) or any(map(_HIDDEN_EFFECT.fullmatch, self.calls))
 
     def holds(self, cell: int | None, line: int | None) -> bool:
         return cell == self.cell and self.node.lineno <= (line or 0) <= (self.node.end_lineno or 0)
@@ -112,15 +119,15 @@ class Program:
             else:
                 tainted -= later.binds
 
-    def without_drawing(self, kept: Sequence[Statement]) -> list[Statement]:
+    def without_drawing(self, kept: Collection[Statement]) -> list[Statement]:
         """All but the statements that only draw. Those in `kept` stay in any case."""
-        needed: set[str] = set()
-        statements = []
-        for statement in reversed(self.statements):
-            if not statement.draws or statement in kept or statement.writes & needed:
-                needed = (needed - statement.binds) | statement.reads
-                statements.append(statement)
-        return statements[::-1]
+        return self._with_what_they_need({*kept, *(statement for statement in self.statements if not statement.draws)})
+
+    def bearing_on(self, recorded: Collection[Statement]) -> list[Statement]:
+        """These statements, those that feed them, and those that keep their results, as a choice of model does."""
+        keeping = {later for statement in recorded for later in self.dependents(statement) if later.writes}
+        with_effects = {statement for statement in self.statements if statement.has_hidden_effects()}
+        return self._with_what_they_need({*recorded, *(own for own in keeping | with_effects if not own.draws)})
 
     def fits_by_hand(self) -> Iterator[Statement]:
         """Statements that solve for a model's weights with NumPy or SciPy, which are then scored."""
@@ -148,6 +155,15 @@ class Program:
                 used = [node for node in ast.walk(part) if isinstance(node, ast.Name)]
                 names |= {node.id for node in used} - {node.id for node in used if isinstance(node.ctx, ast.Load)}
         return names
+
+    def _with_what_they_need(self, wanted: Collection[Statement]) -> list[Statement]:
+        needed: set[str] = set()
+        statements = []
+        for statement in reversed(self.statements):
+            if statement in wanted or statement.writes & needed:
+                needed = (needed - statement.binds) | statement.reads
+                statements.append(statement)
+        return statements[::-1]
 
     def _add(self, cell: int, text: str) -> None:
         body = parse_cell(source := _as_python(text)).body

@@ -17,6 +17,7 @@ from typing import Any
 # From the module whose import is awaited to the adapter for it.
 _ADAPTERS = {
     "keras": "keras",
+    "catboost": "catboost",
     "xgboost": "boosters",
     "lightgbm": "boosters",
     "prophet": "forecasters",

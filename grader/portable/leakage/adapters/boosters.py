@@ -13,7 +13,7 @@ _ROUNDS_WHEN_SKIPPING = 2
 
 def watch(library: ModuleType) -> None:
     is_xgboost = library.__name__ == "xgboost"
-    _remember_rows(library.DMatrix if is_xgboost else library.Dataset)
+    remember_rows(library.DMatrix if is_xgboost else library.Dataset)
     library.train = _watched_training(library.train)  # type: ignore[attr-defined]
     library.Booster.predict = _watched_prediction(library.Booster.predict)
 
@@ -31,8 +31,8 @@ def stopping_rows(settings: Mapping[str, Any], arguments: Mapping[str, Any]) -> 
     return sets[-1] if isinstance(sets, list) else sets
 
 
-def _remember_rows(dataset: Any) -> None:
-    """Both libraries convert the rows to a form of their own, and may drop the originals."""
+def remember_rows(dataset: Any) -> None:
+    """A booster converts the rows to a form of its own, and may drop the originals."""
     create = dataset.__init__
 
     @functools.wraps(create)

@@ -8,6 +8,7 @@ import functools
 import importlib
 import inspect
 import itertools
+import math
 import zlib
 from collections.abc import Callable, Sequence
 from types import ModuleType
@@ -72,7 +73,7 @@ def _evaluate(model: Any, X: Any, y: Any, given: dict[str, Any], real: Callable[
 def _skips(model: Any) -> bool:
     """A model with several outputs is really trained, as their shapes and losses are not imitated."""
     simple = len(getattr(model, "outputs", None) or ()) <= 1
-    return bool(recorder.orders().get("skip_training") or recorder.orders().get("untrained_networks")) and simple
+    return bool(recorder.orders().get("skip_training") or recorder.orders().get("imitate_training")) and simple
 
 
 def _chooses(callback: Any) -> bool:
@@ -142,9 +143,13 @@ def _pretend_to_fit(keras: ModuleType, model: Any, X: Any, given: dict[str, Any]
 def _pretend_outputs(model: Any, X: Any) -> np.ndarray:
     """Values between 0 and 1 in the model's output shape, which differ from row to row and from model to model."""
     rows = np.nan_to_num(np.asarray(X, dtype=float)).reshape(len(X), -1)
+    weights = _pretend_weights(model, np.shape(X)[1:])
+    return (0.5 + 0.4 * np.sin(np.tensordot(rows, weights, 1))).astype("float32")
+
+
+@functools.cache  # a forecast may ask for a thousand days, one at a time
+def _pretend_weights(model: Any, row_shape: tuple[int, ...]) -> np.ndarray:
     outputs = getattr(model, "outputs", None)
-    shape = (outputs[0].shape if outputs else model.compute_output_shape((None, *np.shape(X)[1:])))[1:]
-    shape = tuple(size or np.shape(X)[1] for size in shape)
+    shape = (outputs[0].shape if outputs else model.compute_output_shape((None, *row_shape)))[1:]
     seed = zlib.crc32(repr(_settings(model)).encode())
-    weights = np.random.default_rng(seed).normal(size=(rows.shape[1], int(np.prod(shape))))
-    return (0.5 + 0.4 * np.sin(rows @ weights)).reshape(len(X), *shape).astype("float32")
+    return np.random.default_rng(seed).normal(size=(math.prod(row_shape), *(size or row_shape[0] for size in shape)))

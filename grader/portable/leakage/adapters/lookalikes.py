@@ -1,4 +1,4 @@
-"""Models that have scikit-learn's methods without being its estimators, as CatBoost's do.
+"""Models that have scikit-learn's methods without being its estimators, as some of mlxtend's do.
 
 What they are given can show a leak. What they do with it is not known, so they are never cleared.
 """

@@ -1,6 +1,5 @@
 """statsmodels: regressions, and time-series models such as ARIMA, whose forecasts have no input rows."""
 
-import copy
 import functools
 import sys
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from ..watching import recorder, snapshots
 _PREDICTING = frozenset(["predict", "forecast", "get_prediction", "get_forecast"])
 # Their own tests and plots fit models too, as `adfuller` and `regplot` do. Those are not the notebook's.
 _INTERNAL_CALLERS = ("statsmodels", "seaborn", "plotly", "pmdarima")
-_ONE_STEP: dict[str, dict[str, Any]] = {"ARIMA": {"method_kwargs": {"maxiter": 1}}, "SARIMAX": {"maxiter": 1}}
+_SLOW_TO_FIT = ("ARIMA", "SARIMAX", "VARMAX")
 
 
 def watch(base: ModuleType) -> None:
@@ -55,16 +54,22 @@ def _watch_class(kind: Any) -> None:
             return fit(model, *args, **kwargs)
         y = model.data.orig_endog
         X = y if _is_time_series(model) else model.data.orig_exog
-        if recorder.orders().get("skip_training") and not args:
-            kwargs |= copy.deepcopy(_ONE_STEP.get(kind.__name__, {}))  # ARIMA writes into it
+        call = functools.partial(fit, model, *args, **kwargs)
+        if recorder.orders().get("skip_training") and kind.__name__ in _SLOW_TO_FIT:
+            call = functools.partial(_first_guess, model)
         orders = {name: getattr(model, name, None) for name in ("order", "seasonal_order")}
         settings = {name: str(value) for name, value in orders.items() if value}
         facts = {"settings": settings, "hides_inputs": _is_time_series(model) and _has_regressors(model)}
-        results = recorder.observe(model, "fit", X, y, lambda: fit(model, *args, **kwargs), **facts)
+        results = recorder.observe(model, "fit", X, y, call, **facts)
         recorder.same_model(results, model)
         return results
 
     kind.fit = watched
+
+
+def _first_guess(model: Any) -> Any:
+    """The results at the parameters from which the search would start. They still follow the data and the orders."""
+    return model.filter(model.start_params, cov_type="none")
 
 
 def _watched_prediction(results: Any, method: Callable[..., Any]) -> Callable[..., Any]:
