@@ -116,7 +116,7 @@ def test_the_same_attempts_succeed_without_the_sandbox(public_python):
 def printed(launcher, source, **options):
     with Session(launcher, [Cell("code", source)], **options) as session:
         session.run_notebook()
-    assert not session.failures
+    assert not [note for note in session.notes if note.startswith("Cell ")]  # as in "Cell 1, line 2 failed"
     return session.cells[0].outputs[0]["text"].strip()
 
 

@@ -44,7 +44,7 @@ def test_later_cells_and_tests_see_what_a_test_cell_defines(launcher):
         Script(
             "import math\nrows = [1]\nwanted = 3\ndef double(x): return 2 * x\nstack.append(1)", after=1, is_cell=True
         ),
-        Script("stack.append(1)\nassert stack == [1]", after=1, is_cell=True, hidden=True, includes_public=True),
+        Script("assert stack == [1]", after=1, is_cell=True, hidden=True),
         "rows.append(double(math.floor(1.5)))\nprint(rows)",
         Script("assert rows == [1, 2] and double(2) == 4", after=2, is_cell=True),
     ]

@@ -80,7 +80,7 @@ def test_a_question_that_was_never_asked_is_held(answered):
     class OutOfTime(LocalCaller):
         left = answered
 
-        def ask(self, requests, apart=False):
+        def ask(self, requests):
             self.left -= 1
             return super().ask(requests) if self.left >= 0 else [[Outcome("unasked")] * r.count for r in requests]
 

@@ -48,7 +48,7 @@ class _Lookup(LocalCaller):
         self._default = default
         self._table = table
 
-    def ask(self, requests: Sequence[Request], apart: bool = False) -> list[list[Outcome]]:
+    def ask(self, requests: Sequence[Request]) -> list[list[Outcome]]:
         return [[Outcome("returned", copy.deepcopy(value)) for value in self._values(r)] for r in requests]
 
     def _values(self, request: Request) -> list[Any]:

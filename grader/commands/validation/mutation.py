@@ -26,7 +26,7 @@ class _Remembering(LocalCaller):
         super().__init__({name: answer})
         self._known: dict[Request, list[Outcome]] = {}
 
-    def ask(self, requests: Sequence[Request], apart: bool = False) -> list[list[Outcome]]:
+    def ask(self, requests: Sequence[Request]) -> list[list[Outcome]]:
         fresh = [request for request in requests if request not in self._known]
         self._known.update(zip(fresh, super().ask(fresh), strict=True))
         return [self._known[request] for request in requests]

@@ -29,7 +29,7 @@ class LocalCaller:
     def run_notebook(self) -> None:
         """The names are there already."""
 
-    def ask(self, requests: Sequence[Request], apart: bool = False) -> list[list[Outcome]]:
+    def ask(self, requests: Sequence[Request]) -> list[list[Outcome]]:
         return [self._outcomes(request) for request in requests]
 
     def experiment(self, function: str, args: tuple[Any, ...], watch: Any = None) -> Outcome:

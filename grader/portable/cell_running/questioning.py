@@ -36,8 +36,8 @@ class Questioner(Replayer):
         finally:
             self._drop_tester()
 
-    def ask(self, requests: Sequence[Request], apart: bool = False) -> list[list[Outcome]]:
-        return [self._call(request, None, apart) for request in requests]
+    def ask(self, requests: Sequence[Request]) -> list[list[Outcome]]:
+        return [self._call(request, None, apart=False) for request in requests]
 
     def experiment(self, function: str, args: tuple[Any, ...], watch: Any = None) -> Outcome:
         return self._call(Request.of(function, [args]), watch, apart=True)[0]
@@ -154,9 +154,7 @@ class Questioner(Replayer):
         steps = self._steps()
         first = min(map(steps.index, scripts))
         gone_past = [step for step in steps[first:] if step in self._done and step != self._end]
-        if any(step.is_cell if isinstance(step, Script) else self._is_code(step) for step in gone_past) or any(
-            script.includes_public and script.is_cell for script in scripts
-        ):
+        if any(step.is_cell if isinstance(step, Script) else self._is_code(step) for step in gone_past):
             self._drop_kernel()
             self._budget.replays_are_free = True
         self._kernel_at(max(self._place_of(script.after) for script in scripts), hidden)
@@ -169,9 +167,6 @@ class Questioner(Replayer):
             return False
         if script not in self._outcomes:
             return True
-        following = self._scripts[self._scripts.index(script) + 1 :][:1]
-        if with_hidden and not script.hidden and any(other.hidden and other.includes_public for other in following):
-            return False
         return script.is_cell and script not in self._fatal
 
     def _run_script(self, kernel: Kernel, script: Script) -> bool:

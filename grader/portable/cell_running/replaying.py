@@ -6,11 +6,11 @@ A step that loses its kernel costs only itself: a new kernel replays the steps b
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, Protocol, Self
 
 from ..results import Cell
-from ..wire.calls import MAX_ERROR_CHARACTERS
+from ..wire.calls import clean_text
 from ..wire.decoding import decode
 from ..wire.scripts import Script
 from ..wire.values import Refused
@@ -22,6 +22,7 @@ LossStatus = Literal["timeout", "crashed"]
 _ONLY_SELF_CHECK = re.compile(r"""\s*check\((["']\w+["'])?\)\s*""")
 _MAX_NOTES = 40
 _MAX_NOTE_CHARACTERS = 300
+_MAX_LINE_NUMBER = 10**9  # a larger one is forged, and could fill the page with digits
 _PREPARE_SECONDS = 120.0  # for importing libraries, which is no fault of the notebook's
 
 
@@ -35,14 +36,6 @@ class Kernel(Protocol):
 
     @property
     def close(self) -> Any: ...
-
-
-@dataclass(frozen=True)
-class CellFailure:
-    cell: int
-    line: int | None
-    status: Literal["raised", "timeout", "crashed"]
-    error: str
 
 
 class Replayer:
@@ -60,7 +53,6 @@ class Replayer:
     ) -> None:
         self.cells = [replace(cell, outputs=[]) for cell in cells]
         self.notes: list[str] = []
-        self.failures: list[CellFailure] = []
         self._budget, self._scripts, self._functions = budget, list(scripts), sorted(functions)
         self._experiments = experiments
         self._end = len(self.cells) + 1  # the place after the last cell, where the definitions are put right
@@ -181,7 +173,8 @@ class Replayer:
             if not self._excuse((number, whole), lost):
                 if lost.cause == "time" and allowance < budget.timeout:
                     self._hurried_from = min(number, self._hurried_from)
-                self._lose_cell(number, *self._describe(lost, allowance))
+                _, what = self._describe(lost, allowance)
+                self._lose_cell(number, what)
             return False
         finally:
             budget.charge_cell(kernel.seconds, first_run)
@@ -217,32 +210,29 @@ class Replayer:
             return "timeout", f"did not finish within {allowance:.3g} seconds"
         return "crashed", self._describe_limit(lost.cause)
 
-    def _lose_cell(self, number: int, status: LossStatus, what: str) -> None:
+    def _lose_cell(self, number: int, what: str) -> None:
         self._losses[number] += 1
         if self._reached < self._end:
             kept = "Only its definitions count." if self._losses[number] == 1 else "It was left out."
             self.cells[number - 1].note = f"This cell {what}. {kept}"
-            self.failures.append(CellFailure(number, None, status, f"It {what}."))
             self._note(f"Cell {number} {what}. {kept}")
 
     def _record(self, number: int, report: Any) -> None:
+        """Keep the notes and the error of a kernel's report, which the student's code may have garbled."""
         match report:
             case {"notes": list(notes), "failure": failure}:
                 for note in notes[:_MAX_NOTES]:
-                    self._note(_clean(note, _MAX_NOTE_CHARACTERS))
-                match failure:
-                    case [str(error), int() | None as line] if abs(line or 0) < 10**9:
-                        error = _clean(error, MAX_ERROR_CHARACTERS)
-                        self.failures.append(CellFailure(number, line, "raised", error))
-                        # The starter's own plots fail until their functions are written, which says nothing new.
-                        if error != "NotImplementedError":
-                            where = f"Cell {number}, line {line}" if line else f"Cell {number}"
-                            self._note(f"{where} failed: {error[:_MAX_NOTE_CHARACTERS]}")
+                    self._note(clean_text(note, _MAX_NOTE_CHARACTERS))
+                self._note_failure(number, failure)
+
+    def _note_failure(self, number: int, failure: Any) -> None:
+        match failure:
+            case ["NotImplementedError", _]:
+                pass  # the starter's own plots fail until their functions are written, which says nothing new
+            case [str(error), int() | None as line] if abs(line or 0) < _MAX_LINE_NUMBER:
+                where = f"Cell {number}, line {line}" if line else f"Cell {number}"
+                self._note(f"{where} failed: {clean_text(error, _MAX_NOTE_CHARACTERS)}")
 
     def _note(self, text: str) -> None:
         if text and text not in self.notes and len(self.notes) < _MAX_NOTES:
             self.notes.append(text)
-
-
-def _clean(text: Any, limit: int) -> str:
-    return text[:limit].encode(errors="replace").decode() if isinstance(text, str) else ""

@@ -22,10 +22,10 @@ class LiveNotebook(LocalCaller):
         super().__init__(namespace)
         self._loud = LocalCaller(namespace, quiet=False)
 
-    def ask(self, requests: Sequence[Request], apart: bool = False) -> list[list[Outcome]]:
+    def ask(self, requests: Sequence[Request]) -> list[list[Outcome]]:
         printed = io.StringIO()
         with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
-            outcomes = self._loud.ask(requests, apart)
+            outcomes = self._loud.ask(requests)
         if text := printed.getvalue().rstrip():
             cut = "\n[The rest is left out.]" if len(text) > _PRINTED_CHARACTERS else ""
             print(f"{requests[0].function} printed this while it was checked:\n{text[:_PRINTED_CHARACTERS]}{cut}")

@@ -63,8 +63,8 @@ class Outcome:
 class Caller(Protocol):
     """Whatever holds a student's functions: a kernel, or a namespace in this process."""
 
-    def ask(self, requests: Sequence[Request], apart: bool = False) -> list[list[Outcome]]:
-        """One outcome for each call of each request. With `apart`, no request leaves any state behind."""
+    def ask(self, requests: Sequence[Request]) -> list[list[Outcome]]:
+        """One outcome for each call of each request."""
 
     def experiment(self, function: str, args: tuple[Any, ...], watch: Any = None) -> Outcome:
         """One call that leaves no state behind. Unless `watch` is None, the recorder starts with it."""
@@ -79,6 +79,11 @@ def cell_of(filename: str) -> int | None:
     """The cell's number in a name from `cell_filename`, or None for any other file."""
     match = _CELL_FILE.fullmatch(filename)
     return int(match[1]) if match else None
+
+
+def clean_text(value: Any, limit: int) -> str:
+    """Text from a kernel, cut to `limit` characters and fit to be stored as UTF-8. What is not text gives ""."""
+    return value[:limit].encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
 def innermost_cell_line(frames: Iterable[tuple[FrameType, int]]) -> tuple[int | None, int | None]:
@@ -138,7 +143,7 @@ def read_script_reply(reply: bytes) -> ScriptOutcome:
                 int() | None as line,
                 _,
             ] if all(0 < number < 10**6 for number in (script_line, cell, line) if number is not None):
-                texts = (message[:MAX_ERROR_CHARACTERS], printed[:MAX_PRINTED_CHARACTERS])
-                message, printed = (text.encode(errors="replace").decode() for text in texts)
+                message = clean_text(message, MAX_ERROR_CHARACTERS)
+                printed = clean_text(printed, MAX_PRINTED_CHARACTERS)
                 return ScriptOutcome(status, message, value, printed, script_line, cell, line)
     return ScriptOutcome("crashed", "The notebook sent the grader something that it cannot read.")

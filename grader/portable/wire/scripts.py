@@ -24,7 +24,6 @@ class Script:
     doctest: bool = False  # `source` is `>>>` examples, each followed by the output that it must give
     after: int | None = None  # the student's cell, counted from 1, that it follows; 0 is the top and None the end
     is_cell: bool = False  # it is a cell of the notebook, so later cells and tests see the names that it binds
-    includes_public: bool = False  # a hidden test that repeats the public one before it, which then need not run
     # `grader.portable.handles.preparing.prepare` works out the rest from the instructor's notebook.
     student_names: tuple[str, ...] = ()  # read from the kernel even if a builtin or an earlier test has the name
     shared_names: tuple[str, ...] = ()  # the student's code reads these, so the test's binding goes to the kernel

@@ -62,17 +62,18 @@ class Kernel:
         self._inspect(spared=reply.get("processes"))
         return reply
 
-    def request(self, allowance: float, payload: bytes = b"", inspect: bool = True, **content: Any) -> bytes:
+    def request(self, allowance: float, payload: bytes = b"", inspect: bool = True) -> bytes:
         """Have the kernel perform an action. `inspect` then ends its other processes and checks what it has in use."""
-        copy, reply = self._step(lambda: self._exchange(payload, content), allowance)
+        copy, reply = self._step(lambda: self._exchange(payload), allowance)
         if inspect:
             self._inspect(copy=copy)
         if not reply:
             raise KernelLost("death")
         return reply
 
-    def _exchange(self, payload: bytes, content: dict[str, Any]) -> tuple[Any, bytes]:
-        self._send("grader_request", content, payload)
+    def _exchange(self, payload: bytes) -> tuple[Any, bytes]:
+        """Send an order. Returns the id of the copy that experiments share, if there is one, and the reply."""
+        self._send("grader_request", {}, payload)
         while True:
             head, body = self._receive()
             if head.get("msg_type") == "grader_reply":

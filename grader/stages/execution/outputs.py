@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from grader.portable.wire.calls import clean_text
 from grader.stages.execution.limits import (
     MAX_CELL_CHARACTERS,
     MAX_CELL_OUTPUTS,
@@ -10,10 +11,6 @@ from grader.stages.execution.limits import (
 )
 
 _RICH_TYPES = ("image/png", "image/jpeg", "image/svg+xml", "text/html", "text/markdown", "text/latex")
-
-
-def clean_text(value: Any, limit: int) -> str:
-    return value[:limit].encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
 class Outputs:

@@ -4,7 +4,7 @@ import json
 import multiprocessing
 import os
 import sys
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from grader.stages.execution.channel import Channel
 from grader.stages.execution.kernel.jupyter import KernelShell, send_outputs_to
@@ -32,7 +32,7 @@ class Server:
                 if head["msg_type"] == "execute_request":
                     self._run_cell(**head["content"])
                 else:
-                    self._perform(payload, head["content"])
+                    self._perform(payload)
         finally:
             os._exit(0)  # without waiting for the notebook's threads
 
@@ -50,7 +50,7 @@ class Server:
         }
         self._channel.send(message_head("execute_reply", reply))
 
-    def _perform(self, payload: bytes, content: dict[str, Any]) -> None:
+    def _perform(self, payload: bytes) -> None:
         try:
             reply = self._actions.perform(payload, self._converse)
         except BaseException:  # the notebook broke our code; an empty reply costs this step and no waiting
