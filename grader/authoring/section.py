@@ -20,10 +20,9 @@ from grader.portable.code_reading import names_in
 from grader.portable.marking.forms import is_choice, same_choice
 from grader.portable.marking.plots import ASPECTS, same_plot
 from grader.portable.results import Cell
+from grader.portable.results.marks import GRADE_COLUMNS
 
 Q = TypeVar("Q", bound=Question)
-
-_GRADE_COLUMNS = ("student", "status", "score", "max_score")
 
 
 class Section:
@@ -34,7 +33,7 @@ class Section:
 
     def add(self, question: Q) -> Q:
         """Add a question of any kind."""
-        if not question.id.strip() or question.id in _GRADE_COLUMNS:
+        if not question.id.strip() or question.id in GRADE_COLUMNS:
             raise ValueError(f"{question.id!r} cannot be a question's id")
         if any(isinstance(part, Question) and part.id == question.id for part in self.parts):
             raise ValueError(f"there are two questions named {question.id}")

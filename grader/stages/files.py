@@ -8,7 +8,8 @@ import zipfile
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-_PAUSES = (0.05, 0.2, 1.0)  # seconds
+_PAUSES = (0.05, 0.2, 1.0)  # seconds between tries at replacing a file on Windows
+GRADEBOOK_FILE = "gradebook.sqlite"  # a folder that holds one is the output of a grading run
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

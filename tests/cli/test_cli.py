@@ -5,8 +5,7 @@ import sys
 import pytest
 
 from grader.commands.cli import COMMANDS, main
-from grader.portable.errors import UsageError
-from grader.stages.execution.settings import cannot_confine
+from grader.stages.execution.settings import CannotConfine
 from grader.stages.run import coordinator
 from tests.support import code, grade, notebook, results_in, solved, write_files
 
@@ -78,7 +77,7 @@ def test_the_demo_says_so_and_runs_where_there_is_no_sandbox(tmp_path, monkeypat
     def grade_class(options):
         runs.append(options)
         if options.sandbox:
-            raise UsageError(cannot_confine("the sandbox needs Linux"))
+            raise CannotConfine("the sandbox needs Linux")
         return coordinator.Summary("qda", tmp_path)
 
     monkeypatch.setattr(coordinator, "grade_class", grade_class)

@@ -8,6 +8,7 @@ from pathlib import Path
 from grader.commands.cli import options
 from grader.commands.cli.grade import report
 from grader.stages.execution.limits import ONE_THREAD
+from grader.stages.execution.settings import CannotConfine
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
     from grader.stages.run.coordinator import Options, grade_class
 
     course = Course.find(arguments.course)
-    if not (names := [arguments.assignment] if arguments.assignment else course.names):
+    names = [arguments.assignment] if arguments.assignment else course.names
+    if not names:
         raise UsageError(f"{course.root} has no assignments: start one with `grade new`")
     assignments = [load_assignment(course, name) for name in names]
     assignment = max(
@@ -43,10 +45,10 @@ def run(arguments: argparse.Namespace) -> int:
     chosen = Options(submissions, assignment.name, arguments.course, out, sandbox=not arguments.no_sandbox)
     try:
         return report(grade_class(chosen))
-    except UsageError as error:
-        if not chosen.sandbox or not str(error).startswith("cannot confine"):
+    except CannotConfine as error:
+        if not chosen.sandbox:
             raise
-        cause = str(error).partition(": ")[2].partition(". To run")[0]
+        [cause] = error.args
     print(
         f"This computer has no sandbox ({cause}). The samples are the course's own code, so the demo runs them "
         "without one. Students' notebooks would run with all of your rights here, and need --no-sandbox.",

@@ -11,7 +11,7 @@ from grader.stages.execution.limits import MB, Limits
 if TYPE_CHECKING:
     from grader.stages.run.coordinator import Summary
 
-_ERRORS_LISTED = 10
+_ERRORS_LISTED = 10  # a fault in the assignment gives the whole class the same error; the class page lists all
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,10 +52,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from grader.stages.run.coordinator import Options, grade_class
 
-    given = dict(vars(arguments))
-    limits = Limits(given.pop("memory") * MB, given.pop("disk") * MB)
-    students, sandbox, repair = given.pop("student"), not given.pop("no_sandbox"), not given.pop("no_repair")
-    return report(grade_class(Options(**given, limits=limits, students=students, sandbox=sandbox, repair=repair)))
+    given = dict(vars(arguments))  # most options have the same names in `Options`
+    given["limits"] = Limits(given.pop("memory") * MB, given.pop("disk") * MB)
+    given["students"] = given.pop("student")
+    given["sandbox"] = not given.pop("no_sandbox")
+    given["repair"] = not given.pop("no_repair")
+    return report(grade_class(Options(**given)))
 
 
 def report(summary: "Summary") -> int:

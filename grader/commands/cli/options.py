@@ -50,5 +50,5 @@ def add_timeout(
 
 
 def one_line(text: str) -> str:
-    """Text that may be a student's, made unable to drive the terminal."""
+    """The text on one line and without control characters, since a student's text could drive the terminal."""
     return "".join(c if c.isprintable() else "\ufffd" for c in " ".join(text.split()))

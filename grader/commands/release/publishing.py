@@ -9,6 +9,7 @@ from grader.portable.errors import UsageError
 from grader.portable.student.handout import MANIFEST, Handout
 from grader.stages.course.folder import COURSE_PACKAGES, Course
 from grader.stages.course.loading import load_assignment, load_data
+from grader.stages.execution.limits import DEFAULT_TIMEOUT
 from grader.stages.files import write_atomically, zipped
 
 _ZIP_COMMENT = b"written by grade release"
@@ -22,7 +23,9 @@ class Release:
     strangers: list[str]  # what else lies in the folder; none of it is in the zip
 
 
-def release(course: Course, name: str, out: Path, data_file: Path | None = None, timeout: float = 30.0) -> Release:
+def release(
+    course: Course, name: str, out: Path, data_file: Path | None = None, timeout: float = DEFAULT_TIMEOUT
+) -> Release:
     """Write the students' folder to `out`, and its zip beside it. Nothing is written if a file would be lost."""
     course.require(name)
     folder = out.resolve()

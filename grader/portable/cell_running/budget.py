@@ -1,8 +1,12 @@
 """Sharing out one submission's time between its cells and its questions."""
 
+DEFAULT_TIMEOUT = 30.0  # seconds for one cell or question
+TIMEOUTS_IN_BUDGET = 20  # unless the instructor sets it, a whole submission gets this many times as long
+
 _RESTART_SECONDS = 1.0  # charged for each lost kernel, so that crashing cannot go on for ever
-_REPLAY_SHARE = 0.25  # of a replayed cell's time is charged, since most replays are not that cell's fault
-_SHARE_WHEN_SHORT = 0.25  # of what is left is the most that a question gets once another has hung
+_RESTART_SHARE = 0.05  # when time is short, a lost kernel costs only this share of what is left
+_REPLAY_SHARE = 0.25  # a replayed cell is charged this share of its time, since most replays are not its fault
+_SHARE_WHEN_SHORT = 0.25  # once an answer has hung, a question gets at most this share of what is left
 _LEAST_SECONDS = 0.2  # a shorter allowance could not be told from a busy machine
 # A test may send thousands of messages. One that short is timed by the clock, which also counts the wait for a core.
 _SHORT_MESSAGE_SECONDS = 0.1
@@ -20,7 +24,8 @@ class Budget:
         self.replays_are_free = False  # when the grader, and not the notebook, has made them necessary
 
     def cell_allowance(self, first_run: bool) -> float:
-        return min(self.timeout, max(self.for_cells, 1.0) if first_run else self.left)
+        available = max(self.for_cells, 1.0) if first_run else self.left
+        return min(self.timeout, available)
 
     def question_allowance(self) -> float:
         """Answers that hang get less and less, which leaves time for the right ones after them."""
@@ -30,11 +35,13 @@ class Budget:
     def charge_cell(self, seconds: float, first_run: bool) -> None:
         if first_run:
             self.for_cells -= seconds
-        self.left -= seconds * (1 if first_run else 0 if self.replays_are_free else _REPLAY_SHARE)
+            self.left -= seconds
+        elif not self.replays_are_free:
+            self.left -= seconds * _REPLAY_SHARE
 
     def charge_message(self, seconds: float) -> None:
         self.left -= seconds * (_SHORT_MESSAGE_SHARE if seconds <= _SHORT_MESSAGE_SECONDS else 1)
 
     def charge_restart(self) -> None:
         self.replays_are_free = False
-        self.left -= min(_RESTART_SECONDS, max(self.left / 20, _LEAST_SECONDS / 2))
+        self.left -= min(_RESTART_SECONDS, max(self.left * _RESTART_SHARE, _LEAST_SECONDS / 2))

@@ -70,7 +70,7 @@ class CaseAttempt(Attempt):
         self.shown: list[Judgement] = []
         self.hidden: list[Judgement] = []
         self.credit = 0.0  # the share that the answer earns of the points that are not for leakage
-        self._doubt = ""  # why the experiments prove nothing, through no known fault of the answer
+        self._why_undecided = ""  # why the experiments prove nothing, through no known fault of the answer
         self._experiments_stopped = False
         self._shown_outcomes: list[Outcome] = []
 
@@ -107,7 +107,8 @@ class CaseAttempt(Attempt):
         examiner = self.examiner
         if examiner.experiment is None:
             return
-        if not any(j.passed or (j.wrong and j.wrong.difference != "type") for j in self.shown):
+        gives_right_type = any(j.passed or (j.wrong and j.wrong.difference != "type") for j in self.shown)
+        if not gives_right_type:
             self._experiments_stopped = True
         for args in examiner.hidden_experiments if hidden else examiner.public_experiments:
             if self.settled or self.findings or self._experiments_stopped:
@@ -117,10 +118,10 @@ class CaseAttempt(Attempt):
                 findings = [replace(finding, generated=examiner.generated_series) for finding in findings]
                 self.findings = [_without_evidence(finding) for finding in findings] if hidden else findings
             except Undecided as undecided:
-                self._doubt = self._doubt or undecided.reason
+                self._why_undecided = self._why_undecided or undecided.reason
             except Lost as lost:
                 self._experiments_stopped = True
-                self._doubt = "An experiment did not finish." + ("" if hidden else f" {lost.outcome.error}")
+                self._why_undecided = "An experiment did not finish." + ("" if hidden else f" {lost.outcome.error}")
             except Wrong as wrong:
                 self._experiments_stopped = True
                 if self.right:  # otherwise the wrong value is the better explanation
@@ -137,32 +138,35 @@ class CaseAttempt(Attempt):
         """Turn `credit` and the experiments into marks. Call it again after changing `credit` or the message."""
         examiner, result = self.examiner, self.result
         # Leakage marks are for an answer that was shown not to leak, and not for the absence of one.
-        cleared = self.credit > 0 and not (self.findings or self._doubt or self._experiments_stopped)
-        held = self.credit > 0 and bool(self._doubt) and not self.findings
-        self.award(self.credit * (examiner.points - examiner.leak_points) + cleared * examiner.leak_points, held)
-        marks, remark = f"this question's {examiner.leak_points:g} leakage marks", ""
+        cleared = self.credit > 0 and not (self.findings or self._why_undecided or self._experiments_stopped)
+        held = self.credit > 0 and bool(self._why_undecided) and not self.findings
+        for_values = self.credit * (examiner.points - examiner.leak_points)
+        self.award(for_values + (examiner.leak_points if cleared else 0), held)
+        marks = f"this question's {examiner.leak_points:g} leakage marks"
+        remark = ""
         if self.findings:
             remark = f"A leak ({', '.join(finding.kind for finding in self.findings)}) costs {marks}."
         elif held:
-            remark = f"{self._doubt} The instructor will decide on {marks}."
+            remark = f"{self._why_undecided} The instructor will decide on {marks}."
         elif self.credit and not cleared:
             remark = f"It cannot be tested for leaks as it is, so it does not earn {marks}."
         if remark not in result.message:
             result.message = f"{result.message} {remark}".strip()
 
     def _explain(self) -> None:
+        """Tell the student why the answer is wrong. Of a hidden case, only the kind of difference is told."""
         examiner, result = self.examiner, self.result
         result.behaviour = behaviour_of(self.shown, self.hidden)
         if smallest := smallest_failure(self.shown):
             hints = [hint for text, hint in examiner.hints.items() if text in smallest.outcome.error]
             result.message = " ".join([smallest.reason, *hints])
-            if smallest.outcome.cell not in (None, result.cell):
-                result.other_cells = [smallest.outcome.cell or 0]  # a helper raised
+            if smallest.outcome.cell is not None and smallest.outcome.cell != result.cell:
+                result.other_cells = [smallest.outcome.cell]  # a helper raised
             if not examiner.form_only:
                 called = f"use({examiner.id}, " if examiner.usage else f"{examiner.id}("
-                shows = examiner.shows_expected and examiner.shows_values, examiner.shows_values
-                result.example = describe_example(called, examiner.parameters, smallest, *shows)
-                result.example = f"{examiner.usage}\n\n{result.example}".lstrip()
+                show_expected = examiner.shows_expected and examiner.shows_values
+                example = describe_example(called, examiner.parameters, smallest, show_expected, examiner.shows_values)
+                result.example = f"{examiner.usage}\n\n{example}".lstrip()
         elif examiner.form_only:
             result.message = "The answer has the right form, but it is not the right answer."
         else:
@@ -175,7 +179,7 @@ class CaseAttempt(Attempt):
         count = f"{self.result.public_passed} of {self.result.public_total} public cases pass"
         if self.findings:
             return f"{count}, and it leaks"
-        cleared = self.examiner.experiment and not (self._doubt or self._experiments_stopped)
+        cleared = self.examiner.experiment and not (self._why_undecided or self._experiments_stopped)
         return f"{count}, and no leak shows" if cleared else count
 
 

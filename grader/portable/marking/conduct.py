@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any
 
 from ..checks import Wrong
@@ -11,7 +12,7 @@ from ..wire.calls import Outcome
 
 @dataclass
 class ConductCaseSet(CaseSet):
-    """Both the answers and the expected values are what `watch`, in authoring's `calling.py`, saw."""
+    """Cases in which each answer, and each expected value, is the record that `watch` in `calling.py` makes."""
 
     def judge(self, outcomes: Sequence[Outcome]) -> list[Judgement]:
         return list(map(self._judge_one, self.cases, by_case([case.args for case in self.cases], outcomes)))
@@ -41,11 +42,10 @@ def _misconduct(seen: dict[str, Any], wanted: dict[str, Any]) -> Wrong | None:
         return Wrong(f"It changes its argument number {seen['changed'][0]!s:.3}: work on a copy.", tag="changes input")
     if not seen["lazy"]:
         return Wrong("It must be a generator: hand out the values with `yield`.", "type", tag="no generator")
-    got, want = _lines(seen["printed"]), _lines(wanted["printed"])
-    if got != want:
-        number = next(n for n in range(max(len(got), len(want))) if got[n : n + 1] != want[n : n + 1])
-        found, expected = (f"{lines[number]!r:.120}" if number < len(lines) else "nothing" for lines in (got, want))
-        return Wrong(f"As line {number + 1} it prints {found}, but {expected} was expected.", tag=f"prints {found}")
+    for number, (got, want) in enumerate(zip_longest(_lines(seen["printed"]), _lines(wanted["printed"])), 1):
+        if got != want:
+            found, expected = ("nothing" if line is None else f"{line!r:.120}" for line in (got, want))
+            return Wrong(f"As line {number} it prints {found}, but {expected} was expected.", tag=f"prints {found}")
     return None
 
 

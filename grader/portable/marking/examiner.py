@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from ..results import Cell, Finding, QuestionResult, QuestionStatus
+from ..results.marks import SCORE_DIGITS, status_of_score
 from ..wire.calls import Caller, Outcome
 from ..wire.scripts import Script, ScriptOutcome
 
-SCORE_DIGITS = 4
 NOT_WRITTEN = "is not written yet."  # how the message about an untouched stub ends
 NEVER_ASKED = "The notebook had used all of its time before this question was asked, so the instructor will decide."
 _LOST_ON_HIDDEN = {
@@ -44,7 +44,7 @@ class Arrangement:
 
     cells: list[Cell]
     questions: list[str]  # the ids of those that this notebook answers
-    places: Mapping[str, int] = field(default_factory=dict)  # the cell after which each is asked; else the last
+    places: Mapping[str, int] = field(default_factory=dict)  # by id: the cell after which to ask, if not the last
     answers: Mapping[str, Answer] = field(default_factory=dict)  # for the questions that a person marks
     notes: list[str] = field(default_factory=list)
 
@@ -93,7 +93,7 @@ class Attempt:
         return not self.result.written and not self.result.message.endswith(NOT_WRITTEN)
 
     def ask(self, notebook: Notebook, hidden: bool) -> None:
-        """Ask what may be shown to the student, or what may not."""
+        """Ask the notebook for the answer: on the cases that feedback may quote, or on the `hidden` ones."""
 
     def experiment(self, notebook: Notebook, hidden: bool) -> None:
         """Look for leaks. This is slow, so it waits until every question has been asked."""
@@ -103,7 +103,8 @@ class Attempt:
 
     def settle(self, status: QuestionStatus, message: str) -> None:
         """End the attempt with no marks."""
-        self.result.status, self.result.message, self.result.score, self.settled = status, message, 0.0, True
+        self.result.status, self.result.message, self.result.score = status, message, 0.0
+        self.settled = True
 
     def settle_if_unanswered(self, outcomes: Sequence[Outcome], hidden: bool) -> bool:
         """End the attempt if these calls were never made, hung or crashed, or found nothing written."""
@@ -114,9 +115,8 @@ class Attempt:
                 self.settle(outcome.status, _LOST_ON_HIDDEN[outcome.status] if hidden else outcome.error)
             if self.settled:
                 return True
-        if not hidden and all(
-            outcome.status == "missing" or outcome.error.endswith(NOT_WRITTEN) for outcome in outcomes
-        ):
+        is_unwritten = all(outcome.status == "missing" or outcome.error.endswith(NOT_WRITTEN) for outcome in outcomes)
+        if is_unwritten and not hidden:
             self.settle("missing", outcomes[0].error.removeprefix("NotImplementedError: "))
         return self.settled
 
@@ -124,5 +124,4 @@ class Attempt:
         """Give the score. If it is `held`, it is only what is certain so far, and the instructor decides the rest."""
         result = self.result
         result.score = round(score, SCORE_DIGITS)
-        full = result.score >= round(result.max_score, SCORE_DIGITS)
-        result.status = "held" if held else "passed" if full else "partial" if result.score else "failed"
+        result.status = "held" if held else status_of_score(result.score, round(result.max_score, SCORE_DIGITS))

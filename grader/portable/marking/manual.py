@@ -10,10 +10,12 @@ class ManualExaminer(Examiner):
     """Collects an answer for a person to mark. Only a blank one is settled here."""
 
     def begin(self, notebook: Arrangement) -> Attempt:
-        attempt, answer = Attempt(self), notebook.answers.get(self.id, Answer(blank=True))
+        answer = notebook.answers.get(self.id, Answer(blank=True))
+        attempt = Attempt(self)
         result = attempt.result
         result.written, result.answer = True, answer.text
-        result.cell, result.other_cells = next(iter(answer.cells), None), answer.cells[1:]
+        if answer.cells:
+            result.cell, *result.other_cells = answer.cells
         if answer.blank:
             attempt.settle("missing", "No answer is written.")
         else:

@@ -62,7 +62,7 @@ class ModelAttempt(Attempt):
         self._values: list[float] = []  # of the metric, on the public rows and then on the hidden ones
 
     def ask(self, notebook: Notebook, hidden: bool) -> None:
-        rows = self.examiner.rows[hidden]
+        rows = self.examiner.rows[1 if hidden else 0]
         request = request_for(self.examiner.id, [rows.args], self.examiner.through)
         [[outcome]] = notebook.ask([replace(request, after=self.place)])
         if self.settle_if_unanswered([outcome], hidden):
@@ -76,15 +76,16 @@ class ModelAttempt(Attempt):
 
     def conclude(self) -> None:
         examiner, result = self.examiner, self.result
-        name, (best, full) = examiner.metric_name.removesuffix("_score").replace("_", " "), examiner.tiers[0]
+        name = examiner.metric_name.removesuffix("_score").replace("_", " ")
+        best, full = examiner.tiers[0]
+        public = self._values[0]
         self.award(examiner.points_for(self._values[-1]))
-        result.public_passed, result.public_total = int(examiner.points_for(self._values[0]) == full), 1
-        self.summary = f"its {name} on the public rows is {self._values[0]:.4g}"
+        result.public_passed, result.public_total = int(examiner.points_for(public) == full), 1
+        measured = f"{name} on the public rows is {public:.4g}"
+        self.summary = f"its {measured}"
         if result.score < full:
             # The value on the hidden rows comes from the student's code after it saw them, so it is not told.
-            rows = "On the hidden rows it earns" if len(self._values) > 1 else "That would earn"
+            earns = f"Its {measured}. On the hidden rows it earns" if len(self._values) > 1 else "That would earn"
             bound = "at least" if examiner.higher_is_better else "at most"
-            result.message = f"{rows} {result.score:g} of {full:g} points. Full marks need {bound} {best:g}."
-            if len(self._values) > 1:
-                result.message = f"I{self.summary[1:]}. {result.message}"
+            result.message = f"{earns} {result.score:g} of {full:g} points. Full marks need {bound} {best:g}."
             result.behaviour = f"{result.score:g} points"

@@ -54,19 +54,23 @@ def _places(starter: Sequence[Cell], cells: Sequence[Cell]) -> dict[str, int]:
     found = {_first_line(cell): number for number, cell in enumerate(cells, 1) if cell.kind == "markdown"}
     checked = {id: number for number, cell in enumerate(cells, 1) for id in _checked_in(cell)}
     given = {cell.source.strip() for cell in starter}
+    # For each cell of the starter: the number that it has in the student's notebook, if it is Markdown and is there.
     headings = [found.get(_first_line(cell)) if cell.kind == "markdown" else None for cell in starter]
     places = {}
     for position, cell in enumerate(starter):
         for id in _checked_in(cell):
-            start = next(filter(None, reversed(headings[:position])), 0)
-            end = next(filter(None, headings[position:]), 0) - 1
-            place = max(end, checked.get(id, 0)) if end >= start else checked.get(id, 0)
-            if any(cell.kind == "code" and cell.source.strip() not in given for cell in cells[start:place]):
+            own_heading = next(filter(None, reversed(headings[:position])), 0)
+            next_heading = next(filter(None, headings[position:]), 0)
+            place = checked.get(id, 0)
+            if next_heading > own_heading:
+                place = max(place, next_heading - 1)
+            if any(cell.kind == "code" and cell.source.strip() not in given for cell in cells[own_heading:place]):
                 places[id] = place
     return places
 
 
 def _checked_in(cell: Cell) -> list[str]:
+    """The ids of the questions for which this cell calls `check`."""
     return [match[2] for match in _CHECK_CALL.finditer(cell.source)] if cell.kind == "code" else []
 
 

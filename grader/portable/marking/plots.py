@@ -50,8 +50,9 @@ def _faults(got: Any, want: dict[str, Any], compare: Sequence[str]) -> Iterator[
         for name in want["named"].keys() & named.keys():
             if len(want["named"][name]) and not _agree("line", [named[name]], [want["named"][name]], joined=False):
                 yield "legend", f"The legend's {name!r} stands for other data than it should."
-    texts = ["title", "x label", "y label", "legend"] * ("labels" in compare)
-    for part in texts + ["x scale", "y scale"] * ("scales" in compare):
+    labels = ["title", "x label", "y label", "legend"] if "labels" in compare else []
+    scales = ["x scale", "y scale"] if "scales" in compare else []
+    for part in labels + scales:
         found = str(got.get(part, ""))
         if want[part] and _as_read(found) != _as_read(want[part]):
             told = f"{found!r:.60}" if found else "missing"

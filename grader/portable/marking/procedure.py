@@ -32,14 +32,14 @@ class Marking:
         self._at_end = [attempt for attempt in self.attempts.values() if attempt.place is None]
 
     def ask_public(self, notebook: Notebook) -> None:
-        """From the top down, so that the cells run only once."""
+        """Ask all that feedback may quote, from the top of the notebook down, so that the cells run only once."""
         self._ask(self._placed, notebook, hidden=False)
         notebook.run_notebook()
         self._run_scripts(notebook, hidden=False)
         self._ask(self._at_end, notebook, hidden=False)
 
     def ask_hidden(self, notebook: Notebook) -> None:
-        """The end comes first, since the notebook is there already, and going back means running it again."""
+        """Ask the hidden part. The end comes first: the notebook is there already, and going back runs it again."""
         self._ask(self._at_end, notebook, hidden=True)
         self._ask(self._placed, notebook, hidden=True)
         self._run_scripts(notebook, hidden=True)
@@ -58,9 +58,9 @@ class Marking:
         if scripts := [script for script in self.scripts if script.hidden == hidden]:
             outcomes = dict(zip(scripts, notebook.run_scripts(scripts), strict=True))
             for attempt in self.attempts.values():
-                attempt.script_outcomes |= {
-                    script: outcomes[script] for script in attempt.scripts if script in outcomes
-                }
+                for script in attempt.scripts:
+                    if script in outcomes:
+                        attempt.script_outcomes[script] = outcomes[script]
 
     def _step(self, attempt: Attempt, step: Callable[..., None], *args: object) -> None:
         if not attempt.settled:

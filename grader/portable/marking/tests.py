@@ -73,9 +73,10 @@ class TestAttempt(Attempt):
             score = self.examiner.points - unearned if all(outcome.passed for _, outcome in outcomes) else 0.0
         self.award(score)
         result.status = self._status({outcome.status for _, outcome in failures})
-        told = [_told(test, outcome) for test, outcome in failures]
-        told += [test.success_message for test, outcome in outcomes if test.passes(outcome)]
-        result.message = " ".join(list(dict.fromkeys(filter(None, told)))[:_MESSAGES_TOLD])
+        messages = [_failure_message(test, outcome) for test, outcome in failures]
+        messages += [test.success_message for test, outcome in outcomes if test.passes(outcome)]
+        distinct = [message for message in dict.fromkeys(messages) if message]
+        result.message = " ".join(distinct[:_MESSAGES_TOLD])
         if failures:
             result.behaviour = "".join("+" if test.passes(outcome) else "-" for test, outcome in outcomes)
         for test, outcome in failures:
@@ -87,21 +88,27 @@ class TestAttempt(Attempt):
         """A test may be worth nothing, so the score alone does not say whether all have passed."""
         if "unasked" in failures:
             return "held"
-        if not failures or self.result.score:
-            return self.result.status if failures else "passed"
-        alike: dict[str, QuestionStatus] = {"missing": "missing", "timeout": "timeout", "crashed": "crashed"}
-        return alike.get(min(failures), "failed") if len(failures) == 1 else "failed"
+        if not failures:
+            return "passed"
+        if self.result.score:
+            return self.result.status
+        for status in ("missing", "timeout", "crashed"):
+            if failures == {status}:
+                return status
+        return "failed"
 
 
-def _told(test: ScoredTest, outcome: ScriptOutcome) -> str:
+def _failure_message(test: ScoredTest, outcome: ScriptOutcome) -> str:
     """Of a hidden test the student learns only the author's message, and how it ended."""
     if outcome.status == "unasked":
         return NEVER_ASKED
     if outcome.status == "missing":
-        return "" if test.script.hidden and not outcome.message else outcome.message
+        return outcome.message
     if test.script.hidden:
         return test.message or _HIDDEN_FAILURES.get(outcome.status, "A hidden test fails.")
     if outcome.passed:
         return test.message or f"A test gives {test.earned(outcome):g} of its {test.points:g} points."
     cause = outcome.message.strip()
-    return f"{test.message or 'A public test fails.'} {cause}{'.' * (cause[-1:].isalnum())}".strip()
+    if cause[-1:].isalnum():
+        cause += "."
+    return f"{test.message or 'A public test fails.'} {cause}".strip()

@@ -115,7 +115,8 @@ def _sort_passages(given: _Starter, cells: Sequence[Cell]) -> tuple[dict[str, li
                 current.append(passage)
             continue
         if marker := markers.match(text):
-            current = places.setdefault(given.ids[(marker.lastindex or 1) - 1], [])
+            group = marker.lastindex or 1  # `markers` has one group for each question, counted from 1
+            current = places.setdefault(given.ids[group - 1], [])
             text = text[marker.end() :]
         elif (title := _title(text)) in given.prose:
             current = places.setdefault(given.asks[title], []) if title in given.asks else loose
@@ -183,7 +184,7 @@ def _added_to(given: str, text: str, is_own_prompt: bool) -> str:
     if body.startswith(given):
         return body.removeprefix(given)
     words = iter(body.split())
-    only_added = all(word in words for word in given.split())
+    only_added = all(word in words for word in given.split())  # `in` uses up the iterator, so the order counts too
     growth = len(body.split()) - len(given.split())
     return body if (only_added and growth) or (is_own_prompt and growth > _WORDS_OF_REWORDING) else ""
 

@@ -11,6 +11,15 @@ from .repairs import Repair
 QuestionStatus = Literal["passed", "partial", "failed", "missing", "timeout", "crashed", "pending", "held"]
 SubmissionStatus = Literal["graded", "unreadable", "error"]
 
+SCORE_DIGITS = 4  # scores are rounded to this many decimals, so that 0.1 + 0.2 points are 0.3
+GRADE_COLUMNS = ("student", "status", "score", "max_score")  # grades.csv has these, and then one for each question
+
+
+def status_of_score(score: float, full_marks: float) -> QuestionStatus:
+    if score >= full_marks:
+        return "passed"
+    return "partial" if score else "failed"
+
 
 @dataclass
 class QuestionResult:
@@ -55,7 +64,9 @@ class Result:
 
     @property
     def score(self) -> float | None:
-        return None if self.status == "error" else round(sum((q.score for q in self.questions), 0.0), 4)
+        if self.status == "error":
+            return None
+        return round(sum((question.score for question in self.questions), 0.0), SCORE_DIGITS)
 
     def to_dict(self) -> dict[str, Any]:
         return {**asdict(self), "score": self.score}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..cell_running.budget import DEFAULT_TIMEOUT
 from ..errors import UsageError
 from ..marking.examiner import Arrangement, Examiner
 from ..marking.packing import unpack
@@ -39,7 +40,7 @@ class Handout:
     names: list[str] = field(default_factory=list)  # what students define
     packages: list[str] = field(default_factory=list)  # the modules, beyond the usual ones, that grading has
     data: list[str] = field(default_factory=list)
-    timeout: float = 30.0
+    timeout: float = DEFAULT_TIMEOUT
     watches_fits: bool = False
     looks_at_plots: bool = False
     imported: bool = False  # its source is a notebook, so the release has a layout for each starter

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..cell_running.actions import Actions
-from ..cell_running.budget import Budget
+from ..cell_running.budget import TIMEOUTS_IN_BUDGET, Budget
 from ..cell_running.questioning import Questioner
 from ..cell_running.shell import NotebookShell
 from ..errors import UsageError
@@ -23,7 +23,6 @@ from ..wire.scripts import Script
 from .handout import Handout
 
 _START_SECONDS = 300
-_TIMEOUTS_IN_BUDGET = 20  # as with the defaults of `grade`
 
 
 class _Lost(Exception):
@@ -46,7 +45,7 @@ class SavedNotebook(Questioner):
         functions: Iterable[str] = (),
     ) -> None:
         numbered = [Cell("code", cells.get(number, "")) for number in range(1, max(cells, default=0) + 1)]
-        budget = Budget(handout.timeout, _TIMEOUTS_IN_BUDGET * handout.timeout)
+        budget = Budget(handout.timeout, TIMEOUTS_IN_BUDGET * handout.timeout)
         super().__init__(numbered, budget, scripts, functions, handout.watches_fits)
         self._home, self._data = home, [str(handout.folder / name) for name in handout.data]
 

@@ -19,7 +19,7 @@ from grader.stages.execution.environment import clean_environment, font_cache, p
 from grader.stages.execution.limits import START_SECONDS
 from grader.stages.execution.processes import KernelProcess, LaunchFailure, descendants
 from grader.stages.execution.sandbox.visibility import installed_courses, readable_paths
-from grader.stages.execution.settings import UNCONFINED, LaunchSettings, cannot_confine
+from grader.stages.execution.settings import UNCONFINED, CannotConfine, LaunchSettings
 from grader.stages.execution.unsupervised import UnsupervisedKernel
 
 
@@ -137,7 +137,7 @@ def start_supervisors(settings: LaunchSettings, count: int) -> list[Connection]:
 def _check(settings: LaunchSettings) -> None:
     if sys.platform != "linux":
         if settings.sandbox or settings.user:
-            raise UsageError(cannot_confine("the sandbox needs Linux"))
+            raise CannotConfine("the sandbox needs Linux")
     elif settings.user:
         import pwd
 

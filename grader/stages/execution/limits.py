@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from grader.portable.cell_running import budget
+
 MB = 2**20
 
-DEFAULT_TIMEOUT = 30.0
-DEFAULT_BUDGET = 600.0
+DEFAULT_TIMEOUT = budget.DEFAULT_TIMEOUT
+DEFAULT_BUDGET = budget.TIMEOUTS_IN_BUDGET * DEFAULT_TIMEOUT
 START_SECONDS = 600  # for a process of ours to start; imports from a network disk can take minutes
 STOP_SECONDS = 60  # for a killed kernel to be gone, after which the fault is the machine's
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from grader.portable.errors import UsageError
 from grader.stages.execution.limits import Limits
 
 UNCONFINED = "none: notebooks run with the rights of whoever grades them"
@@ -20,5 +21,8 @@ class LaunchSettings:
     limits: Limits = field(default_factory=Limits)
 
 
-def cannot_confine(cause: str) -> str:
-    return f"cannot confine notebooks: {cause}. To run them with all of your own rights, pass --no-sandbox"
+class CannotConfine(UsageError):
+    """This system has no sandbox. The one argument is the cause."""
+
+    def __str__(self) -> str:
+        return f"cannot confine notebooks: {self.args[0]}. To run them with all of your own rights, pass --no-sandbox"

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from grader.portable.errors import UsageError
 from grader.portable.results import Origin, Outline, Result
+from grader.stages.files import GRADEBOOK_FILE
 from grader.stages.gradebook.database import Database
 from grader.stages.gradebook.decisions import TOTAL, Basis, basis_of
 from grader.stages.gradebook.final import basis_of_total, final_grade
@@ -43,7 +44,7 @@ class Gradebook(DecisionHistory):
     def open(cls, folder: Path, create: bool = True) -> Iterator["Gradebook"]:
         """`create` is for a grading run, and keeps other runs out. Without it, work goes on beside a run."""
         folder = Path(folder)
-        path = folder / "gradebook.sqlite"
+        path = folder / GRADEBOOK_FILE
         with ExitStack() as stack:
             if create:
                 folder.mkdir(parents=True, exist_ok=True)
@@ -52,7 +53,7 @@ class Gradebook(DecisionHistory):
                 except Timeout:
                     raise UsageError(f"another run is grading into {folder}: wait, or use another --out") from None
             elif not path.is_file():
-                found = next(folder.glob("*/gradebook.sqlite"), None)
+                found = next(folder.glob(f"*/{GRADEBOOK_FILE}"), None)
                 advice = f"did you mean {found.parent}?" if found else "give the --out folder of a grading run"
                 raise UsageError(f"{folder} holds no gradebook.sqlite: {advice}")
             database = Database(path, verify=create)

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, Literal
 
+from grader.stages.files import GRADEBOOK_FILE
 from grader.stages.intake import limits
 from grader.stages.intake.limits import Unreadable, megabytes
 
@@ -140,7 +141,7 @@ def _walk(folder: str, parts: Parts, exclude: set[str]) -> Iterator[Entry]:
 def _has_more(folder: str, exclude: set[str]) -> bool:
     """False for `graded/` when it holds only output folders, so that it is not taken for a student."""
     paths = (os.path.join(folder, name) for name in os.listdir(folder))
-    return any(path not in exclude and not os.path.exists(os.path.join(path, "gradebook.sqlite")) for path in paths)
+    return any(path not in exclude and not os.path.exists(os.path.join(path, GRADEBOOK_FILE)) for path in paths)
 
 
 class _IndexCap:

@@ -14,13 +14,13 @@ from pathlib import Path
 from grader import __version__
 from grader.portable.errors import UsageError
 from grader.portable.results import Outline
+from grader.portable.results.marks import GRADE_COLUMNS, SCORE_DIGITS
 from grader.stages.files import write_atomically
 from grader.stages.gradebook import Grade, Gradebook, published
 from grader.stages.reports.feedback import feedback_page
 from grader.stages.reports.overview import Overview
 from grader.stages.reports.text import number
 
-_FIXED_COLUMNS = ["student", "status", "score", "max_score"]
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
@@ -52,25 +52,29 @@ def write_changes(book: Gradebook, students: Collection[str] | None = None) -> N
             failure = error
         _keep_csv_lines(book, student)
     with book.exclusively():
-        ids = [question.id for question in book.outline().questions]
-        header = _FIXED_COLUMNS + [f"{id} (question)" if id in _FIXED_COLUMNS else _as_text(id) for id in ids]
-        text = _csv_line(header) + published.csv_lines(book)
-        # Excel needs the byte-order mark to read names outside ASCII. Scripts are spared it where there are none.
-        content = (text if text.isascii() else f"\ufeff{text}").encode(errors="replace")
-        path = book.folder / "grades.csv"
-        if not _holds_already(path, content):
-            _write(path, content)
+        _write_grades_csv(book)
     if failure:
         raise failure
+
+
+def _write_grades_csv(book: Gradebook) -> None:
+    ids = [question.id for question in book.outline().questions]
+    titles = [f"{id} (question)" if id in GRADE_COLUMNS else _as_text(id) for id in ids]
+    text = _csv_line([*GRADE_COLUMNS, *titles]) + published.csv_lines(book)
+    # Excel needs the byte-order mark to read names outside ASCII. Scripts are spared it where there are none.
+    content = (text if text.isascii() else f"\ufeff{text}").encode(errors="replace")
+    path = book.folder / "grades.csv"
+    if not _holds_already(path, content):
+        _write(path, content)
 
 
 def write_class_page(book: Gradebook) -> None:
     """Write index.html if it is out of date. Markers can go on saving while it is put together."""
     path = book.folder / "index.html"
     with book.database.transaction(write=False):
+        has_similar = (book.folder / "similar.html").is_file()
         state = [published.class_revision(book), book.warnings(), book.setting("absent"), book.setting("unused")]
-        state.append(has_similar := (book.folder / "similar.html").is_file())
-        stamp = hashlib.sha256(json.dumps(state).encode()).hexdigest()
+        stamp = hashlib.sha256(json.dumps([*state, has_similar]).encode()).hexdigest()
         if book.setting("class_files") == stamp and _is_present(path):
             return
         page = Overview(book).page(has_similar)
@@ -92,13 +96,14 @@ def write_class(book: Gradebook) -> None:
 
 
 def _note_version(book: Gradebook) -> None:
+    """After an upgrade of the grader, every page counts as out of date."""
     book.set_setting("pages_version", __version__, changes_pages=True)
 
 
 def _file_names(book: Gradebook, student: str) -> set[str]:
     # Work that counts for nobody leaves its student's files to the group that they are now in.
     recipients = {origin.student for origin in book.recipients_of(student)}
-    return recipients and recipients | {student}
+    return recipients | {student} if recipients else set()
 
 
 def _files_of(book: Gradebook, id: str) -> tuple[Path, Path]:
@@ -128,15 +133,15 @@ def _write(path: Path, content: str | bytes) -> None:
 
 def _keep_csv_lines(book: Gradebook, student: str) -> None:
     with book.exclusively():
-        cells = _cells(book.grade(student), book.outline())
+        cells = _csv_cells(book.grade(student), book.outline())
         ids = [origin.student for origin in book.recipients_of(student)]
         published.set_csv_lines(book, student, {id: _csv_line([_as_text(id), *cells]) for id in ids})
 
 
-def _cells(grade: Grade, outline: Outline) -> list[str]:
+def _csv_cells(grade: Grade, outline: Outline) -> list[str]:
     scores = {q.id: q.score for q in grade.questions if q.status not in ("pending", "held")}
     marks = [grade.score, grade.max_score, *(scores.get(question.id) for question in outline.questions)]
-    return [grade.status, *("" if mark is None else number(mark, places=4) for mark in marks)]
+    return [grade.status, *("" if mark is None else number(mark, places=SCORE_DIGITS) for mark in marks)]
 
 
 def _as_text(cell: str) -> str:

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from grader.stages.scoring.key import Key
 
 _CONNECT_SECONDS = 15
-_AHEAD = 3  # tasks in flight for each of the cluster's threads
-_RECOUNT_EVERY = 20  # results, since workers come and go
+_TASKS_PER_THREAD = 3  # sent ahead, so that no thread of the cluster waits for the network
+_RECOUNT_EVERY = 20  # the threads are counted again after this many results, since workers come and go
 
 
 class _Grading(distributed.WorkerPlugin):
@@ -112,7 +112,7 @@ class ClusterPool:
         finished = distributed.as_completed(loop=self._client.loop)
         for number in itertools.count():
             if number % _RECOUNT_EVERY == 0:
-                room = _AHEAD * max(sum(self._client.nthreads().values()), 1)
+                room = _TASKS_PER_THREAD * max(sum(self._client.nthreads().values()), 1)
             for task in itertools.islice(waiting, max(room - len(sent), 0)):
                 future = self._client.submit(_grade, self._name, task, pure=False, resources={self._name: 1})
                 sent[future] = task

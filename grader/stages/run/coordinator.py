@@ -10,11 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from grader.portable.cell_running.budget import TIMEOUTS_IN_BUDGET
 from grader.portable.errors import UsageError
+from grader.portable.results import Result
 from grader.stages.course.folder import COURSE_PACKAGES, Course
 from grader.stages.course.secret import VARIABLE, course_secret, secret_path
 from grader.stages.execution.limits import DEFAULT_BUDGET, DEFAULT_TIMEOUT, ONE_THREAD, Limits
 from grader.stages.execution.settings import LaunchSettings
+from grader.stages.files import GRADEBOOK_FILE
 from grader.stages.gradebook import Gradebook
 from grader.stages.intake import Submission, find_submissions, read_notebook
 from grader.stages.reports import write_class, write_student
@@ -65,7 +68,16 @@ class Summary:
     # The automatic score before and after, of each student who had been graded before.
     regraded: dict[str, tuple[float | None, float | None]] = field(default_factory=dict)
     held: list[str] = field(default_factory=list)  # those with an answer that the grader could not judge
-    absent: list[str] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)  # those on the roster who handed in nothing
+
+    def count(self, result: Result) -> None:
+        self.statuses[result.status] += 1
+        if result.protection:
+            self.protections.add(result.protection)
+        if any(question.status == "held" for question in result.questions):
+            self.held.append(result.student)
+        if result.status == "error":
+            self.errors[result.student] = result.message
 
 
 def grade_class(options: Options) -> Summary:
@@ -74,9 +86,11 @@ def grade_class(options: Options) -> Summary:
     course = Course.find(options.course)
     if options.assignment is not None:
         course.require(options.assignment)
-    outputs = [options.out] if options.out else [Path("graded", name) for name in course.names]
     _refuse_unfit_output(options)
-    intake = find_submissions(options.submissions, options.roster, exclude=[*outputs, *filter(None, [options.groups])])
+    not_submissions = [options.out] if options.out else [Path("graded", name) for name in course.names]
+    if options.groups:
+        not_submissions.append(options.groups)
+    intake = find_submissions(options.submissions, options.roster, exclude=not_submissions)
     name = options.assignment or recognise_assignment(course, intake.submissions)
     summary = Summary(name, options.out or Path("graded", name), warnings=intake.warnings)
     summary.warnings += course.warnings(name)
@@ -96,6 +110,7 @@ def _refuse_unfit_output(options: Options) -> None:
 
 
 def _chosen(submissions: list[Submission], options: Options) -> list[Submission]:
+    """The submissions that `--student` names, or else all of them."""
     by_id = {submission.origin.student: submission for submission in submissions}
     if unknown := [student for student in options.students if student not in by_id]:
         raise UsageError(f"{options.submissions} holds no submission of {unknown[0]}")
@@ -108,12 +123,14 @@ def _job(options: Options, course: Course, summary: Summary) -> Job:
     launch = LaunchSettings(
         options.sandbox, [path.resolve() for path in private], options.fresh_kernels, options.run_as, options.limits
     )
-    budget = options.budget or max(DEFAULT_BUDGET, 20 * options.timeout)
+    budget = options.budget or max(DEFAULT_BUDGET, TIMEOUTS_IN_BUDGET * options.timeout)
     secret = course_secret(course)
     return Job(course, summary.assignment, secret, options.data, launch, options.timeout, budget, options.repair)
 
 
 class _Run:
+    """The steps of a run. `stack` closes the gradebook and the workers when it ends."""
+
     def __init__(self, options: Options, job: Job, summary: Summary, stack: contextlib.ExitStack) -> None:
         self.options, self.job, self.summary, self.stack = options, job, summary, stack
         self.fingerprint = job_fingerprint(job)
@@ -121,8 +138,8 @@ class _Run:
     def perform(self, submissions: list[Submission], people: People, unused: dict[str, str]) -> None:
         summary = self.summary
         # A wrong call must leave no output folder behind, and a run with nothing to do must load nothing.
-        is_new = not (summary.out / "gradebook.sqlite").exists()
-        prepared = self._prepare(len(submissions)) if is_new else None
+        is_new = not (summary.out / GRADEBOOK_FILE).exists()
+        started = self._start_workers(len(submissions)) if is_new else None
         book = self.stack.enter_context(Gradebook.open(summary.out))
         if self.options.policy:
             book.set_policy(self.options.policy)
@@ -130,23 +147,23 @@ class _Run:
         changed = self._changed(book, submissions)
         summary.unchanged = len(submissions) - len(changed)
         if changed:
-            self._grade(book, changed, *(prepared or self._prepare(len(changed))))
+            self._grade(book, changed, *(started or self._start_workers(len(changed))))
         summary.absent = people.record(book)
         book.set_setting("unused", unused)
         write_class(book)
         summary.warnings += book.warnings()
         summary.protections = summary.protections or set(book.setting("protections") or ())
         book.set_setting("protections", sorted(summary.protections))
-        absent = set(book.students()) - {submission.origin.student for submission in submissions}
-        if absent and not self.options.students:
-            summary.warnings.append(f"{len(absent)} graded earlier are not among these submissions, and are kept.")
+        kept = set(book.students()) - {submission.origin.student for submission in submissions}
+        if kept and not self.options.students:
+            summary.warnings.append(f"{len(kept)} graded earlier are not among these submissions, and are kept.")
 
     def _check_secret(self, book: Gradebook) -> None:
         now = secret_fingerprint(self.job)
         if book.setting("secret") not in (None, now):
-            where = (
-                VARIABLE if os.environ.get(VARIABLE) else f"{secret_path(self.job.course)}, as {VARIABLE} is not set"
-            )
+            where = VARIABLE
+            if not os.environ.get(VARIABLE):
+                where = f"{secret_path(self.job.course)}, as {VARIABLE} is not set"
             self.summary.warnings.append(
                 f"These grades were made with another secret, so the hidden cases differ and marks may change."
                 f" The secret now comes from {where}. To keep the earlier cases, set {VARIABLE} to the earlier one."
@@ -154,11 +171,13 @@ class _Run:
         book.set_setting("secret", now)
 
     def _changed(self, book: Gradebook, submissions: list[Submission]) -> list[Submission]:
+        """The submissions to grade. A stored fingerprint is the job's, and then the digest of the student's files."""
         known = {} if self.options.students else book.fingerprints()
         changed = []
         for submission in submissions:
             student = submission.origin.student
             earlier = known.get(student, "")
+            # The first test spares reading the files when the job itself has changed.
             is_same = earlier.startswith(self.fingerprint) and earlier == self.fingerprint + submission.read().digest
             # A package that was missing can also arrive without pip, as on PYTHONPATH.
             if is_same and not any(map(importlib.util.find_spec, book.grade(student).missing_packages)):
@@ -167,7 +186,8 @@ class _Run:
                 changed.append(submission)
         return changed
 
-    def _prepare(self, count: int) -> tuple[Pool, "Key"]:
+    def _start_workers(self, count: int) -> tuple[Pool, "Key"]:
+        """Workers for `count` submissions, and the answer key, which is computed while they start."""
         pool: Pool
         if self.options.scheduler:
             from grader.stages.run.cluster import ClusterPool
@@ -188,7 +208,7 @@ class _Run:
         book.set_outline(key.outline)
         book.set_setting("starter", _starter_code(key))  # which `grade similar` leaves out
         graded_before = set(book.students())
-        sent = {}
+        sent = {}  # by student: the origin and the digest of what a worker now has
 
         def tasks() -> Iterator[Task]:
             for submission in changed:
@@ -208,12 +228,7 @@ class _Run:
                 self.summary.regraded[result.student] = book.grade(result.student).automatic_score, result.score
             book.record(origin, result, self.fingerprint + digest, graded.notebook_html, digest)
             write_student(book, result.student)
-            self.summary.statuses[result.status] += 1
-            self.summary.protections.update(filter(None, [result.protection]))
-            if any(question.status == "held" for question in result.questions):
-                self.summary.held.append(result.student)
-            if result.status == "error":
-                self.summary.errors[result.student] = result.message
+            self.summary.count(result)
 
 
 def _starter_code(key: "Key") -> list[str]:

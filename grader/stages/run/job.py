@@ -54,5 +54,5 @@ class Pool(Protocol):
 
 
 def our_failure(job: Job, task: Task, cause: str) -> Graded:
-    """The coordinator fills in the maximum, which only a loaded assignment knows."""
+    """The result of a submission that the grader itself failed on. The coordinator fills in its maximum later."""
     return Graded(Result(task.student, job.assignment, "error", 0.0, message=cause))

@@ -16,7 +16,7 @@ from grader.stages.lms.roster import read_roster
 
 
 class People:
-    """Making one reads the files, so that a fault in either stops the run before anything is written."""
+    """The roster and the groups. Both files are read at once, so a fault in one stops the run before it writes."""
 
     def __init__(
         self, submissions: Sequence[Submission], roster: Path | None, groups: Path | None, warnings: list[str]
@@ -37,7 +37,8 @@ class People:
             by_id = {submission.origin.student: submission for submission in submissions}
             directory = self._roster or Directory([])
             self._members = share_out(found, origins, directory, lambda id: by_id[id].read().digest, warnings)
-            make_ids_safe((m for members in self._members.values() for m in members if m not in origins), warnings)
+            everyone = [member for members in self._members.values() for member in members]
+            make_ids_safe([member for member in everyone if member not in origins], warnings)
 
     def record(self, book: Gradebook) -> list[str]:
         """Store the groups, and return the absent students. What an earlier run was told stays until it is replaced."""

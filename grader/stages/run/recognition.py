@@ -15,8 +15,10 @@ from grader.stages.course.folder import Course
 from grader.stages.files import write_atomically
 from grader.stages.intake import Submission, open_bundle
 
-_CLEAR_LEAD = 7  # submissions; reading more would not change the vote
-_CLEAR_SHARE = 1 / 3  # of an assignment's traits; a few names in common can be chance
+# An assignment's *traits* are the names that students define, its nbgrader ids, and the openings of its texts.
+_CLEAR_LEAD = 7  # once an assignment leads by this many submissions, reading more would not change the vote
+_CLEAR_SHARE = 1 / 3  # a notebook with a smaller share of an assignment's traits may have them by chance
+_OPENING_CHARACTERS = 200
 
 
 def recognise_assignment(course: Course, submissions: Sequence[Submission]) -> str:
@@ -59,7 +61,9 @@ def _resembled(traits: dict[str, set[str]], cells: Sequence[Cell], least_share: 
 def _cell_traits(cells: Iterable[Cell]) -> set[str]:
     """nbgrader's ids, and the opening of each text, which survives the loss of metadata."""
     traits = {f"id {cell.grade_id}" for cell in cells if cell.grade_id}
-    return traits | {f"text {' '.join(cell.source[:200].split())}" for cell in cells if cell.kind == "markdown"}
+    return traits | {
+        f"text {' '.join(cell.source[:_OPENING_CHARACTERS].split())}" for cell in cells if cell.kind == "markdown"
+    }
 
 
 def _traits_by_assignment(course: Course) -> tuple[dict[str, set[str]], list[AssignmentFault]]:
@@ -89,5 +93,8 @@ def _traits(course: Course, name: str) -> set[str]:
 
 
 def _leader(counts: Counter[str]) -> tuple[str, int]:
-    (name, most), (_, next_most) = [*counts.most_common(2), ("", 0), ("", 0)][:2]
-    return name, most - next_most
+    """The name with the highest count, and how far it is ahead of the next."""
+    if not counts:
+        return "", 0
+    (name, most), *others = counts.most_common(2)
+    return name, most - (others[0][1] if others else 0)

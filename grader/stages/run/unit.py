@@ -5,7 +5,7 @@ import dataclasses
 import shlex
 
 from grader.portable.errors import AssignmentFault, UsageError
-from grader.portable.marking.examiner import Answer, Arrangement, Attempt
+from grader.portable.marking.examiner import Arrangement, Attempt
 from grader.portable.marking.packages import absent_modules, absent_packages, imported_modules
 from grader.portable.marking.procedure import Marking
 from grader.portable.results import Cell, QuestionResult, Result
@@ -22,6 +22,7 @@ from grader.stages.scoring.marking import mark
 
 
 def answer_key(job: Job) -> Key:
+    """Load the assignment and compute its expected values. A fault in it shows here, before anyone is graded."""
     assignment = load_assignment(job.course, job.assignment)
     if absent := absent_packages(assignment.packages):
         needs = f"{job.assignment} needs {' and '.join(absent)}, which this Python lacks"
@@ -35,6 +36,7 @@ def answer_key(job: Job) -> Key:
 
 
 def grade_submission(job: Job, key: Key, launcher: Launcher, task: Task) -> Graded:
+    """Never raises. If the grader or the assignment fails, the result has the status `error`, and no score."""
     try:
         return _grade(job, key, launcher, task)
     except AssignmentFault as fault:
@@ -54,9 +56,7 @@ def _grade(job: Job, key: Key, launcher: Launcher, task: Task) -> Graded:
     marked = mark_notebooks(key, launcher, work.notebooks, work.files, job.timeout, job.budget)
     result.notes += marked.notes
     result.findings = [finding for attempt in marked.attempts.values() for finding in attempt.findings]
-    code = (cell.source for cell in marked.cells if cell.kind == "code")
-    errors = [*marked.notes, *(attempt.result.message for attempt in marked.attempts.values())]
-    result.missing_packages = absent_modules(imported_modules(code, {**key.data.files, **work.files}, errors))
+    result.missing_packages = _missing_packages(marked, {**key.data.files, **work.files})
     for asked in key.outline.questions:
         if attempt := marked.attempts.get(asked.id):
             _hold_for_packages(attempt, result.missing_packages)
@@ -68,7 +68,10 @@ def _grade(job: Job, key: Key, launcher: Launcher, task: Task) -> Graded:
     if all(question.status == "missing" for question in result.questions if not question.written):
         result.notes += _other_assignments(job, work)
         unanswered = [question for question in result.questions if question.status == "missing"]
-    _hold_for_damage(unanswered, work.damaged)
+    if work.damaged:
+        for question in unanswered:
+            question.status = "held"
+            question.message = f"{work.damaged[0]} It may hold the answer, so the instructor will decide."
     return Graded(result, render_notebook(marked.cells))
 
 
@@ -95,9 +98,17 @@ def mark_notebooks(
         before = len(marked.cells)
         arrangement = _numbered_after(before, arrangement)
         marking = Marking(key, arrangement, key.blame)
-        experiments = any(key[id].watches_fits for id in arrangement.questions)
-        inputs = (arrangement.cells, files, key.data.files)
-        with Session(launcher, *inputs, timeout, budget, experiments, marking.scripts, marking.functions) as session:
+        with Session(
+            launcher,
+            arrangement.cells,
+            files,
+            key.data.files,
+            timeout,
+            budget,
+            experiments=any(key[id].watches_fits for id in arrangement.questions),
+            scripts=marking.scripts,
+            functions=marking.functions,
+        ) as session:
             mark(key, marking, session)
         marked.cells += session.cells[before:]
         marked.attempts |= marking.attempts
@@ -107,7 +118,7 @@ def mark_notebooks(
 
 def _numbered_after(count: int, notebook: Arrangement) -> Arrangement:
     """Empty cells in front give a second notebook's cells the numbers that they have on the feedback page."""
-    answers: dict[str, Answer] = {
+    answers = {
         id: dataclasses.replace(answer, cells=[count + cell for cell in answer.cells])
         for id, answer in notebook.answers.items()
     }
@@ -117,6 +128,12 @@ def _numbered_after(count: int, notebook: Arrangement) -> Arrangement:
     )
 
 
+def _missing_packages(marked: Marked, files: dict[str, bytes]) -> list[str]:
+    code = (cell.source for cell in marked.cells if cell.kind == "code")
+    errors = [*marked.notes, *(attempt.result.message for attempt in marked.attempts.values())]
+    return absent_modules(imported_modules(code, files, errors))
+
+
 def _hold_for_packages(attempt: Attempt, missing: list[str]) -> None:
     """An answer that may have failed only for want of a package is no zero."""
     result = attempt.result
@@ -124,13 +141,6 @@ def _hold_for_packages(attempt: Attempt, missing: list[str]) -> None:
         result.status = "held"
         cause = f"The notebook imports {' and '.join(missing)}, which the grader lacks, so the instructor will decide."
         result.message = f"{cause} {result.message}".strip()
-
-
-def _hold_for_damage(unanswered: list[QuestionResult], damaged: list[str]) -> None:
-    """Answers that were not found may be in a notebook that cannot be read."""
-    for question in unanswered if damaged else ():
-        question.status = "held"
-        question.message = f"{damaged[0]} It may hold the answer, so the instructor will decide."
 
 
 def _other_assignments(job: Job, work: Work) -> list[str]:

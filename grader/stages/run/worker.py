@@ -30,7 +30,10 @@ _STOP_SECONDS = 10  # for a worker to end its kernel and remove its files, befor
 
 
 class Worker:
-    """For one thread at a time. After a failure of ours its process is replaced, and the submission tried again."""
+    """The handle on one worker process, to be used by one thread at a time.
+
+    If the grader itself fails, the process is replaced and the submission is tried again.
+    """
 
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -61,9 +64,11 @@ class Worker:
                     self._spawn()
                 with contextlib.suppress(BrokenPipeError):  # a worker that cannot start has said why
                     _send(task, self._orders)
-                if isinstance(answer := pickle.load(self._answers), UsageError):
+                answer = pickle.load(self._answers)
+                if isinstance(answer, UsageError):
                     raise answer
-                if (graded := answer).result.status != "error":
+                graded = answer
+                if graded.result.status != "error":
                     break
             self._stop()
         return graded
@@ -87,14 +92,16 @@ class Worker:
                 process.terminate()
             with contextlib.suppress(OSError):
                 self._orders.close()
-            if psutil.wait_procs([process], _STOP_SECONDS)[1]:
+            _, still_running = psutil.wait_procs([process], _STOP_SECONDS)
+            if still_running:
                 process.kill()
                 process.wait()
         self._answers.close()
 
 
 def main(coordinator: str) -> None:
-    if sys.platform != "linux":  # which tells us by itself
+    """The start of a worker that is a new Python, and not a fork. `coordinator` is that process's id."""
+    if sys.platform != "linux":  # Linux itself sends a signal when the coordinator dies
         threading.Thread(target=_stop_after, args=[psutil.Process(int(coordinator))], daemon=True).start()
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # an author's print must not land among the answers
@@ -115,6 +122,7 @@ def _send(message: Any, pipe: IO[bytes]) -> None:
 def _serve(
     job: Job, orders: IO[bytes], answers: IO[bytes], key: "Key | None" = None, supervisor: Connection | None = None
 ) -> NoReturn:
+    """Grade one task after another, until the coordinator closes the pipe. A fork inherits `key` and `supervisor`."""
     try:
         _follow_coordinator()
         from grader.stages.execution.launcher import Launcher, start_supervisors

@@ -9,10 +9,10 @@ from grader.authoring import Assignment
 from grader.authoring.question import Mistake
 from grader.portable.checks.judging import Judgement
 from grader.portable.marking.cases import CaseAttempt
-from grader.portable.results import Repair
+from grader.portable.results import QuestionResult, Repair
 from grader.stages.scoring.repairs import Found
 
-_MAX_NAMED_PARTS = 5
+_MAX_NAMED_PARTS = 5  # a longer list would crowd out the rest of the message
 
 
 def give_credit(assignment: Assignment, attempt: CaseAttempt, mistake: Mistake | None, found: Found | None) -> None:
@@ -25,24 +25,7 @@ def give_credit(assignment: Assignment, attempt: CaseAttempt, mistake: Mistake |
     if assignment.credit_by_parts:
         shares.append(_share_for_parts(attempt))
     if found:
-        result.repair = found.repair
-        for edit in found.repair.edits:
-            edit.students_see_edit = assignment.show_repairs and found.earns
-        if found.repair.charged_to and assignment.repair_credit:
-            result.mistake = result.example = result.behaviour = ""
-            result.message = (
-                f"This answer fails only because of the slip at {_place(found.repair)}, and passes once that is "
-                f"mended. The slip has been charged to `{found.repair.charged_to}`, so it costs nothing here."
-            )
-            shares.append((1.0, ""))
-        else:
-            found.repair.charged_to = ""
-            pointers = [f"Look at {_place(edit)}: {edit.slip}." for edit in found.repair.edits]
-            result.message = " ".join([result.message, *pointers])
-            if not found.repair.is_complete and found.repair.after:
-                result.message += " An edit there brings the answer closer, but something else is wrong too."
-            share = assignment.repair_credit * found.earns
-            shares.append((share, f"The rest is right, so the answer earns {share:.0%} of the marks for its values."))
+        shares.append(_share_for_repair(assignment, result, found))
     attempt.credit, why = max(shares, key=lambda share: share[0])
     if not examiner.leak_points:
         why = why.replace(" for its values", "")
@@ -52,6 +35,27 @@ def give_credit(assignment: Assignment, attempt: CaseAttempt, mistake: Mistake |
         attempt.award(attempt.credit * (examiner.points - examiner.leak_points) + examiner.leak_points)
     else:
         attempt.score()
+
+
+def _share_for_repair(assignment: Assignment, result: QuestionResult, found: Found) -> tuple[float, str]:
+    """Also puts the repair into `result`, and points the student at its lines."""
+    repair = result.repair = found.repair
+    for edit in repair.edits:
+        edit.students_see_edit = assignment.show_repairs and found.earns
+    if repair.charged_to and assignment.repair_credit:
+        result.mistake = result.example = result.behaviour = ""
+        result.message = (
+            f"This answer fails only because of the slip at {_place(repair)}, and passes once that is "
+            f"mended. The slip has been charged to `{repair.charged_to}`, so it costs nothing here."
+        )
+        return 1.0, ""
+    repair.charged_to = ""
+    pointers = [f"Look at {_place(edit)}: {edit.slip}." for edit in repair.edits]
+    result.message = " ".join([result.message, *pointers])
+    if not repair.is_complete and repair.after:
+        result.message += " An edit there brings the answer closer, but something else is wrong too."
+    share = assignment.repair_credit if found.earns else 0.0
+    return share, f"The rest is right, so the answer earns {share:.0%} of the marks for its values."
 
 
 def right_parts(judgements: Sequence[Judgement]) -> dict[str, float]:

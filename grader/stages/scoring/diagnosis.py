@@ -21,7 +21,8 @@ def _alike(key: QuestionKey, answer: Judgement, variant: Judgement) -> bool:
     if answer.passed or variant.passed:
         return answer.passed and variant.passed
     if answer.wrong is None or variant.wrong is None:  # a call failed: the same exception is the same mistake
-        return answer.wrong is variant.wrong and _error_type(answer) == _error_type(variant)
+        both_failed = answer.wrong is None and variant.wrong is None
+        return both_failed and _error_type(answer) == _error_type(variant)
     if answer.wrong.tag or variant.wrong.tag:
         return answer.wrong.tag == variant.wrong.tag
     question, args = key.question, answer.case.args

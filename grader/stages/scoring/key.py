@@ -35,6 +35,7 @@ class Key(Mapping[str, Examiner]):
             if isinstance(question, FunctionQuestion)
         }
 
+    # A mapping would compare its values, and so compute the whole key.
     __eq__, __hash__ = object.__eq__, object.__hash__
 
     def __getitem__(self, id: str) -> Examiner:
@@ -55,11 +56,11 @@ class Key(Mapping[str, Examiner]):
     def blame(self, attempt: Attempt) -> AbstractContextManager[None]:
         """Report an exception in marking as a fault of that question's author."""
         question: Question = self._asked[attempt.result.id]
-        return blame_author(self.course, next(iter(question.checks), None))
+        return blame_author(self.course, question.checks[0] if question.checks else None)
 
 
 class QuestionKey:
-    """The key to one question that is tried on cases, with the fate of its known mistakes."""
+    """The key to one question that is tried on cases. It also knows how each known mistake does on them."""
 
     def __init__(self, key: Key, question: FunctionQuestion) -> None:
         self.course = key.course

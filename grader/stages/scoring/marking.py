@@ -13,10 +13,11 @@ from grader.stages.scoring.repairs import find_repairs
 
 
 def mark(key: Key, marking: Marking, notebook: Notebook) -> None:
-    """Take `marking` through all of its steps."""
+    """Mark a notebook. Afterwards `marking.attempts` holds the result of each question."""
     marking.ask_public(notebook)
-    searches = key.assignment.find_repairs and marking.arrangement.cells
-    repairs = find_repairs(key, marking, notebook) if searches else {}
+    repairs = {}
+    if key.assignment.find_repairs and marking.arrangement.cells:
+        repairs = find_repairs(key, marking, notebook)
     marking.ask_hidden(notebook)
     marking.conclude()
     for id, attempt in marking.attempts.items():

@@ -1,4 +1,7 @@
-"""Looking for the faulty lines of a notebook's wrong answers, and proving each repair on the hidden cases."""
+"""Looking for the faulty lines of a notebook's wrong answers, and proving each repair on the hidden cases.
+
+A *repair* is a small edit that makes an answer right. A *lead* only points at a line, where no repair was found.
+"""
 
 import math
 import time
@@ -23,7 +26,7 @@ from grader.stages.repair.substance import is_stub, operations, supplies_substan
 from grader.stages.scoring.diagnosis import diagnose
 from grader.stages.scoring.key import Key, QuestionKey
 
-# The search is bounded by counts. These limits on the clock stop only code that waits, or that evades those.
+# The search is bounded by counts of runs and steps. The clock stops only code that waits, or that evades the counts.
 SECONDS_FOR_AN_ANSWER, SECONDS_FOR_A_NOTEBOOK = 120.0, 300.0
 _SECONDS_FOR_A_BATCH = 2 * MAX_CPU_SECONDS  # no alarm interrupts an edit that is stuck in a compiled library
 _RUNS_IF_NAMED = 300  # for a known mistake, whose marks and explanation do not depend on the search
@@ -32,7 +35,7 @@ _SHARED_HELPER = 0.8  # how much likelier a helper is at fault if several answer
 
 @dataclass
 class Found:
-    """A program that passes all of a question's cases, and how it came from the student's. A lead has only a line."""
+    """A repair or a lead. For a repair, `program` is the student's code with the edit."""
 
     program: Program
     repair: Repair
@@ -58,8 +61,11 @@ def find_repairs(key: Key, marking: Marking, notebook: Any) -> dict[str, Found]:
     if all(attempt.settled or attempt.right for attempt in attempts.values()):
         return {}
     finder = _Finder(key, attempts, Source(marking.arrangement.cells))
-    steps, retried = [(step, id) for step in (finder.search, finder.prove) for id in finder.wrong], set()
-    while steps and (steps[0][0] == finder.search or finder.proposed):
+    steps = [(finder.search, id) for id in finder.wrong] + [(finder.prove, id) for id in finder.wrong]
+    retried = set()
+    while steps:
+        if steps[0][0] == finder.prove and not finder.proposed:
+            break  # there is nothing to prove, so a new copy of the kernel would be wasted
         try:
             with notebook.fork() as copy:
                 while steps:
@@ -83,27 +89,27 @@ class _Finder:
     def __init__(self, key: Key, attempts: dict[str, CaseAttempt], source: Source) -> None:
         self._key, self._attempts, self._source = key, attempts, source
         self._programs = {id: source.program_of(id, attempt.result.cell) for id, attempt in attempts.items()}
-        self._users: dict[str, list[str]] = {}
+        self._users: dict[str, list[str]] = {}  # by a definition's name: the answers that use it
         for id, program in self._programs.items():
             for definition in program:
                 self._users.setdefault(definition.name, []).append(id)
         failing = [id for id, attempt in attempts.items() if not attempt.settled and not attempt.right]
         written = [id for id in failing if not is_stub(operations(self._programs[id]), attempts[id].shown)]
-        self.wrong = sorted(written, key=self._depth)  # a function comes before those that call it
+        self.wrong = sorted(written, key=self._answers_used)  # a function comes before those that call it
         self.proposed: dict[str, Found] = {}
         self.proven: dict[str, Found] = {}
         self.leads: dict[str, Found] = {}  # for answers that no edit makes right
-        self._mended: dict[Definition, tuple[Definition, str]] = {}
+        self._mended: dict[Definition, tuple[Definition, str]] = {}  # its repaired form, and the question that paid
         self._deadline = time.monotonic() + SECONDS_FOR_A_NOTEBOOK
 
-    def _depth(self, id: str) -> int:
+    def _answers_used(self, id: str) -> int:
         return sum(definition.name in self._attempts for definition in self._programs[id])
 
     def search(self, id: str, copy: Any) -> None:
         """Look for a repair on the cases that may be shown, starting from the repairs of what this answer calls."""
         key, attempt, own = self._key.questions[id], self._attempts[id], self._programs[id]
         builds_on = [self._mended[definition][1] for definition in own if definition in self._mended]
-        start = tuple(self._mended.get(definition, (definition,))[0] for definition in own)
+        start = tuple(self._mended[definition][0] if definition in self._mended else definition for definition in own)
         answer = Answer(
             function=id,
             program=start,
@@ -165,6 +171,7 @@ class _Finder:
         return is_own and not diagnose(self._key.questions[id], self._attempts[id].shown)
 
     def _extra_cost(self, id: str, definition: Definition) -> float:
+        """How much less likely the slip is to be in this definition than in the answer itself."""
         if definition.name == id:
             return 0.0
         if definition.name in self._attempts:
@@ -172,7 +179,7 @@ class _Finder:
         users = self._users[definition.name]
         if any(user not in self.wrong for user in users):
             return _SHARED_HELPER
-        return -_SHARED_HELPER * (len(users) > 1)
+        return -_SHARED_HELPER if len(users) > 1 else 0.0
 
     def _runs_for(self, id: str) -> int:
         mistake = diagnose(self._key.questions[id], self._attempts[id].shown)
@@ -181,6 +188,7 @@ class _Finder:
         return _RUNS_IF_NAMED if is_enough else MAX_RUNS
 
     def _applier(self, copy: Any) -> Callable[..., Any]:
+        """A function that runs the search's code in the copy of the kernel, for as long as this answer has time."""
         deadline = min(self._deadline, time.monotonic() + SECONDS_FOR_AN_ANSWER)
 
         def apply(function: Callable[..., Any], *args: Any) -> Any:

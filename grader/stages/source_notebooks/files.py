@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from grader.stages.files import GRADEBOOK_FILE
 from grader.stages.source_notebooks.autotests import TEMPLATES_FILE
 from grader.stages.source_notebooks.import_record import RECORD_FILE
 from grader.stages.source_notebooks.nbgrader_settings import SETTINGS_FILE, Settings, nearest
@@ -15,7 +16,7 @@ from grader.stages.source_notebooks.records import SourceFault, SourceNotebook
 MOST_FILES, MOST_BYTES = 20_000, 1024**3  # more is a home folder, and every kernel would get a copy of it
 _NEVER = (".*", "__pycache__", "*.pyc", "*.ipynb", "feedback", "gradebook.db", SETTINGS_FILE, TEMPLATES_FILE)
 # A subfolder with one of these is other work: submissions, a release, a course, its grades or a Python environment.
-_OTHER_WORK = ("*.ipynb", "assignments", "gradebook.sqlite", "pyvenv.cfg")
+_OTHER_WORK = ("*.ipynb", "assignments", GRADEBOOK_FILE, "pyvenv.cfg")
 _MARKER = re.compile(rb"BEGIN SOLUTION|BEGIN HIDDEN TESTS|BEGIN MARK SCHEME|# ?SOLUTION\b|# BEGIN TESTS")
 _WRITING = re.compile(r"""\.(to_(csv|json|parquet|pickle|excel)|save\w*|dump)\(|open\(.*, *["']wb?["']""")
 _EXPORTS = (".py", ".md", ".Rmd", ".qmd", ".html", ".pdf", ".tex")

@@ -8,6 +8,7 @@ from typing import Any
 
 import nbformat
 
+from grader.portable.results.marks import GRADE_COLUMNS
 from grader.stages.source_notebooks.autotests import expand_autotests
 from grader.stages.source_notebooks.nbgrader_cells import read_nbgrader
 from grader.stages.source_notebooks.nbgrader_settings import SETTINGS_FILE, Settings, nearest
@@ -99,7 +100,7 @@ def _neither_format(cells: list[SourceCell]) -> SourceFault:
 
 def _make_ids_distinct(notebooks: list[SourceNotebook]) -> None:
     """An id need only be unique within its notebook, but each becomes a column of the grades."""
-    ids = ["student", "status", "score", "max_score", *(q.id for notebook in notebooks for q in notebook.questions)]
+    ids = [*GRADE_COLUMNS, *(q.id for notebook in notebooks for q in notebook.questions)]
     for notebook in notebooks:
         for question in notebook.questions:
             if ids.count(question.id) > 1:

@@ -32,18 +32,20 @@ class Placed:
 
 
 def place_cells(slots: Sequence[Slot], cells: Sequence[Cell]) -> list[Placed]:
+    """The cells to run: one for each slot, with the cells that the student added between them."""
     pairs = match_cells(slots, cells)
     placed = _added_cells(slots, cells, pairs)
     _move_stray_answers(slots, placed, cells, pairs)
-    kept = {ast.dump(part) for added in placed if added.cell.kind == "code" for part in statements(added.cell.source)}
+    # The statements that the student's own cells hold. `_put_back` does not repeat a given cell that is among them.
+    kept = {dump for added in placed if added.cell.kind == "code" for dump in _dumps(added.cell.source)}
     for index, slot in enumerate(slots):
         if index in pairs and slot.role == "answer" and slot.kind == "code":
-            kept |= set(map(ast.dump, statements(cells[pairs[index]].source)))
+            kept |= _dumps(cells[pairs[index]].source)
     for index, slot in enumerate(slots):
         if index in pairs:
             placed += _filled(slot, index, cells[pairs[index]], pairs[index])
         elif slot.role != "answer":
-            placed.append(Placed(_put_back(slot, kept), index, True, None, False))
+            placed.append(Placed(_put_back(slot, kept), index, fills=True, position=None, is_own=False))
     placed.sort(key=lambda item: (item.slot, not item.fills, item.position or 0))
     return _with_needs_first(placed)
 
@@ -61,7 +63,7 @@ def _added_cells(slots: Sequence[Slot], cells: Sequence[Cell], pairs: dict[int, 
             if filled[position] in steady or slots[filled[position]].role == "answer":
                 above = filled[position]
         elif (text := plain(cell.source)) not in spare:
-            added.append(Placed(cell, above, False, position, text not in handed_out))
+            added.append(Placed(cell, above, fills=False, position=position, is_own=text not in handed_out))
     return added
 
 
@@ -81,21 +83,30 @@ def _move_stray_answers(
 
 
 def _filled(slot: Slot, index: int, cell: Cell, position: int) -> list[Placed]:
+    """What runs in a slot for which the student has a cell. `Role` in `slots.py` gives the rules."""
+
+    def as_given(given: Cell) -> Placed:
+        shown = _shown_only(given) if slot.role == "test" else given
+        return Placed(shown, index, fills=True, position=position, is_own=False)
+
     if slot.is_untouched(cell.source):
-        kept = dataclasses.replace(cell, kind=slot.kind, source=slot.source)
-        return [Placed(_shown_only(kept) if slot.role == "test" else kept, index, True, position, False)]
+        return [as_given(dataclasses.replace(cell, kind=slot.kind, source=slot.source))]
     if slot.role == "answer" and slot.kind == "code" and statements(cell.source) and names_in(cell.source).binds:
         cell = dataclasses.replace(cell, kind="code")  # one key turns a code cell into Markdown
-    given, found = (list(map(ast.dump, statements(item.source))) for item in (slot, cell))
-    only_added = slot.role == "given" and cell.kind == "code" and set(given) <= set(found)
+    only_added = slot.role == "given" and cell.kind == "code" and _dumps(slot.source) <= _dumps(cell.source)
     if slot.role in ("answer", "open") or slot.kind != "code" or only_added:
-        return [Placed(cell, index, True, position, True)]
-    restored = Cell("code", slot.source, note=_RESTORED)
-    placed = [Placed(_shown_only(restored) if slot.role == "test" else restored, index, True, position, False)]
+        return [Placed(cell, index, fills=True, position=position, is_own=True)]
+    placed = [as_given(Cell("code", slot.source, note=_RESTORED))]
     if own := _new_definitions(slot, cell):
-        note = "You added these lines to the given cell next to this one."
-        placed.append(Placed(Cell("code", own, note=note), index - (slot.role == "test"), False, position, True))
+        added = Cell("code", own, note="You added these lines to the given cell next to this one.")
+        follows = index - 1 if slot.role == "test" else index  # a test may need them, so they run before it
+        placed.append(Placed(added, follows, fills=False, position=position, is_own=True))
     return placed
+
+
+def _dumps(source: str) -> set[str]:
+    """A cell's statements, in a form that is the same whatever their spacing and comments."""
+    return {ast.dump(statement) for statement in statements(source)}
 
 
 def _new_definitions(slot: Slot, cell: Cell) -> str:
@@ -113,13 +124,14 @@ def _new_definitions(slot: Slot, cell: Cell) -> str:
 def _put_back(slot: Slot, kept: set[str]) -> Cell:
     cell = Cell(slot.kind, slot.source, note=_PUT_BACK if slot.kind == "code" and slot.source else "")
     # A cell that the student merged into another has run there, and could undo an answer if it ran again.
-    parts = statements(slot.source) if slot.kind == "code" else []
-    if parts and slot.role != "test" and all(ast.dump(part) in kept for part in parts):
+    parts = _dumps(slot.source) if slot.kind == "code" else set()
+    if parts and slot.role != "test" and parts <= kept:
         return Cell("markdown", "")
     return _shown_only(cell) if slot.role == "test" else cell
 
 
 def _shown_only(test: Cell) -> Cell:
+    """A test cell as Markdown. The page shows it, but the instructor's tests run in its place."""
     return Cell("markdown", f"````python\n{test.source}\n````" if test.source.strip() else "")
 
 
@@ -132,7 +144,7 @@ def _with_needs_first(placed: list[Placed]) -> list[Placed]:
     ordered: dict[Placed, None] = {}
     defined: set[str] = set()
     seen: set[Placed] = set()
-    stack = placed[::-1]
+    stack = placed[::-1]  # a cell comes off it twice: first to put its providers on top, and then to take its place
     while stack:
         if (item := stack.pop()) in seen:
             ordered[item] = None

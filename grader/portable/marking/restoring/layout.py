@@ -16,11 +16,13 @@ from .slots import Slot, plain
 _OTTER_CLOSING = re.compile(
     r"## Submission\s+Make sure you have run|---\s+To double-check your work|(#.*\s)?grader\.(export|check_all)\("
 )
+_SAME_NAME_BONUS = 0.25  # added to a notebook's likeness if it has kept the name under which it was handed out
+_VERSION_SHARE = 0.5  # a notebook with less than this share of the best one's likeness is not a version of the same
 
 
 @dataclass
 class Layout:
-    """Slots count from 0."""
+    """A notebook as it was handed out. Each of its cells is a *slot* for the student's version, counted from 0."""
 
     name: str  # the notebook's file name
     slots: list[Slot]
@@ -34,9 +36,8 @@ class Layout:
         """The cells to run for a student's notebook, however it was copied, cut or reordered."""
         placed = place_cells(self.slots, [cell for cell in cells if "otter_ignore" not in cell.tags])
         if self.first_cell:
-            placed.insert(
-                0, Placed(Cell("code", self.first_cell, note="Grading adds this cell."), -1, False, None, False)
-            )
+            added = Cell("code", self.first_cell, note="Grading adds this cell.")
+            placed.insert(0, Placed(added, slot=-1, fills=False, position=None, is_own=False))
         numbers = {item.slot: number for number, item in enumerate(placed, 1) if item.fills}
         places = {id: numbers[slot] for id, slot in self.tests.items()}
         answers = {id: self._answer(id, placed) for id in self.answers}
@@ -65,11 +66,14 @@ class Layout:
         return Answer(filled, blank=True)
 
     def _reach(self, id: str) -> range:
+        """The slots in which, or under which, a student may have put the answer to this question."""
         first, last = self.answers[id][0], self.answers[id][-1]
         if self.slots[first].role != "answer":  # with no cell for its answer, a task reaches to the next question
             later = [*self.tests.values(), *(slots[0] for slots in self.answers.values())]
             return range(first, min([slot for slot in later if slot > last], default=len(self.slots)))
-        return range(first - (first > 0 and self.slots[first - 1].role != "answer"), last + 1)
+        if first > 0 and self.slots[first - 1].role != "answer":
+            first -= 1  # students also type into the prompt
+        return range(first, last + 1)
 
     def likeness(self, cells: Sequence[Cell]) -> float:
         """From 0 to 1: the share of this notebook's ids, cells or answers' names that the student's has."""
@@ -92,23 +96,22 @@ class Layout:
 
 
 def pair_notebooks(layouts: Sequence[Layout], notebooks: Mapping[str, Sequence[Cell]]) -> dict[str, str]:
-    """For each layout's name, the name of the student's notebook that is a version of it, under any file name.
-
-    Of several versions, the one with the most answers is taken; of equals, the one that kept its name, or the first.
-    """
-    versions: dict[str, list[str]] = {}
+    """For each layout's name, the name of the student's notebook that is a version of it, under any file name."""
+    versions: dict[str, dict[str, Sequence[Cell]]] = {layout.name: {} for layout in layouts}
     for name, cells in notebooks.items():
-        fits = {
-            layout.name: layout.likeness(cells) + (layout.name == PurePosixPath(name).name) / 4 for layout in layouts
-        }
+        fits = {layout.name: layout.likeness(cells) for layout in layouts}
+        if (file_name := PurePosixPath(name).name) in fits:
+            fits[file_name] += _SAME_NAME_BONUS
         best = max(fits, key=fits.__getitem__)
         if fits[best] > 0 or len(layouts) == len(notebooks) == 1:
-            versions.setdefault(best, []).append(name)
-    pairs = {}
-    for layout in layouts:
-        if names := versions.get(layout.name):
-            fits = {name: layout.likeness(notebooks[name]) for name in names}
-            close = [name for name in names if fits[name] >= max(fits.values()) / 2]
-            close.sort(key=lambda name: PurePosixPath(name).name != layout.name)
-            pairs[layout.name] = max(close, key=lambda name: layout.answered(notebooks[name]) if close[1:] else 0)
-    return pairs
+            versions[best][name] = cells
+    return {layout.name: _best_version(layout, versions[layout.name]) for layout in layouts if versions[layout.name]}
+
+
+def _best_version(layout: Layout, versions: Mapping[str, Sequence[Cell]]) -> str:
+    """The one with the most answers. Of equals, it is the one that kept its name, or else the first."""
+    fits = {name: layout.likeness(cells) for name, cells in versions.items()}
+    close = [name for name in versions if fits[name] >= _VERSION_SHARE * max(fits.values())]
+    if len(close) == 1:
+        return close[0]
+    return max(close, key=lambda name: (layout.answered(versions[name]), PurePosixPath(name).name == layout.name))

@@ -34,6 +34,7 @@ def match_cells(slots: Sequence[Slot], cells: Sequence[Cell]) -> dict[int, int]:
 
 def in_order(pairs: dict[int, int]) -> list[tuple[int, int]]:
     """The largest set of pairs that the student left in the source's order."""
+    # A longest increasing subsequence: runs[n] is the run of n pairs that ends at the earliest cell.
     runs: list[list[tuple[int, int]]] = [[]]
     for slot, cell in sorted(pairs.items()):
         length = bisect.bisect_left(runs, cell, lo=1, key=lambda run: run[-1][1])
@@ -77,9 +78,10 @@ class _Matcher:
         self.pairs |= {slot: copies[0] for slot, copies in found.items() if len(copies) == 1}
         for slot, copies in found.items():
             if len(copies) > 1:
-                self.pairs[slot] = max(copies, key=functools.partial(self._as_original, slot, in_order(self.pairs)))
+                self.pairs[slot] = max(copies, key=functools.partial(self._rank_of_copy, slot, in_order(self.pairs)))
 
-    def _as_original(self, slot: int, anchors: list[tuple[int, int]], cell: int) -> tuple[bool, ...]:
+    def _rank_of_copy(self, slot: int, anchors: list[tuple[int, int]], cell: int) -> tuple[bool, ...]:
+        """Of several cells that could fill a slot, the one with the highest rank is taken."""
         wanted, found = self.slots[slot], self.cells[cell]
         is_in_place = all((before < slot) == (other < cell) for before, other in anchors)
         if wanted.role != "answer":
@@ -94,7 +96,7 @@ class _Matcher:
             if self.slots[slot].role == "answer" and names[slot]:
                 counts = {cell: len(names[slot] & self._bound_in(cell)) for cell in cells}
                 if copies := [cell for cell in cells if 0 < counts[cell] == max(counts.values())]:
-                    fit = functools.partial(self._as_original, slot, in_order(self.pairs))
+                    fit = functools.partial(self._rank_of_copy, slot, in_order(self.pairs))
                     self.pairs[slot] = max(copies, key=fit)
                     cells.remove(self.pairs[slot])
 

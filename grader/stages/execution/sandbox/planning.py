@@ -13,7 +13,7 @@ from grader.stages.execution.limits import Limits
 from grader.stages.execution.sandbox.confinement import Confinement, load_filter, system_rules, why_no_landlock
 from grader.stages.execution.sandbox.consent import check_consent_can_be_given
 from grader.stages.execution.sandbox.syscalls import Filters, compile_filters
-from grader.stages.execution.settings import UNCONFINED, cannot_confine
+from grader.stages.execution.settings import UNCONFINED, CannotConfine
 
 _LANDLOCK_GUARDS_SIGNALS = 6  # from this version of Landlock, which came with Linux 6.12
 _SPARE_TASKS = 512  # bounds what runaway forking achieves before the watchdog's next look
@@ -49,7 +49,7 @@ def plan(wanted: Wanted) -> tuple[Confinement, str]:
             lacking.append(f"seccomp cannot be used ({error})")
         if lacking and not wanted.user:
             other_way = ". As root, you can pass --run-as USER for partial protection" if os.geteuid() == 0 else ""
-            raise UsageError(cannot_confine(" and ".join(lacking) + other_way))
+            raise CannotConfine(" and ".join(lacking) + other_way)
     if wanted.user:
         _check_rights(wanted.user, [] if rules else wanted.private)
         layers.append(f"the unprivileged user {wanted.user}")
