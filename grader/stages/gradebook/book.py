@@ -42,7 +42,10 @@ class Gradebook(DecisionHistory):
     @classmethod
     @contextmanager
     def open(cls, folder: Path, create: bool = True) -> Iterator["Gradebook"]:
-        """`create` is for a grading run, and keeps other runs out. Without it, work goes on beside a run."""
+        """Open the gradebook of an output folder, for the length of a `with` block.
+
+        A grading run opens it with `create`, which keeps other runs out. Without that, it can be used beside a run.
+        """
         folder = Path(folder)
         path = folder / GRADEBOOK_FILE
         with ExitStack() as stack:
@@ -65,10 +68,12 @@ class Gradebook(DecisionHistory):
         return self.database.transaction()
 
     def setting(self, name: str) -> Any:
+        """A stored JSON value, or None if it was never set."""
         rows = self.database.run("SELECT value FROM settings WHERE name = ?", name)
         return self.database.load(rows[0][0]) if rows else None
 
     def set_setting(self, name: str, value: Any, changes_pages: bool = False) -> None:
+        """Store a JSON value. With `changes_pages`, a new value makes every student's files out of date."""
         with self.exclusively():
             if json.dumps(self.setting(name)) != (text := json.dumps(value)):
                 self.database.run("REPLACE INTO settings VALUES (?, ?)", name, text)
@@ -140,11 +145,13 @@ class Gradebook(DecisionHistory):
             if unmatched := set(policy.extensions) - {id for person in people for id in (person.student, person.key)}:
                 warnings.append(f"These extensions match no submission: {', '.join(sorted(unmatched))}.")
             # Canvas marks every late file, so there a file with no marker is known to be on time.
-            if timeless := sum(not (o.submitted_at or o.late or o.lms == "canvas") for o in origins):
+            timeless = sum(not (origin.submitted_at or origin.late or origin.lms == "canvas") for origin in origins)
+            if timeless:
                 warnings.append(f"{timeless} of the submissions came with no time from an LMS, and count as on time.")
         return warnings
 
     def fingerprints(self) -> dict[str, str]:
+        """What each submission was graded with. One that ended in an error has none, so it is graded again."""
         return dict(self.database.run("SELECT student, fingerprint FROM submissions WHERE status != 'error'"))
 
     def record(self, origin: Origin, result: Result, fingerprint: str, notebook_html: str, digest: str = "") -> None:

@@ -64,7 +64,8 @@ def basis_of(question: QuestionResult, automatic_score: float, digest: str) -> B
 def flag_for(decision: Decision, now: Basis) -> str:
     """Why a person must look at the decision again, or nothing."""
     then, kind = decision.basis, decision.kind
-    if then.get("answer", "").split() != now.get("answer", "").split() or ("answer" in then) != ("answer" in now):
+    has_same_words = then.get("answer", "").split() == now.get("answer", "").split()
+    if not has_same_words or ("answer" in then) != ("answer" in now):
         return f"The answer changed after the {kind} was given."
     if "digest" in then and then["digest"] != now.get("digest"):
         return f"The submission changed after the {kind} was given."

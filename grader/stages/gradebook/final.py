@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from grader.portable.results import Outline, QuestionResult, Result
+from grader.portable.results.marks import SCORE_DIGITS, status_of_score
 from grader.stages.gradebook.decisions import TOTAL, Basis, Decision, InForce, basis_of, flag_for, in_force
 from grader.stages.gradebook.grades import CellComment, Grade, Hold, HoldKind, QuestionGrade
 from grader.stages.gradebook.policy import Lateness, Policy
@@ -18,12 +19,15 @@ def final_grade(
     late: Lateness,
     auto_only: bool,
 ) -> Grade:
-    """With `auto_only`, the written questions are left out of the score and of its maximum."""
+    """A submission's grade. `digest` is of the student's files, and `history` is every decision on them.
+
+    With `auto_only`, the written questions are left out of the score and of its maximum.
+    """
     if result.status == "unreadable" and not result.questions:  # it gets them all, so that they can be marked by hand
         blank = [QuestionResult(q.id, "missing", 0.0, q.points, written=q.written) for q in outline.questions]
         result = replace(result, questions=blank)
     decisions = in_force(history)
-    questions = [_question(question, digest, decisions, policy) for question in result.questions]
+    questions = [_question_grade(question, digest, decisions, policy) for question in result.questions]
     comment = decisions.get((TOTAL, "comment"))
     grade = Grade(
         **{field: value for field, value in vars(result).items() if field not in ("questions", "max_score")},
@@ -42,11 +46,7 @@ def final_grade(
         ],
     )
 
-    fixed = decisions.get((TOTAL, "override"))
-    if fixed and "earned" not in fixed.basis:  # version 1 did not record it, so replay the history up to that day
-        earlier = in_force([decision for decision in history if decision.id < fixed.id])
-        earned = _earned([_question(question, digest, earlier, policy) for question in result.questions])
-        fixed = replace(fixed, basis={**fixed.basis, "earned": earned})
+    fixed = _fixed_total(result, digest, history, policy)
     flag = flag_for(fixed, basis_of_total(grade, digest)) if fixed else ""
     if result.status == "error" and flag:
         fixed = None  # It was given for another result, and waits until grading works again.
@@ -60,7 +60,8 @@ def final_grade(
 
     if fixed and fixed.score is not None:
         grade.status = "graded" if result.status == "error" else result.status
-        grade.score = round(fixed.score * (grade.max_score / whole_maximum if whole_maximum else 1), 4)
+        share = grade.max_score / whole_maximum if whole_maximum else 1  # below 1 only with `auto_only`
+        grade.score = round(fixed.score * share, SCORE_DIGITS)
         grade.override_reason, grade.flag = fixed.text, flag
         if flag:
             grade.holds.insert(0, Hold(HoldKind.CHANGED, f"total: {flag}"))
@@ -68,8 +69,8 @@ def final_grade(
         grade.holds = [Hold(HoldKind.ERROR, "Grading failed, so there is no score.")]
     else:
         base = grade.earned if policy.of == "score" else grade.max_score
-        grade.late = replace(late, penalty=round(min(grade.earned, base * late.percent / 100), 4))
-        grade.score = round(grade.earned - grade.late.penalty, 4) or 0.0
+        grade.late = replace(late, penalty=round(min(grade.earned, base * late.percent / 100), SCORE_DIGITS))
+        grade.score = round(grade.earned - grade.late.penalty, SCORE_DIGITS) or 0.0  # never -0.0
     return grade
 
 
@@ -77,18 +78,29 @@ def basis_of_total(grade: Grade, digest: str) -> Basis:
     return Basis(digest=digest, score=grade.automatic_score, max_score=grade.max_score, earned=grade.earned)
 
 
+def _fixed_total(result: Result, digest: str, history: list[Decision], policy: Policy) -> Decision | None:
+    """The override of the total that is in force, if there is one."""
+    fixed = in_force(history).get((TOTAL, "override"))
+    if not fixed or "earned" in fixed.basis:
+        return fixed
+    # Version 1 of the gradebook did not record what had been earned, so the history is replayed up to that day.
+    earlier = in_force([decision for decision in history if decision.id < fixed.id])
+    earned = _earned([_question_grade(question, digest, earlier, policy) for question in result.questions])
+    return replace(fixed, basis={**fixed.basis, "earned": earned})
+
+
 def _earned(questions: list[QuestionGrade]) -> float:
-    return round(sum((question.score for question in questions if question.counting != "dropped"), 0.0), 4)
+    return round(sum((question.score for question in questions if question.counting != "dropped"), 0.0), SCORE_DIGITS)
 
 
 def _maximum(result: Result, outline: Outline, policy: Policy, auto_only: bool) -> float:
     parts = [(q.id, q.max_score, q.written) for q in result.questions]
     parts = parts or [(q.id, q.points, q.written) for q in outline.questions]
     left_out = [points for id, points, written in parts if policy.counting(id) != "counted" or (auto_only and written)]
-    return round(result.max_score - sum(left_out), 4)
+    return round(result.max_score - sum(left_out), SCORE_DIGITS)
 
 
-def _question(automatic: QuestionResult, digest: str, decisions: InForce, policy: Policy) -> QuestionGrade:
+def _question_grade(automatic: QuestionResult, digest: str, decisions: InForce, policy: Policy) -> QuestionGrade:
     id = automatic.id
     question = QuestionGrade(**vars(automatic), automatic_score=automatic.score, counting=policy.counting(id))
     mark = decisions.get((id, "mark")) if automatic.written else None
@@ -102,8 +114,7 @@ def _question(automatic: QuestionResult, digest: str, decisions: InForce, policy
     if (ruling := override or mark) and ruling.score is not None:
         is_extra_credit = ruling.score > ruling.basis["max_score"]
         question.score = ruling.score if is_extra_credit else min(ruling.score, automatic.max_score)
-        is_full = question.score >= automatic.max_score
-        question.status = "passed" if is_full else "partial" if question.score else "failed"
+        question.status = status_of_score(question.score, automatic.max_score)
         question.flag = flag_for(ruling, basis_of(automatic, automatic.score, digest))
         if automatic.written or automatic.status == "held":
             question.message = ""  # it said that a person had still to decide

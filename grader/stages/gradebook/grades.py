@@ -83,9 +83,9 @@ class Grade:
         data = {"format_version": FORMAT_VERSION, **asdict(self)}
         data["hold"] = [hold["text"] for hold in data.pop("holds")]
         for question in data["questions"]:
-            edit = question["repair"]
-            while edit:
-                if not question["repair"]["students_see_edit"]:
-                    edit["after"] = ""
-                edit = edit.get("second")
+            repair = question["repair"]
+            if repair and not repair["students_see_edit"]:
+                repair["after"] = ""
+                if repair["second"]:
+                    repair["second"]["after"] = ""
         return data

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 from grader.portable.errors import UsageError
 from grader.portable.results import Outline, QuestionOutline
+from grader.portable.results.marks import SCORE_DIGITS
 from grader.stages.gradebook.database import Database
 from grader.stages.gradebook.decisions import TOTAL, Basis, Decision, Kind, in_force
 
@@ -106,7 +107,9 @@ class DecisionHistory(ABC):
         text = decision.text.replace("\r\n", "\n").strip()
         if len(text) > MAX_TEXT_CHARACTERS:
             raise UsageError(f"a comment or a reason may have {MAX_TEXT_CHARACTERS:,} characters at most")
-        new = replace(decision, text=text, score=None if decision.score is None else round(decision.score, 4))
+        new = replace(
+            decision, text=text, score=None if decision.score is None else round(decision.score, SCORE_DIGITS)
+        )
         with self.database.transaction():
             current = self.decision(student, new.question, new.kind)
             if new.withdraws and not current and (new.text or new.rubric):
@@ -136,7 +139,7 @@ class DecisionHistory(ABC):
                 if not mark or mark.score is None or not mark.rubric:
                     continue
                 adjustment = mark.score - rubric_score(old, mark.rubric)  # what the marker added or took off by hand
-                score = round(max(0, min(rubric_score(new, mark.rubric) + adjustment, new.points)), 4)
+                score = _within_points(rubric_score(new, mark.rubric) + adjustment, new)
                 if score != mark.score:
                     self._add(student, replace(mark, score=score, cause=cause), mark.marker)  # it is still their mark
                     changed += 1
@@ -145,4 +148,8 @@ class DecisionHistory(ABC):
 
 def rubric_score(question: QuestionOutline, ticked: Sequence[str]) -> float:
     """What the ticked lines add up to, kept between 0 and the question's points."""
-    return round(max(0, min(sum(points for line, points in question.rubric if line in ticked), question.points)), 4)
+    return _within_points(sum(points for line, points in question.rubric if line in ticked), question)
+
+
+def _within_points(score: float, question: QuestionOutline) -> float:
+    return round(max(0, min(score, question.points)), SCORE_DIGITS)

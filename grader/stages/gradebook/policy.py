@@ -47,7 +47,9 @@ class Policy:
     bonus: tuple[str, ...] = ()
 
     def counting(self, question: str) -> Counting:
-        return "dropped" if question in self.drop else "bonus" if question in self.bonus else "counted"
+        if question in self.drop:
+            return "dropped"
+        return "bonus" if question in self.bonus else "counted"
 
     def misfit(self, outline: Outline) -> str:
         """Why `[questions]` does not suit this assignment, or nothing."""
@@ -168,8 +170,9 @@ def _date(key: str, value: Any) -> date:
     if isinstance(value, dict):
         raise ValueError(f"put the student id that starts with `{key}.` in quotes")
     text = str(value).strip()
+    has_time = len(text) > len("2031-03-03")
     try:
-        return (date if len(text) <= len("2031-03-03") else datetime).fromisoformat(text)
+        return datetime.fromisoformat(text) if has_time else date.fromisoformat(text)
     except ValueError:
         raise ValueError(f"`{key}` must be a date such as 2031-03-03T23:59:59, not {text}") from None
 

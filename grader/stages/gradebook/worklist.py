@@ -49,7 +49,7 @@ class Worklist:
         if self._run(f"{changed} LIMIT 1"):
             with self._book.exclusively():
                 for (student,) in self._run(changed):
-                    self._list(student)
+                    self._rebuild_rows_of(student)
 
     def standings(self) -> list[Standing]:
         order = "alias" if self._order == "alias" else "iif(name = '', student, name) COLLATE NOCASE"
@@ -108,16 +108,17 @@ class Worklist:
     def _following(
         self, question: str, student: str, condition: str, *values: object, backwards: bool = False
     ) -> str | None:
+        """The next student whose answer meets `condition`, which is SQL and takes the `values`."""
         start = getattr(self.standing(student), self._order) if student else ""
         beyond, direction = ("<", "DESC") if backwards else (">", "ASC")
-        for side in (beyond, "!="):
+        for side in (beyond, "!="):  # if there is nobody beyond this student, go round to the other end
             where = f"question = ? AND {self._order} {side} ? AND {condition}"
             statement = f"SELECT student FROM answers WHERE {where} ORDER BY {self._order} {direction} LIMIT 1"
             if rows := self._run(statement, question, start, *values):
                 return rows[0][0]
         return None
 
-    def _list(self, student: str) -> None:
+    def _rebuild_rows_of(self, student: str) -> None:
         grade, decisions = self._book.grade(student), in_force(self._book.history(student))
         alias = _digest(f"{grade.assignment}/{student}")
         holds = " ".join(hold.text for hold in grade.holds)
@@ -129,12 +130,19 @@ class Worklist:
                 ruling = decisions.get((question.id, "override")) or decisions.get((question.id, "mark"))
                 needs_marker = question.status in ("pending", "held") or bool(question.flag)
                 waiting = needs_marker and question.counting != "dropped"
-                answer = question.id, student, alias, waiting, _likeness(question), ruling.marker if ruling else None
+                answer = (
+                    question.id,
+                    student,
+                    alias,
+                    waiting,
+                    _digest_of_words(question),
+                    ruling.marker if ruling else None,
+                )
                 self._run("INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?)", *answer)
         self._run("UPDATE submissions SET listed = revision WHERE student = ?", student)
 
 
-def _likeness(question: QuestionGrade) -> str | None:
+def _digest_of_words(question: QuestionGrade) -> str | None:
     """Equal for answers in the same words. The same code can draw different plots, so code is never alike."""
     if not question.answer or question.other_cells or "```" in question.answer:
         return None

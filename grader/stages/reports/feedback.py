@@ -6,7 +6,7 @@ from grader.stages.reports.text import number, printable
 
 # An LMS shows a comment in a narrow column, and the page has the rest.
 _SUMMARY_QUESTIONS = 8
-_SUMMARY_LINE = 240
+_SUMMARY_LINE_CHARACTERS = 240
 
 
 def feedback_page(book: Gradebook, student: str, auto_only: bool = False, name: str = "") -> str:
@@ -18,7 +18,10 @@ def feedback_page(book: Gradebook, student: str, auto_only: bool = False, name: 
 
     def anchor(cell: int | None, line: int | None = None) -> str:
         """The nearest place that the page really has."""
-        return next((id for id in (f"cell-{cell}-{line}", f"cell-{cell}") if cell and f' id="{id}">' in notebook), "")
+        for id in (f"cell-{cell}-{line}", f"cell-{cell}"):
+            if cell and f' id="{id}">' in notebook:
+                return id
+        return ""
 
     to_fix = _to_fix(grade)
     return PAGES.get_template("feedback.html").render(
@@ -64,7 +67,9 @@ def feedback_summary(book: Gradebook, student: str, auto_only: bool = False) -> 
     }
     lines += [f"{title} {', '.join(q.id for q in questions)}." for title, questions in lists.items() if questions]
     lines = [" ".join(printable(line).split()) for line in lines if line]
-    return "\n".join(line if len(line) <= _SUMMARY_LINE else f"{line[: _SUMMARY_LINE - 1]}…" for line in lines)
+    return "\n".join(
+        line if len(line) <= _SUMMARY_LINE_CHARACTERS else f"{line[: _SUMMARY_LINE_CHARACTERS - 1]}…" for line in lines
+    )
 
 
 def _to_fix(grade: Grade) -> list[QuestionGrade]:

@@ -45,7 +45,8 @@ def group_answers(answers: list[WrongAnswer]) -> list[Group]:
             groups.append(_described(members))
         else:
             for answer in members:
-                by_slip[repair.slip if (repair := _whole_repair(answer)) else ""].append(answer)
+                repair = _whole_repair(answer)
+                by_slip[repair.slip if repair else ""].append(answer)
     groups += [_described(members) for slip, members in by_slip.items() if slip]
     groups.sort(key=lambda group: -len(group.answers))
     return [*groups, Group("Other wrong answers.", by_slip[""])] if by_slip[""] else groups

@@ -17,6 +17,7 @@ MAX_CELLS = 2_000
 MAX_SOURCE_CHARACTERS = 50_000
 MAX_OUTPUT_CHARACTERS = 10_000
 MAX_OUTPUTS_A_CELL = 60
+MAX_NOTE_CHARACTERS = 2_000
 MAX_PAGE_CHARACTERS = 8_000_000
 # Sizes bound what one cell can cost. After this much CPU time the rest of a notebook is plain text.
 MAX_SECONDS = 2.0
@@ -58,7 +59,8 @@ def render_notebook(cells: Sequence[Cell]) -> str:
         if number > MAX_CELLS or budget.characters < -MAX_PAGE_CHARACTERS // 2:
             parts.append(remark(f"The notebook is too long to show from cell {number} on."))
             break
-        body = budget.spend(_source(cell, number, budget) + (remark(cell.note[:2_000]) if cell.note else ""))
+        note = remark(cell.note[:MAX_NOTE_CHARACTERS]) if cell.note else ""
+        body = budget.spend(_source(cell, number, budget) + note)
         label = f'<a class="number" href="#cell-{number}" aria-label="Cell {number}">{number}</a>'
         parts.append(f'<div class="cell" id="cell-{number}">{label}<div>{body}{_outputs(cell, budget)}</div></div>')
     return "\n".join(parts)
@@ -115,16 +117,19 @@ def _output(output: dict[str, Any], budget: _Budget) -> str:
 
 
 def _rich(data: dict[str, Any]) -> str | None:
+    """An output as a picture, as HTML or as Markdown. None if it has no such form that can be shown."""
     from grader.stages.reports.prose import markdown
     from grader.stages.reports.sanitising import MAX_IMAGE_CHARACTERS, clean_html, image_url, svg_url
 
     for kind in ("image/png", "image/jpeg", "image/gif", "image/svg+xml"):
-        image, to_url = _text(data.get(kind)), svg_url if kind == "image/svg+xml" else image_url
+        image = _text(data.get(kind))
+        to_url = svg_url if kind == "image/svg+xml" else image_url
         if 0 < len(image) <= MAX_IMAGE_CHARACTERS and (url := to_url(image)):
             return f'<img src="{url}" alt="{escape(printable(_text(data.get("text/plain"))[:200]) or "A picture")}">'
     html = _text(data.get("text/html"))
     # Widgets and estimator diagrams mean nothing without their scripts and controls; their plain text does.
-    if html and not ("text/plain" in data and ("<script" in html or "<input" in html) and "<img" not in html):
+    is_interactive = ("<script" in html or "<input" in html) and "<img" not in html
+    if html and not (is_interactive and "text/plain" in data):
         cleaned = clean_html(html)
         if cleaned and cleaned.strip():
             return _prose(cleaned)

@@ -11,7 +11,7 @@ from grader.stages.reports.labels import LEAKS
 from grader.stages.reports.mistakes import WrongAnswer, group_answers, is_wrong
 from grader.stages.reports.text import number, shortened
 
-_BINS = 10
+_BINS = 10  # of the histogram of scores
 _LOW_SHARE = 0.5
 _MAX_DETAIL_CHARACTERS = 600
 _WAITING = ("pending", "held")
@@ -96,7 +96,8 @@ class Overview:
         if is_scored and grade.score is not None:
             self.scores.append(grade.score)
             share = grade.score / grade.max_score if grade.max_score else 1
-            self.bins[min(int(round(_BINS * share, 6)), _BINS - 1)] += 1
+            place = int(round(_BINS * share, 6))  # rounded first, or 70% could fall into the bin below
+            self.bins[min(place, _BINS - 1)] += 1
         for question in questions:
             self._tally(grade, question)
         for kind in sorted({finding.kind for finding in grade.findings}):
@@ -113,7 +114,8 @@ class Overview:
         tally.statuses[question.status] += 1
         if question.status not in _WAITING:
             tally.points += question.score
-        self.unmarked += question.status == "pending" and question.counting != "dropped"
+        if question.status == "pending" and question.counting != "dropped":
+            self.unmarked += 1
         if is_wrong(question):
             leaks = (f"{LEAKS.get(f.kind, f.kind)}." for f in grade.findings if f.question == question.id)
             tally.wrong.append(WrongAnswer(grade.student, replace(question, example=""), next(leaks, "")))

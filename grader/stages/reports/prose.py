@@ -34,7 +34,8 @@ def markdown(source: str, limit: int | None = None) -> str:
     pictures: dict[str, str] = {}
 
     def to_slot(found: re.Match[str]) -> str:
-        pictures[slot := f"picture:{len(pictures)}"] = found[0]
+        slot = f"picture:{len(pictures)}"
+        pictures[slot] = found[0]
         return slot
 
     def image(slot: str) -> str:
@@ -67,7 +68,7 @@ def _markdown(source: str) -> str:
     html = clean_html(_DOCUMENT.renderer.render(blocks, _DOCUMENT.options, {}))
     # Markdown itself drops a few things, such as the cells of a table's row beyond those of its heading.
     parsed = " ".join(f"{block.content} {block.info.partition(' ')[0]}" for block in blocks)
-    is_whole = html is not None and set(_WORD.findall(source)) <= set(_WORD.findall(parsed))
+    is_whole = set(_WORD.findall(source)) <= set(_WORD.findall(parsed))
     return html if html is not None and is_whole else preformatted(source)
 
 

@@ -6,6 +6,7 @@ import re
 import nh3
 
 MAX_TAGS = 8_000  # parsing is quadratic in the depth of nesting
+MAX_WORDS = 60_000  # parsing is also quadratic in the number of one tag's attributes
 MAX_IMAGE_CHARACTERS = 4_000_000  # of one output; a cell in a loop can draw very many
 PICTURE_SLOT = re.compile(r"picture:\d+")  # holds the place of an embedded picture while Markdown is converted
 
@@ -93,8 +94,7 @@ _SVG = nh3.Cleaner(
 def _clean(cleaner: nh3.Cleaner, markup: str) -> str | None:
     if len(markup) > MAX_IMAGE_CHARACTERS or markup.count("<") > MAX_TAGS:
         return None
-    # Parsing is also quadratic in the number of one tag's attributes.
-    if len(markup) > 100_000 and len(_WORDS.findall(markup)) > 60_000:
+    if len(markup) > MAX_WORDS and len(_WORDS.findall(markup)) > MAX_WORDS:  # short markup needs no counting
         return None
     return cleaner.clean(_FORMATTING.sub(r"<\1>", markup.encode(errors="replace").decode()))
 

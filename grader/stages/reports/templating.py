@@ -1,4 +1,4 @@
-"""The Jinja environment of every page."""
+"""The Jinja environment of every page. Markdown is slow to import, so each filter that needs it imports it."""
 
 from pathlib import Path
 from urllib.parse import quote
@@ -47,9 +47,17 @@ def environment(*folders: Path) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    jinja.filters |= {"number": number, "message": _message, "sentence": _sentence, "markdown": _markdown}
-    jinja.filters |= {"printable": printable, "segment": lambda text: quote(text, safe="", errors="replace")}
-    jinja.filters |= {"counted": counted, "as_typed": _as_typed, "preformatted": lambda *a: Markup(preformatted(*a))}
+    jinja.filters |= {
+        "as_typed": _as_typed,
+        "counted": counted,
+        "markdown": _markdown,
+        "message": _message,
+        "number": number,
+        "preformatted": lambda *args: Markup(preformatted(*args)),
+        "printable": printable,
+        "segment": lambda text: quote(text, safe="", errors="replace"),
+        "sentence": _sentence,
+    }
     jinja.globals |= {"STATUSES": STATUSES, "LEAKS": LEAKS, "lanes": lanes}
     return jinja
 
