@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from grader.stages.execution import activity, scratch
-from grader.stages.execution.channel import Channel, Unreadable
+from grader.stages.execution.channel import BadMessage, Channel
 from grader.stages.execution.client import Kernel, KernelLost
 from grader.stages.execution.launcher import Launcher
 from grader.stages.execution.limits import MB
@@ -108,7 +108,7 @@ Kernel(Launcher(LaunchSettings(sandbox=False, fresh=True)), {{}}, {{}}).run_cell
 @pytest.mark.parametrize("head", [b"not JSON", b"[]", b"\xff", b"[" * 5000, b"{}" + b" " * 10_000])
 def test_nonsense_on_the_channel_is_refused(head):
     ours, theirs = socket.socketpair()
-    with ours, theirs, pytest.raises(Unreadable):
+    with ours, theirs, pytest.raises(BadMessage):
         Channel(theirs).send(head)
         Channel(ours).receive(longest_head=10_000)
 

@@ -46,7 +46,7 @@ class Actions:
         """`converse` replies in the middle of an action, and returns the next request."""
         self._converse = converse
         action, *args = decode(request, MAX_REQUEST_BYTES)
-        return getattr(self, action)(*args) or DONE
+        return getattr(self, action)(*args) or DONE  # an empty reply would mean that the kernel has failed
 
     def prepare(self, for_experiments: bool, for_figures: bool, is_shown: bool) -> None:
         """Before the first cell, which may import what the recorder must wrap."""
@@ -58,6 +58,7 @@ class Actions:
             remember_figures()
 
     def definitions(self, number: int, source: str) -> None:
+        """Run only the imports and definitions of a cell."""
         self._shell.run_definitions(number, source)
 
     def finish(self, functions: list[str]) -> bytes:
@@ -69,9 +70,11 @@ class Actions:
         return encode((self._shell.take_notes(), {name: invoke.place_of(value)[0] for name, value in defined.items()}))
 
     def call(self, function: str, arguments: bytes, through: str, watch: Any) -> bytes:
+        """Call a student's function on each tuple of `arguments`. Unless `watch` is None, its fits are recorded."""
         return invoke.answer(self._namespace, function, arguments, None if watch is None else recorder, watch, through)
 
     def apply(self, module: str, name: str, arguments: bytes) -> bytes:
+        """Call a function of the engine, with the notebook's names as its first argument."""
         function = getattr(importlib.import_module(module), name)
         return invoke.answer({name: functools.partial(function, self._namespace)}, name, arguments)
 
@@ -110,9 +113,11 @@ class Actions:
         return COPY_ENDED
 
     def test_inside(self, fields: dict[str, Any]) -> bytes:
+        """Run a test here, among the student's names."""
         return _encoded(run_inside(Script(**fields), self._namespace))
 
     def be_tested(self, message: bytes) -> bytes:
+        """Answer the requests of a test that runs in another process, until that test ends."""
         return self._kernel_end.serve(message, self._converse)
 
     def import_libraries(self, setups: list[str]) -> None:
@@ -125,7 +130,7 @@ class Actions:
                         exec(line, {})
 
     def test(self, fields: dict[str, Any], is_new_kernel: bool, own_folder: bool) -> bytes:
-        """Only for a process that runs tests, and never a notebook."""
+        """Run a test on another kernel's names. A process that gets this order never runs a notebook."""
         if is_new_kernel or self._tester is None:
             if self._tester:
                 self._tester.close()
@@ -140,6 +145,7 @@ def _encoded(outcome: ScriptOutcome) -> bytes:
 
 
 def _in_a_copy(work: Callable[[], object]) -> int:
+    """Do the work in a fork of this process, and return the fork's id without waiting for it."""
     with contextlib.suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:  # the dead still count against the limit on processes
             pass

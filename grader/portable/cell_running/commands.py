@@ -21,11 +21,15 @@ _INSTALLS_OR_DOWNLOADS = re.compile(
 )
 
 
+def skip_note(program: str) -> str:
+    return f"A {program} command was skipped: nothing is installed, fetched or self-checked here."
+
+
 def intercept_commands(note: Callable[[str], None]) -> None:
     start, temporary = subprocess.Popen.__init__, OwnTemporaryFolder(Path.cwd())
 
     def skip(program: str) -> int:
-        note(f"A {program} command was skipped: nothing is installed, fetched or self-checked here.")
+        note(skip_note(program))
         return 0
 
     def own_paths(word: Any) -> str:

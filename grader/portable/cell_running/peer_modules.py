@@ -45,13 +45,15 @@ def _test_helper(name: str) -> Any:
 
     case = unittest.TestCase()
     methods = [method for method in dir(case) if re.fullmatch("assert[A-Za-z]+", method)]
-    helpers = {re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", m): getattr(case, m) for m in methods}
+    helpers = {re.sub("([A-Z])", r"_\1", method).lower(): getattr(case, method) for method in methods}
     for stem in ("assert_equal", "assert_not_equal", "assert_almost_equal", "assert_not_almost_equal"):
         helpers[f"{stem}s"] = helpers[stem]
     helpers |= {"ok_": case.assertTrue, "eq_": case.assertEqual, "assert_items_equal": case.assertCountEqual}
     helpers |= {"assert_raises_regexp": case.assertRaisesRegex, "assert_regexp_matches": case.assertRegex}
     helpers["raises"] = lambda *errors: lambda test: lambda *a, **k: case.assertRaises(errors, test, *a, **k)
     helpers["nottest"] = helpers["istest"] = lambda function: function
-    if name != "__all__" and name not in helpers:
+    if name == "__all__":
+        return list(helpers)
+    if name not in helpers:
         raise AttributeError(name)
-    return helpers.get(name, list(helpers))
+    return helpers[name]

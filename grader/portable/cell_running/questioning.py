@@ -9,14 +9,14 @@ from typing import Any, Self
 
 from ..wire.calls import Outcome, Request, read_reply, read_script_reply
 from ..wire.scripts import Script, ScriptOutcome
-from .actions import CHANGED, COPY_ENDED, FOR_THE_KERNEL, UNCHANGED, order
+from .actions import CHANGED, COPY_ENDED, FOR_THE_KERNEL, OUTCOME, UNCHANGED, order
 from .replaying import Kernel, Replayer
 
 _IMPORT_SECONDS = 120.0  # for the instructor's own imports, which are not charged to the student
 
 
 class Questioner(Replayer):
-    """Tests run in a second process, and this passes the messages between that and the kernel."""
+    """Adds calls and tests to `Replayer`. A test runs in a second process, the *tester*, whose messages pass here."""
 
     can_fork = sys.platform == "linux"
     tests_have_own_folder = True
@@ -24,7 +24,7 @@ class Questioner(Replayer):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self._outcomes: dict[Script, ScriptOutcome] = {}
-        self._fatal: set[Script] = set()  # the tests that cost a kernel
+        self._lost_a_kernel: set[Script] = set()  # these tests are not repeated in a replay
         self._tester: Kernel | None = None
         self._tested: Kernel | None = None  # the kernel whose names the tester knows
         self._copy: Kernel | None = None  # inside `fork`: the kernel whose copy is answering, unless that is lost
@@ -76,8 +76,9 @@ class Questioner(Replayer):
         self._scripts += [script for script in scripts if script not in self._scripts]
         self.run_notebook()
         for hidden in (False, True):
-            if any(script.hidden == hidden and script not in self._outcomes for script in scripts):
-                self._run_in_place([s for s in self._scripts if s.hidden == hidden and s not in self._outcomes], hidden)
+            waiting = [script for script in self._scripts if script.hidden == hidden and script not in self._outcomes]
+            if any(script in waiting for script in scripts):
+                self._run_in_place(waiting, hidden)
         unasked = ScriptOutcome("unasked", self._out_of_time())
         return [self._outcomes.get(script, unasked).as_shown(script) for script in scripts]
 
@@ -100,7 +101,7 @@ class Questioner(Replayer):
             return [dataclasses.replace(reply, cell=cell, defined_in=cell)] * request.count
         outcomes = read_reply(reply, request.count)
         # A variable is missing if its cell was never run whole.
-        if request.through and self._hurried_from <= self._place_of(request.after):
+        if request.through and self._first_cut_short <= self._place_of(request.after):
             return [Outcome("unasked", error=self._out_of_time()) if o.status == "missing" else o for o in outcomes]
         return outcomes
 
@@ -110,8 +111,9 @@ class Questioner(Replayer):
         """The reply, or the outcome that stands for it if the kernel is lost. `apart` leaves no state behind."""
         if apart:
             request = order("forked", request) if self.can_fork else order("watched", function, request)
-        step, full = object(), seconds or self._budget.timeout
-        while kernel := self._copy if self._in_fork else self._kernel_at(self._place_of(after)):
+        step = object()  # stands for this request among the steps that were excused
+        full = seconds or self._budget.timeout
+        while kernel := (self._copy if self._in_fork else self._kernel_at(self._place_of(after))):
             allowance = full if self._in_fork else min(full, self._budget.question_allowance())
             try:
                 reply = kernel.request(allowance, request, inspect=not self._in_fork)
@@ -119,7 +121,7 @@ class Questioner(Replayer):
                     raise self.Lost("death")
             except self.Lost as lost:
                 self._copy = None
-                if not self._excuse(step, lost):
+                if not self._drop_and_excuse(step, lost):
                     status, what = self._question_lost(lost, allowance, full)
                     return Outcome(status, error=what if status == "unasked" else f"The function {what}.")
                 continue
@@ -130,14 +132,15 @@ class Questioner(Replayer):
             if not self._in_fork and reply.startswith(CHANGED):
                 self._drop_kernel()  # the next question must not see what this one left
                 self._budget.replays_are_free = True
-            return reply[1:]
+            return reply[1:]  # without the byte that says whether anything changed
         if self._in_fork:
             return Outcome("crashed", error="The copy of the kernel was lost.")
         return Outcome("unasked", error=self._out_of_time())
 
     def _question_lost(self, lost: Any, allowance: float, full: float) -> tuple[Any, str]:
         """An answer that was stopped before its full time might yet have been right."""
-        self._budget.has_hung |= lost.cause == "time"
+        if lost.cause == "time":
+            self._budget.has_hung = True
         if lost.cause == "time" and allowance < full:
             return "unasked", f"It was stopped after {allowance:.2g} seconds, as the submission's time was running out."
         return self._describe(lost, allowance)
@@ -167,7 +170,7 @@ class Questioner(Replayer):
             return False
         if script not in self._outcomes:
             return True
-        return script.is_cell and script not in self._fatal
+        return script.is_cell and script not in self._lost_a_kernel
 
     def _run_script(self, kernel: Kernel, script: Script) -> bool:
         allowance, full = self._budget.question_allowance(), self._budget.timeout
@@ -177,14 +180,14 @@ class Questioner(Replayer):
                 self._drop_kernel()
         except self.Lost as lost:
             self._drop_tester()
-            if self._excuse(script, lost):
+            if self._drop_and_excuse(script, lost):
                 return False
             status, what = self._question_lost(lost, allowance, full)
             outcome = ScriptOutcome(status, what if status == "unasked" else f"The test {what}.")
-        if not outcome.passed and self._hurried_from <= self._place_of(script.after):
+        if not outcome.passed and self._first_cut_short <= self._place_of(script.after):
             outcome = ScriptOutcome("unasked", self._out_of_time())
         if not self._kernel:
-            self._fatal.add(script)
+            self._lost_a_kernel.add(script)
         self._outcomes.setdefault(script, outcome)
         return self._kernel is not None
 
@@ -206,10 +209,14 @@ class Questioner(Replayer):
             self._tester, self._tested = self._start_tester(), None
             setups = list(dict.fromkeys(other.setup for other in self._scripts if not other.inside))
             self._tester.request(_IMPORT_SECONDS, order("import_libraries", setups))
-        is_new_kernel, self._tested = self._tested is not kernel, kernel
+        is_new_kernel = self._tested is not kernel
+        self._tested = kernel
         start = order("test", vars(script), is_new_kernel, self.tests_have_own_folder)
-        message, is_first = send(self._tester, start), True
+        message = send(self._tester, start)
+        is_first = True
         while message.startswith(FOR_THE_KERNEL):
+            # After the first order the kernel is inside `be_tested`, and reads the test's messages as they are.
             answer = send(kernel, order("be_tested", message[1:]) if is_first else message[1:])
-            message, is_first = send(self._tester, answer), False
-        return message[1:]
+            message = send(self._tester, answer)
+            is_first = False
+        return message[len(OUTCOME) :]

@@ -1,6 +1,7 @@
-"""Taking a notebook to a given place, through kernels that may hang or crash.
+"""Runs a notebook up to a given place, through kernels that may hang or crash.
 
-A step that loses its kernel costs only itself: a new kernel replays the steps before it, and goes on.
+A *step* is a cell, given by its number, or a test. A *place* is the number of the last cell that has run. A step that
+loses its kernel costs only itself: a new kernel replays the steps before it, and goes on.
 """
 
 import re
@@ -59,10 +60,11 @@ class Replayer:
         self._kernel: Kernel | None = None
         self._done: set[int | Script] = set()  # the cells and tests that the present kernel has been through
         self._reached = 0  # cells up to this number have run once; only that run is shown
-        self._losses: Counter[int] = Counter()  # once: only the cell's definitions run; twice: nothing of it
-        self._excused: set[object] = set()
-        self._hurried_from = self._end + 1  # the first cell that gave only its definitions for want of time
-        self._cell_of: dict[str, int] = {}
+        # How often each cell has lost its kernel. After once, only its definitions run. After twice, nothing does.
+        self._losses: Counter[int] = Counter()
+        self._excused: set[object] = set()  # the steps that have lost a kernel before
+        self._first_cut_short = self._end + 1  # the first cell that was not run whole for want of time
+        self._cell_of: dict[str, int] = {}  # where each function and class is defined
 
     def __enter__(self) -> Self:
         return self
@@ -95,31 +97,38 @@ class Replayer:
         raise NotImplementedError
 
     def _is_due(self, script: Script, with_hidden: bool) -> bool:
+        """Whether a kernel that comes to this test's place must run it."""
         raise NotImplementedError
 
     def _place_of(self, after: int | None) -> int:
         return self._end if after is None else min(after, self._end - 1)
 
+    def _place_of_step(self, step: int | Script) -> int:
+        return step if isinstance(step, int) else self._place_of(step.after)
+
     def _steps(self) -> list[int | Script]:
+        """Every cell and test, in the order in which they run."""
         steps: list[int | Script] = [*range(1, self._end + 1), *self._scripts]
-        return sorted(steps, key=lambda step: step if isinstance(step, int) else self._place_of(step.after))
+        return sorted(steps, key=self._place_of_step)
 
     def _kernel_at(self, place: int, with_hidden: bool = False) -> Kernel | None:
         """A kernel that has been through all the steps up to a place and none after it. None when time is up."""
-        if self._kernel and any(
-            self._is_code(number) for number in range(place + 1, self._end) if number in self._done
-        ):
+        has_gone_past = any(number in self._done and self._is_code(number) for number in range(place + 1, self._end))
+        if self._kernel and has_gone_past:
             self.run_notebook()  # first, as the next kernel may be shown hidden inputs
             self._drop_kernel()
         while self._budget.left > 0:
             kernel = self._kernel or self._new_kernel()
-            if all(self._take(kernel, step) for step in self._steps_to(place, with_hidden)):
+            if all(self._take_step(kernel, step) for step in self._steps_to(place, with_hidden)):
                 return kernel if self._budget.left > 0 else None
         return None
 
     def _steps_to(self, place: int, with_hidden: bool) -> Iterable[int | Script]:
-        for step in self._steps() if len(self._done) < self._end + len(self._scripts) else ():
-            if (step if isinstance(step, int) else self._place_of(step.after)) > place:
+        """The steps that the present kernel has yet to take to get to this place."""
+        if len(self._done) >= self._end + len(self._scripts):
+            return  # the usual case for a question, which so needs no sorting
+        for step in self._steps():
+            if self._place_of_step(step) > place:
                 return
             if step not in self._done and (isinstance(step, int) or self._is_due(step, with_hidden)):
                 yield step
@@ -141,7 +150,7 @@ class Replayer:
         cell = self.cells[number - 1]
         return cell.kind == "code" and bool(cell.source.strip()) and not _ONLY_SELF_CHECK.fullmatch(cell.source)
 
-    def _take(self, kernel: Kernel, step: int | Script) -> bool:
+    def _take_step(self, kernel: Kernel, step: int | Script) -> bool:
         """Whether the kernel can go on to the next step."""
         if self._budget.left <= 0:
             return False
@@ -158,10 +167,12 @@ class Replayer:
             return True
         cell, budget, first_run = self.cells[number - 1], self._budget, number > self._reached
         if first_run and budget.for_cells <= 0 and not self._losses[number]:
-            self._losses[number], self._hurried_from = 1, min(number, self._hurried_from)
+            self._losses[number] = 1
+            self._first_cut_short = min(number, self._first_cut_short)
             cell.note = "Only this cell's definitions were run."
             self._note(f"The cells used their {budget.total / 2:g} seconds, so later ones gave only their definitions.")
-        whole, allowance = not self._losses[number], budget.cell_allowance(first_run)
+        whole = not self._losses[number]
+        allowance = budget.cell_allowance(first_run)
         try:
             if whole:
                 report = self._run_whole_cell(kernel, number, allowance, first_run)
@@ -170,9 +181,9 @@ class Replayer:
             else:
                 kernel.request(allowance, order("definitions", number, cell.source))
         except self.Lost as lost:
-            if not self._excuse((number, whole), lost):
+            if not self._drop_and_excuse((number, whole), lost):
                 if lost.cause == "time" and allowance < budget.timeout:
-                    self._hurried_from = min(number, self._hurried_from)
+                    self._first_cut_short = min(number, self._first_cut_short)
                 _, what = self._describe(lost, allowance)
                 self._lose_cell(number, what)
             return False
@@ -181,6 +192,7 @@ class Replayer:
         return True
 
     def _finish(self, kernel: Kernel) -> bool:
+        """The last step, which puts back overwritten definitions. Returns whether the kernel survived."""
         if self._losses[self._end] or (self._reached == self._end and not self._functions):
             return True
         try:
@@ -193,12 +205,16 @@ class Replayer:
         except Refused:
             pass
         except self.Lost as lost:
-            self._losses[self._end] += not self._excuse(self._end, lost)
+            if not self._drop_and_excuse(self._end, lost):
+                self._losses[self._end] += 1
             return False
         return True
 
-    def _excuse(self, step: object, lost: Any) -> bool:
-        """Drop the kernel. A death is charged only if it repeats, as the machine may have caused the first."""
+    def _drop_and_excuse(self, step: object, lost: Any) -> bool:
+        """Drop a lost kernel, and return whether the step is excused and may be tried again.
+
+        Only a step's first death is excused, since the machine may have caused it.
+        """
         self._drop_kernel()
         self._budget.charge_restart()
         excused = lost.cause == "death" and step not in self._excused

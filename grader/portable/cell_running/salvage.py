@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Callable, Iterator
 
-# Errors that come from being on another machine. At home, the rest of the cell ran.
-AWAY_FROM_HOME = (ImportError, OSError, EOFError)
+# These come from a missing package, file or keyboard. On the student's own machine, the rest of the cell ran.
+ERRORS_OF_THIS_MACHINE = (ImportError, OSError, EOFError)
 
 
 def statements_after(statements: list[ast.stmt], line: int) -> Iterator[ast.stmt]:

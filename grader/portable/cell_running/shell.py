@@ -1,4 +1,4 @@
-"""An IPython shell that runs a student's cells as well as they can be run away from home."""
+"""An IPython shell that runs a student's cells as well as they can be run on another machine than their own."""
 
 import ast
 import contextlib
@@ -10,6 +10,7 @@ import sys
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -17,16 +18,20 @@ from IPython.utils.text import LSString, SList
 
 from ..wire.calls import cell_filename, cell_of
 from ..wire.invoke import describe_error, seed_generators
+from .commands import skip_note
 from .definitions import Definitions
 from .paths import DataPaths
-from .salvage import AWAY_FROM_HOME, is_definition, only_adds_names, statements_after
+from .salvage import ERRORS_OF_THIS_MACHINE, is_definition, only_adds_names, statements_after
 from .stand_ins import install_stand_ins
 from .syntax import is_pasted_data, keeping_line_numbers, statements_of, syntax_error_in, without_syntax_errors
 
 _SKIPPED_COMMAND = re.compile(
     r"(^|[\s;&|/])(pip[\d.]*|conda|mamba|uv|apt|apt-get|brew|wget|curl|gdown|git|jupyter|pytest|check\.py)(\s|$)"
 )
+# These keep an error short enough to read on the feedback page.
 _ERRORS_SHOWN = 5
+_FRAMES_SHOWN = 8
+_LINE_CHARACTERS = 200
 
 
 class NotebookShell(InteractiveShell):
@@ -86,7 +91,8 @@ class NotebookShell(InteractiveShell):
         if result.error_in_exec and line:
             self._run_rest(source, line, result.error_in_exec)
         if syntax_errors:
-            return syntax_errors[0][1], syntax_errors[0][0]
+            line, text = syntax_errors[0]
+            return text, line
         return (describe_error(error), line) if error else None
 
     def run_definitions(self, number: int, source: str) -> None:
@@ -120,11 +126,12 @@ class NotebookShell(InteractiveShell):
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
         output = ""
         if skipped := _SKIPPED_COMMAND.search(cmd):
-            self.note(f"A {skipped[2]} command was skipped: nothing is installed, fetched or self-checked here.")
+            self.note(skip_note(skipped[2]))
         else:
             command = self.var_expand(cmd, depth=depth + 1)
-            pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
-            output = subprocess.run(command, shell=True, stderr=subprocess.STDOUT, errors="replace", **pipes).stdout
+            output = subprocess.run(
+                command, shell=True, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, errors="replace"
+            ).stdout
         return SList(output.splitlines()) if split else LSString(output)
 
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
@@ -134,12 +141,12 @@ class NotebookShell(InteractiveShell):
         if isinstance(error, SyntaxError):
             places.append((error.filename or "", error.lineno or 0))
         lines = [
-            f"Cell {cell_of(file)}, line {line}: {linecache.getline(file, line).strip()[:200]}"
+            f"Cell {cell_of(file)}, line {line}: {linecache.getline(file, line).strip()[:_LINE_CHARACTERS]}"
             for file, line in places
             if cell_of(file)
         ]
         text = describe_error(error)
-        self._showtraceback(type(error), text.partition(": ")[2], [*lines[-8:], text])
+        self._showtraceback(type(error), text.partition(": ")[2], [*lines[-_FRAMES_SHOWN:], text])
 
     def showsyntaxerror(self, *args: Any, **kwargs: Any) -> None:
         self.showtraceback()
@@ -166,15 +173,16 @@ class NotebookShell(InteractiveShell):
         kept, errors = without_syntax_errors(source, self.cell_number)
         lines = source.split("\n")
         for line, text in errors[:_ERRORS_SHOWN]:
-            place = f"Cell {self.cell_number}, line {line}: {lines[line - 1].strip()[:200]}"
+            place = f"Cell {self.cell_number}, line {line}: {lines[line - 1].strip()[:_LINE_CHARACTERS]}"
             self._showtraceback(SyntaxError, text.partition(": ")[2], [place, text])
         if kept.strip():
             self.note(f"Cell {self.cell_number} has a syntax error, so only its other statements were run.")
         return keeping_line_numbers(kept), errors
 
     def _run_rest(self, source: str, line: int, error: BaseException) -> None:
+        """Run what can still count of a cell after the line at which it raised."""
         rest = list(statements_after(statements_of(source, self.cell_number), line))
-        if isinstance(error, AWAY_FROM_HOME):
+        if isinstance(error, ERRORS_OF_THIS_MACHINE):
             note = f"Line {line} of cell {self.cell_number} cannot run here, so the cell went on without it."
         else:
             rest = [s for s in rest if is_definition(s) and only_adds_names(s, self.definitions.is_written)]

@@ -14,15 +14,22 @@ import numpy as np
 
 
 @contextlib.contextmanager
-def names_kept(namespace: dict[str, Any]) -> Iterator[None]:
-    """Afterwards each name is bound as it was, and each of the notebook's random generators is where it was."""
-    before = dict(namespace)
+def generators_kept(namespace: Mapping[str, Any]) -> Iterator[None]:
+    """Afterwards each of the notebook's own random generators is where it was."""
     with contextlib.ExitStack() as stack:
-        for value in before.values():
+        for value in namespace.values():
             if type(value) is np.random.Generator:
                 stack.callback(setattr, value.bit_generator, "state", value.bit_generator.state)
             elif type(value) is np.random.RandomState:
                 stack.callback(value.set_state, value.get_state(legacy=False))
+        yield
+
+
+@contextlib.contextmanager
+def names_kept(namespace: dict[str, Any]) -> Iterator[None]:
+    """Afterwards each name is bound as it was, and each of the notebook's random generators is where it was."""
+    before = dict(namespace)
+    with generators_kept(before):
         try:
             yield
         finally:

@@ -32,7 +32,9 @@ class OwnTemporaryFolder:
             self._copy_parents(shared, rest)
         elif below and exists(f"{shared}/{first}") and not exists(os.path.join(self._folder, first)):
             return path  # inside somebody else's folder, which the sandbox allows or refuses as it does any other
-        return os.path.join(self._folder, rest if rest != "." else "") + "/" * (rest != "." and path.endswith("/"))
+        if rest == ".":
+            return os.path.join(self._folder, "")
+        return os.path.join(self._folder, rest) + ("/" if path.endswith("/") else "")
 
     def resolve_in_command(self, command: str) -> str:
         return _PATH_IN_A_COMMAND.sub(lambda found: self.resolve(found[0]), command)

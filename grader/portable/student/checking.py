@@ -12,7 +12,7 @@ from .handout import PACKAGE, Handout
 
 
 def begin_marking(handout: Handout, arrangement: Arrangement) -> Marking:
-    return Marking(handout.examiners(arrangement.questions), arrangement, _excusing_student)
+    return Marking(handout.examiners(arrangement.questions), arrangement, _holding_if_check_fails)
 
 
 def try_public(marking: Marking, notebook: Notebook) -> list[Attempt]:
@@ -22,7 +22,7 @@ def try_public(marking: Marking, notebook: Notebook) -> list[Attempt]:
 
 
 @contextlib.contextmanager
-def _excusing_student(attempt: Attempt) -> Iterator[None]:
+def _holding_if_check_fails(attempt: Attempt) -> Iterator[None]:
     """The student's own errors arrive as outcomes, so an exception here is the check's fault."""
     try:
         yield

@@ -30,7 +30,10 @@ def cases_file(question: str) -> str:
 
 @dataclass(frozen=True)
 class Handout:
-    """A folder in format 1 runs its own copy of the self-check, so only its name and files are ever read here."""
+    """What `release.json` says of a released folder.
+
+    A folder in format 1 runs its own copy of the self-check, so only its name and files are ever read here.
+    """
 
     folder: Path
     assignment: str

@@ -13,8 +13,9 @@ from IPython import get_ipython
 from IPython.display import display
 
 from ..cell_running.peer_modules import install_peer_modules
+from ..cell_running.state import generators_kept
 from ..errors import UsageError
-from ..handles.figures import remember_figures
+from ..handles.figures import closing_new_figures, remember_figures
 from ..leakage import recorder
 from ..marking.examiner import Answer, Arrangement
 from ..marking.packages import undeclared_import_warnings
@@ -93,30 +94,17 @@ class NotebookCheck:
 @contextlib.contextmanager
 def _random_state_kept(namespace: Mapping[str, Any]) -> Iterator[None]:
     """Calls are seeded as in grading. What the notebook draws next must not depend on having been checked."""
-    own = [value for value in namespace.values() if type(value) in (np.random.Generator, np.random.RandomState)]
-    with contextlib.ExitStack() as stack:
+    with generators_kept(namespace), contextlib.ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
-        for generator in [np.random, *own]:
-            if isinstance(generator, np.random.Generator):
-                stack.callback(setattr, generator.bit_generator, "state", generator.bit_generator.state)
-            else:
-                stack.callback(generator.set_state, generator.get_state(legacy=False))
+        stack.callback(np.random.set_state, np.random.get_state(legacy=False))
         yield
 
 
 @contextlib.contextmanager
 def _figures_unshown() -> Iterator[None]:
     """A function that plots is called many times, and its figures would bury the verdict."""
-    plt: Any = sys.modules.get("matplotlib.pyplot")
-    earlier = set(plt.get_fignums()) if plt else set()
-
-    def close_new() -> None:
-        if pyplot := sys.modules.get("matplotlib.pyplot"):
-            for number in set(pyplot.get_fignums()) - earlier:
-                pyplot.close(number)
-
     with contextlib.ExitStack() as stack:
         if shell := get_ipython():
             stack.enter_context(mock.patch.object(shell.display_pub, "publish", lambda *args, **kwargs: None))
-        stack.callback(close_new)
+        stack.enter_context(closing_new_figures())
         yield

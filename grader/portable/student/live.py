@@ -4,6 +4,7 @@ import contextlib
 import io
 import traceback
 from collections.abc import Sequence
+from types import FrameType
 from typing import Any
 
 from ..cell_running.local_caller import LocalCaller
@@ -44,10 +45,7 @@ class LiveNotebook(LocalCaller):
             try:
                 self.namespace[attempt.result.id](*args)
             except Exception as error:
-                frames = [
-                    place for place in traceback.walk_tb(error.__traceback__) if place[0].f_globals is self.namespace
-                ]
-                lines.extend(traceback.StackSummary.extract(iter(frames[-1:])))
+                lines.extend(traceback.StackSummary.extract(iter(_students_frames(error, self.namespace)[-1:])))
 
         LocalCaller({"": traced}).ask([request_for("", [failure.case.args])])
         if lines and lines[0].line:
@@ -58,8 +56,11 @@ def waiting_sentence(error: Exception, namespace: dict[str, Any]) -> str:
     """Why a ready-made cell could not run yet."""
     if isinstance(error, NameError):
         return f"This cell is waiting for `{error.name}`, which an earlier cell defines once its answers are written."
-    own = [
-        frame.f_code.co_qualname for frame, _ in traceback.walk_tb(error.__traceback__) if frame.f_globals is namespace
-    ]
-    name = str(error) if own[-1:] in ([], ["<module>"]) else own[-1]
+    functions = [frame.f_code.co_qualname for frame, _ in _students_frames(error, namespace)]
+    # A stub raises in its own function. For a variable, the cell itself raises, and gives the name as the message.
+    name = functions[-1] if functions and functions[-1] != "<module>" else str(error)
     return f"This cell is waiting for `{name}`. Write that answer, and then run this cell again."
+
+
+def _students_frames(error: Exception, namespace: dict[str, Any]) -> list[tuple[FrameType, int]]:
+    return [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is namespace]

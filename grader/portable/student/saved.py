@@ -1,6 +1,5 @@
 """Finding and reading the student's saved notebook."""
 
-import contextlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,17 +21,19 @@ class Saved:
 def read_saved(handout: Handout, path: Path) -> Saved:
     """A named notebook, as an answer to the starter that it is most like."""
     cells = read_cells(path)
-    return _as_answer_to(handout, _starter_of(handout, path, cells), path, cells)
+    return Saved(path.resolve(), handout.arrange(_starter_of(handout, path, cells), cells))
 
 
 def find_saved(handout: Handout) -> list[Saved]:
     """For each starter, the folder's notebook that answers the most, and of equals the newest, as grading chooses."""
     candidates: dict[str, dict[Path, list[Cell]]] = {name: {} for name in handout.notebooks}
     for path in sorted(handout.folder.glob("*.ipynb")):
-        # A damaged file matters only if it is the one that is expected to hold the answers.
-        with contextlib.suppress(*([] if path.name in candidates else [UsageError])):
+        try:
             cells = read_cells(path)
             candidates[_starter_of(handout, path, cells)][path] = cells
+        except UsageError:
+            if path.name in candidates:  # a damaged file matters only if it is expected to hold the answers
+                raise
     found = []
     for name, notebooks in candidates.items():
         if not notebooks:
@@ -40,9 +41,10 @@ def find_saved(handout: Handout) -> list[Saved]:
         given = handout.starter(name)
         ranks = {path: (*_progress(handout, given, cells), path.stat().st_mtime) for path, cells in notebooks.items()}
         chosen = max(ranks, key=ranks.__getitem__)
-        found.append(_as_answer_to(handout, name, chosen, notebooks[chosen]))
+        saved = Saved(chosen.resolve(), handout.arrange(name, notebooks[chosen]))
         if others := [path.name for path in notebooks if path != chosen]:
-            found[-1].notes.append(f"This folder also holds {', '.join(others)}. Hand in {chosen.name}.")
+            saved.notes.append(f"This folder also holds {', '.join(others)}. Hand in {chosen.name}.")
+        found.append(saved)
     return found
 
 
@@ -64,10 +66,6 @@ def cells_in(notebook: bytes | str) -> list[Cell]:
         source = "".join(cell["source"]).replace("\r\n", "\n")
         cells.append(Cell(cell["cell_type"], source, id=str(cell.get("id", "")), grade_id=grade_id))
     return cells
-
-
-def _as_answer_to(handout: Handout, starter: str, path: Path, cells: list[Cell]) -> Saved:
-    return Saved(path.resolve(), handout.arrange(starter, cells))
 
 
 def _starter_of(handout: Handout, path: Path, cells: list[Cell]) -> str:

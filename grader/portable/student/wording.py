@@ -10,7 +10,7 @@ from ..results import Finding
 
 HIDDEN_CASES = "Grading also uses hidden cases, so passing the public ones does not promise full marks."
 
-# Colours of middle brightness, and no colour for text: the notebook's theme may be light or dark.
+# Each status's word, colour and sign. The colours are of middle brightness, as the theme may be light or dark.
 _LOOKS = {
     "passed": ("pass", "#2e9e4f", "✓"),
     "pending": ("note", "#3b82c4", "✎"),
@@ -36,7 +36,8 @@ def passes(attempt: Attempt) -> bool:
 
 def attempt_text(attempt: Attempt) -> str:
     result = attempt.result
-    lines = [f"{_LOOKS.get(result.status, _FAILED)[0]:<6}{result.id}: {_summary(attempt)}"]
+    word, _, _ = _LOOKS.get(result.status, _FAILED)
+    lines = [f"{word:<6}{result.id}: {_summary(attempt)}"]
     for label, text in _paragraphs(attempt):
         lines += textwrap.wrap(f"{label} {text}".strip(), 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
     if result.example:
@@ -91,10 +92,9 @@ def _paragraphs(attempt: Attempt) -> Iterator[tuple[str, str]]:
     if attempt.result.message and not attempt.result.message.endswith(_ADDS_NOTHING):
         yield "", attempt.result.message
     for finding in attempt.findings:
-        yield (
-            f"Leak ({finding.kind}{_place(finding.cell, finding.line)}):",
-            f"{finding.message} {finding.impact}".strip(),
-        )
+        place = _place(finding.cell, finding.line)
+        label = f"Leak ({finding.kind}, {place}):" if place else f"Leak ({finding.kind}):"
+        yield label, f"{finding.message} {finding.impact}".strip()
         if origin := _origin(finding):
             yield "Origin:", origin
         if finding.fix:
@@ -104,9 +104,11 @@ def _paragraphs(attempt: Attempt) -> Iterator[tuple[str, str]]:
 def _origin(finding: Finding) -> str:
     """A live notebook has no cell numbers, so there the line is only quoted."""
     place = _place(finding.origin.get("cell"), finding.origin.get("line")) if finding.origin else ""
-    where = ": ".join(filter(None, [place.removeprefix(", "), finding.origin_code.strip()]))
+    where = ": ".join(filter(None, [place, finding.origin_code.strip()]))
     return f"The leaking values first arise at {where}" if place else where
 
 
 def _place(cell: int | None, line: int | None) -> str:
-    return (f", cell {cell}" + (f", line {line}" if line else "")) if cell else ""
+    if not cell:
+        return ""
+    return f"cell {cell}, line {line}" if line else f"cell {cell}"

@@ -10,7 +10,7 @@ import psutil
 SYSTEM_REPORTS_SLEEP = sys.platform == "linux"
 
 _LOOKS = 10  # a second's worth: far longer than a scheduler keeps a process waiting that wants to run
-_ASLEEP_BELOW = 0.02  # of one core over those looks, which is what it would get with fifty rivals for each core
+_ASLEEP_BELOW = 0.02  # a process that wants to run gets this share of a core even with fifty rivals
 _FREE_CORE = 0.5  # with this much of a core idle, nobody was waiting for one
 
 
@@ -34,7 +34,8 @@ class Activity:
 
 def _cpu_seconds(pid: int) -> float:
     with contextlib.suppress(psutil.Error):
-        return float(sum(psutil.Process(pid).cpu_times()[:4]))
+        times = psutil.Process(pid).cpu_times()
+        return times.user + times.system + times.children_user + times.children_system
     return 0.0
 
 

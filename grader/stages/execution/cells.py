@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionComplete
 from nbformat import NotebookNode
 
-from grader.stages.execution.channel import Unreadable
+from grader.stages.execution.channel import BadMessage
 from grader.stages.execution.outputs import Outputs
 
 _REQUEST = {"msg_id": "cell"}  # one cell runs at a time, so every message belongs to it
@@ -35,10 +35,12 @@ class CellRunner:
 
     def run(self, number: int, source: str, outputs: Outputs) -> dict[str, Any]:
         """Run one cell, add what it shows to `outputs`, and return the content of the kernel's reply."""
-        driver = self._driver = self._driver or _Driver(
-            NotebookNode(cells=[None]), record_timing=False, iopub_timeout=10**6, log=_log
-        )
-        driver.kc, driver.outputs, self._number = self, outputs, number  # type: ignore[assignment]
+        if self._driver is None:
+            # The watchdog keeps the time, so nbclient's own limit is put out of reach.
+            self._driver = _Driver(NotebookNode(cells=[None]), record_timing=False, iopub_timeout=10**6, log=_log)
+        driver = self._driver
+        driver.kc = self  # type: ignore[assignment]
+        driver.outputs, self._number = outputs, number
         cell = NotebookNode(cell_type="code", source=source, metadata=NotebookNode())
         self._runner.get_loop().run_until_complete(driver.async_execute_cell(cell, 0))
         return driver.reply
@@ -72,4 +74,4 @@ class _Driver(NotebookClient):
                 raise CellExecutionComplete
             self.outputs.add(msg["msg_type"], msg["content"])
         except _WRONG_SHAPE as error:
-            raise Unreadable from error
+            raise BadMessage from error

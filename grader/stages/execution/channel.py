@@ -11,7 +11,7 @@ _SIZES = struct.Struct("!II")
 _PATIENCE = 0.1  # seconds between two looks at whether the other end is still there
 
 
-class Unreadable(Exception):
+class BadMessage(Exception):
     """The other end sent something that is not a message, or is too long."""
 
 
@@ -33,12 +33,12 @@ class Channel:
     def receive(self, longest_head: int = 2**32, longest_body: int = 2**32) -> tuple[dict[str, Any], bytes]:
         head_size, body_size = _SIZES.unpack(self._read(_SIZES.size))
         if head_size > longest_head or body_size > longest_body:
-            raise Unreadable
+            raise BadMessage
         message = self._read(head_size + body_size)
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(head := json.loads(bytes(message[:head_size])), dict):
                 return head, bytes(message[head_size:])
-        raise Unreadable
+        raise BadMessage
 
     def _read(self, size: int) -> memoryview:
         # Never more than was asked for, so that a forked copy of a kernel can take a turn at the same socket.

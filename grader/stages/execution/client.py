@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 from grader.portable.wire.calls import MAX_REPLY_BYTES
 from grader.stages.execution import scratch
 from grader.stages.execution.cells import CellRunner
-from grader.stages.execution.channel import Channel, Unreadable
+from grader.stages.execution.channel import BadMessage, Channel
 from grader.stages.execution.launcher import Launcher
 from grader.stages.execution.limits import MAX_OUTPUT_BYTES, START_SECONDS
 from grader.stages.execution.outputs import Outputs
 from grader.stages.execution.processes import LaunchFailure, last_words
 from grader.stages.execution.watchdog import Cause, Watchdog
 
-Answer = TypeVar("Answer")
+T = TypeVar("T")
 
 
 class KernelLost(Exception):
@@ -85,13 +85,13 @@ class Kernel:
     def _receive(self) -> tuple[dict[str, Any], bytes]:
         return self._channel.receive(MAX_OUTPUT_BYTES, MAX_REPLY_BYTES)
 
-    def _step(self, work: Callable[[], Answer], allowance: float) -> Answer:
+    def _step(self, work: Callable[[], T], allowance: float) -> T:
         self._watchdog.begin_step(allowance)
         try:
             return work()
         except EOFError:
             raise KernelLost(self._watchdog.cause) from None
-        except Unreadable:
+        except BadMessage:
             raise KernelLost("output") from None
         finally:
             self.seconds = self._watchdog.end_step()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from grader.portable.wire.calls import clean_text
+from grader.portable.wire.calls import MAX_ERROR_CHARACTERS, clean_text
 from grader.stages.execution.limits import (
     MAX_CELL_CHARACTERS,
     MAX_CELL_OUTPUTS,
@@ -11,6 +11,9 @@ from grader.stages.execution.limits import (
 )
 
 _RICH_TYPES = ("image/png", "image/jpeg", "image/svg+xml", "text/html", "text/markdown", "text/latex")
+# An error is shown in short, like the kernel's own rendering of it.
+_TRACEBACK_LINES = 20
+_ERROR_NAME_CHARACTERS = 100
 
 
 class Outputs:
@@ -31,8 +34,9 @@ class Outputs:
             name = "stderr" if content["name"] == "stderr" else "stdout"
             self.items.append({"output_type": kind, "name": name, "text": self._text(content["text"])})
         elif kind == "error":
-            lines = [clean_text(line, 1_000) for line in content["traceback"][:20]]
-            name, value = clean_text(content["ename"], 100), clean_text(content["evalue"], 1_000)
+            lines = [clean_text(line, MAX_ERROR_CHARACTERS) for line in content["traceback"][:_TRACEBACK_LINES]]
+            name = clean_text(content["ename"], _ERROR_NAME_CHARACTERS)
+            value = clean_text(content["evalue"], MAX_ERROR_CHARACTERS)
             self.room -= sum(map(len, lines))
             self.items.append({"output_type": kind, "ename": name, "evalue": value, "traceback": lines})
         else:

@@ -27,6 +27,8 @@ from grader.stages.execution.sandbox.confinement import adopt_orphans
 from grader.stages.execution.sandbox.consent import answer_request
 from grader.stages.execution.sandbox.planning import plan
 
+_POLL_MILLISECONDS = 20  # the longest that a kernel's death goes unnoticed
+
 
 def main(mode: str, *descriptors: str) -> None:
     """Become two supervisors for each launcher that connects. They share the pages of everything imported here."""
@@ -100,7 +102,8 @@ class _Supervisor:
                 os.close(grader)
                 theirs.close()
                 self.connection.send((os.getpid(), pid))
-                self.watch(pid, stack, socket.recv_fds(ours, 1, 1)[1])
+                _, consent, _, _ = socket.recv_fds(ours, 1, 1)  # empty if no filter asks for the supervisor's consent
+                self.watch(pid, stack, consent)
             finally:
                 _end_family(pid)
         self.connection.send("ended")
@@ -136,7 +139,7 @@ class _Supervisor:
         for descriptor in (self.connection.fileno(), *consent):
             poll.register(descriptor, select.POLLIN)
         while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-            for descriptor, event in poll.poll(20):
+            for descriptor, event in poll.poll(_POLL_MILLISECONDS):
                 if descriptor not in consent or not event & select.POLLIN:
                     return
                 answer_request(descriptor, pid, names)

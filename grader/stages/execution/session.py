@@ -1,4 +1,4 @@
-"""One submission's time with sandboxed kernels. `cell_running/questioning.py` has what the self-check shares."""
+"""Runs one submission in sandboxed kernels. Most of the logic is in `Questioner`, which the self-check uses too."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -46,6 +46,7 @@ class Session(Questioner):
         self, request: bytes, after: int | None, apart: bool, function: str = "", seconds: float | None = None
     ) -> bytes | Outcome:
         if apart and function and self.can_fork and not self._in_fork:
+            # The runs of an experiment share one copy of the kernel: see `kernel/sharing.py`.
             request, apart = order("shared", function, request), False
         return super()._request(request, after, apart, function, seconds)
 

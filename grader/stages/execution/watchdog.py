@@ -18,9 +18,12 @@ from grader.stages.execution.processes import KernelProcess, LaunchFailure, kill
 Cause = Literal["time", "memory", "disk", "processes", "output", "death"]
 
 _TICK = 0.1  # seconds between two looks at the kernel
-_LEAST_CHARGE = 0.02  # of wall time, so that a process stuck in the operating system still runs out
-_MOST_SPARED = MAX_PROCESSES // 2  # may outlive their cell, which leaves room for later cells and for experiments
-_MOST_PROCESSES = 2 * MAX_PROCESSES  # where the sandbox does not refuse them; each comes with a launcher on Windows
+# This share of the time on the clock is always charged, so that a process stuck in the operating system runs out too.
+_LEAST_CHARGE = 0.02
+# This many processes may outlive their cell. The other half is left for later cells and for experiments.
+_MOST_SPARED = MAX_PROCESSES // 2
+# The limit where no sandbox refuses new processes. It is doubled, since on Windows each comes with a launcher.
+_MOST_PROCESSES = 2 * MAX_PROCESSES
 
 
 class Watchdog:
@@ -109,6 +112,7 @@ class Watchdog:
             self._ended = True
 
     def _charge(self, family: dict[int, list[int]], elapsed: float) -> Cause | None:
+        """Add the time since the last look to the step. Returns "time" once the step has used its allowance."""
         computed, asleep = self._activity.since_last_look(family, elapsed)
         with self._lock:
             in_step = min(elapsed, time.monotonic() - self._began)
@@ -117,6 +121,7 @@ class Watchdog:
             return "time" if self._used > self._allowance else None
 
     def _excess(self, pids: list[int], spare_memory: int, spare_disk: int) -> Cause | None:
+        """The limit that these processes have passed by more than the spare amounts, if any."""
         if self._baseline is None:
             return None
         memory, disk = self._baseline

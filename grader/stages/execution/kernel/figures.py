@@ -1,4 +1,4 @@
-"""Showing a figure for less. Plots are the largest cost of a light notebook."""
+"""Showing a figure at a lower cost. Plots are the largest cost of a light notebook."""
 
 import functools
 import sys

@@ -69,7 +69,7 @@ class SharingActions(Actions):
             reply = self.watched(link.recv_bytes().decode(), link.recv_bytes())
             if os.getpid() != itself:  # a further copy, which the student's code has made
                 return
-            is_spent = _has_company() or (len(sys.modules) != modules and unknown_packages())
+            is_spent = _has_threads_or_children() or (len(sys.modules) != modules and unknown_packages())
             link.send_bytes(CHANGED + reply[1:] if is_spent else reply)
 
 
@@ -80,7 +80,7 @@ def unknown_packages() -> set[str]:
     return {top for top, module in unknown if inspect.getattr_static(module, "__file__", None)}
 
 
-def _has_company() -> bool:
+def _has_threads_or_children() -> bool:
     """Threads and processes that each run left would add up to their limits."""
     with contextlib.suppress(ChildProcessError):
         os.waitpid(-1, os.WNOHANG)

@@ -18,7 +18,9 @@ from grader.stages.execution.limits import DISK_HEADROOM, MAX_OPEN_FILES, Limits
 from grader.stages.execution.sandbox.syscalls import Filters
 
 _libc = ctypes.CDLL(None, use_errno=True)
+# These numbers are Linux's own, from prctl.h, capability.h and seccomp.h.
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER, _SET_NO_NEW_PRIVILEGES = 1, 36, 38
+_CAPABILITY_VERSION_3 = 0x20080522
 _CAP_DAC_READ_SEARCH = 1 << 2
 _NEW_LISTENER = 1 << 3
 _CREATE_LANDLOCK_RULESET = 444  # the same system call on every architecture
@@ -117,7 +119,7 @@ def _become(account: pwd.struct_passwd) -> None:
 
 
 def _drop_capabilities() -> None:
-    header, sets = struct.pack("Ii", 0x20080522, 0), ctypes.create_string_buffer(24)
+    header, sets = struct.pack("Ii", _CAPABILITY_VERSION_3, 0), ctypes.create_string_buffer(24)
     _checked(_libc.capget(header, sets))
     # Root may need this one to reach a Python in another user's home. Landlock still decides what is read.
     kept = struct.unpack_from("I", sets, 4)[0] & _CAP_DAC_READ_SEARCH
