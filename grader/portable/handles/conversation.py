@@ -1,7 +1,8 @@
 """What the test's end and the kernel's end have in common: taking turns, and putting objects into messages.
 
 A message is a request, or the answer to the latest one. Requests nest, as when the test calls a student's function,
-which calls back a function of the test's. Each message also carries what has changed in place since the last.
+which calls back a function of the test's. Each message also carries what has changed in place since the last one
+(see `links.py`), and *news*: a dict of whatever else has happened, such as printed text or rebound names.
 """
 
 import importlib
@@ -21,7 +22,7 @@ from .links import Links, can_change
 
 Transport = Callable[[bytes], bytes]  # sends a message, and returns the other side's next one
 
-_MAX_MESSAGE_BYTES = MAX_REPLY_BYTES - 2**20
+_MAX_MESSAGE_BYTES = MAX_REPLY_BYTES - 2**20  # leaves room for the order or reply that carries the message
 _MAX_NEW_LINKS = 20_000  # in one message; every link is looked at before each later message
 
 
@@ -45,6 +46,7 @@ class End:
         self.folder = ""  # while files are kept alike, paths in this folder become paths in the other side's
 
     def ask(self, request: str, *args: Any) -> Any:
+        """Send a request, and answer the other side's own requests until the answer comes. An error is raised here."""
         message = self._compose(request, args)
         while True:
             kind, body = self._receive(self.transport(message))
@@ -55,6 +57,7 @@ class End:
             message = self._answer(kind, body)
 
     def respond(self, message: bytes) -> bytes:
+        """The answer to one request of the other side."""
         return self._answer(*self._receive(message))
 
     def perform(self, request: str, *args: Any) -> Any:
@@ -160,12 +163,13 @@ class Writer(ExactEncoder):
             if not end.copies(value):
                 return end.describe(value, self)
             if len(self.new_links) < _MAX_NEW_LINKS:
-                self.new_links.append(number := next(end.counter))
+                number = next(end.counter)
+                self.new_links.append(number)
                 end.links.add(number, value)  # first, since it may hold itself
                 return ["linked", number, self._as_view(value, depth) or self.copy(value, depth)]
         if issubclass(kind, BaseException):
             return ["error", self.nodes(parts_of(value), depth)]
-        if issubclass(kind, type) and issubclass(value, BaseException):
+        if _is_error_class(value):
             bases = [] if value.__module__ == "builtins" else value.__bases__
             bases = [base for base in bases if issubclass(base, BaseException)]
             return ["error class", end.number_of(value), name_of(value), self.nodes(bases, depth)]
@@ -218,12 +222,12 @@ class Reader(ExactDecoder):
                 return end.folder + rest
             case ["error", parts]:
                 kind, *details = self.values(parts, depth)
-                if not (issubclass(type(kind), type) and issubclass(kind, BaseException)):
+                if not _is_error_class(kind):
                     raise ValueError("not an exception")
                 return twin_error(kind, *details)
             case ["error class", int(number), str(name), base_nodes]:
                 bases = self.values(base_nodes, depth)
-                if not all(issubclass(type(base), type) and issubclass(base, BaseException) for base in bases):
+                if not all(map(_is_error_class, bases)):
                     raise ValueError("not an exception")
                 if number in end.theirs and name.startswith("__main__:"):  # a library may have been imported since
                     return end.theirs[number]
@@ -232,3 +236,8 @@ class Reader(ExactDecoder):
             case ["object", *_]:
                 return end.stand_in(node, self)
         return super().tagged(node, depth)
+
+
+def _is_error_class(value: Any) -> bool:
+    # Unlike `isinstance`, this never reads `value.__class__`, which a handle or a student's object may forge.
+    return issubclass(type(value), type) and issubclass(value, BaseException)

@@ -22,6 +22,7 @@ import pandas as pd
 
 from ..wire.decoding import Decoder
 from ..wire.encoding import Encoder
+from ..wire.values import MAX_INTEGER_BITS
 from .formulas import build_formula, formula_tree
 
 OPTIONAL_LIBRARIES = ("torch", "sympy")  # their values are copied only for a test that has imported them
@@ -72,9 +73,8 @@ def is_tensor(value: Any) -> bool:
 
 
 def is_sparse(value: Any) -> bool:
-    return str(type(value).__module__).startswith("scipy.sparse") and bool(
-        _SPARSE_CLASS.fullmatch(type(value).__name__)
-    )
+    kind = type(value)
+    return str(kind.__module__).startswith("scipy.sparse") and bool(_SPARSE_CLASS.fullmatch(kind.__name__))
 
 
 def has_plain_form(kind: type) -> bool:
@@ -104,7 +104,7 @@ class ExactEncoder(Encoder):
     def copy(self, value: Any, depth: int) -> Any:
         """The tree for a copy of `value`, or None if it is not plain data."""
         kind = type(value)
-        if kind is str or (kind is int and value.bit_length() <= 1000):
+        if kind is str or (kind is int and value.bit_length() <= MAX_INTEGER_BITS):
             return value
         if kind in (tuple, list, dict, set):
             return super().tagged(value, depth)
@@ -177,7 +177,8 @@ class ExactEncoder(Encoder):
 class ExactDecoder(Decoder):
     max_items = ExactEncoder.max_items
     max_depth = ExactEncoder.max_depth
-    pandas_parts = -max_items  # the process is confined, and a list of many small tables is a fair answer
+    # The process is confined, and a list of many small tables is a fair answer.
+    max_pandas_parts = Decoder.max_pandas_parts + max_items
 
     def torch(self) -> Any:
         return sys.modules["torch"]

@@ -27,7 +27,7 @@ _BRIEF.maxstring = _BRIEF.maxother = 200
 _BRIEF.maxlist = _BRIEF.maxtuple = _BRIEF.maxdict = _BRIEF.maxset = 12
 
 
-def tree_of(script: Script) -> ast.Module:
+def tree_of_test(script: Script) -> ast.Module:
     """All of a test's code. Raises `SyntaxError`."""
     if not script.doctest:
         return parse(script.source)
@@ -83,14 +83,18 @@ class Execution:
         """Whether this text on standard error fails the test. Here it may be the student's, so it does not."""
         return False
 
-    def place_of(self, error: BaseException) -> tuple[Any, Any, bool]:
+    def where_raised(self, error: BaseException) -> tuple[Any, Any, bool]:
         """The cell and line at which the student's code raised, and whether that is because an answer is missing."""
         frames = list(traceback.walk_tb(error.__traceback__))
-        in_test = frames[-1][0].f_code.co_filename == self.filename
-        is_stub = type(error) is NotImplementedError and frames[-1][0].f_globals.get("__name__") == "__main__"
-        return (*innermost_cell_line(reversed(frames)), type(error) is NameError if in_test else is_stub)
+        raiser, _ = frames[-1]
+        if raiser.f_code.co_filename == self.filename:
+            is_missing = type(error) is NameError
+        else:
+            is_missing = type(error) is NotImplementedError and raiser.f_globals.get("__name__") == "__main__"
+        return (*innermost_cell_line(reversed(frames)), is_missing)
 
     def _run_source(self) -> Any:
+        """Run the test, and return the value of its last expression."""
         if self.script.doctest:
             for example in examples_in(self.script.source):
                 tree = ast.increment_lineno(parse(example.source), example.lineno)
@@ -113,8 +117,10 @@ class Execution:
     def _failure(self, error: BaseException) -> ScriptOutcome:
         frames = traceback.walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == self.filename]
-        script_line = error.line if isinstance(error, WrongOutput) else lines[-1] if lines else None
-        cell, line, is_missing = self.place_of(error)
+        script_line = lines[-1] if lines else None
+        if isinstance(error, WrongOutput):
+            script_line = error.line
+        cell, line, is_missing = self.where_raised(error)
         if is_missing:
             name = error.name if isinstance(error, NameError) else None
             message = f"The notebook does not define {name}." if name else "The answer is not written yet."

@@ -45,8 +45,10 @@ class Folder:
             if self.root.resolve() not in path.parents:
                 raise ValueError("a path outside the folder")
             with contextlib.suppress(OSError):
-                if content is False:
-                    path.rmdir() if path.is_dir() else path.unlink()
+                if content is False and path.is_dir():
+                    path.rmdir()
+                elif content is False:
+                    path.unlink()
                 elif content is True:
                     path.mkdir(parents=True, exist_ok=True)
                 else:

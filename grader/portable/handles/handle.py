@@ -50,7 +50,7 @@ class Handle:
         compares = name in COMPARING_METHODS or name in COMPARISONS
         attribute = self._script_end.ask("getattr", self, name)
         if compares and is_handle(attribute) and callable(attribute) and name not in self._script_end.script.methods:
-            return getattr(_needed(self), name)
+            return getattr(_plain_or_raise(self), name)
         return attribute
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -94,7 +94,7 @@ def handle_class(ancestry: tuple[str, ...], specials: tuple[str, ...], has_plain
     names = SPECIAL.intersection(specials)
     body: dict[str, Any] = {name: _method(_forward, name) for name in names - {"__hash__", "__eq__", "__ne__"}}
     body |= {name: _method(_calculate, name) for name in names & ARITHMETIC.keys()}
-    body |= {name: _method(_compare, name) for name in COMPARISONS.keys() - {"__eq__", "__ne__"}}
+    body |= {name: _method(_compare, name) for name in COMPARISONS - {"__eq__", "__ne__"}}
     body |= {"__doc__": _RemoteText(), "__module__": _RemoteText(ancestry[0].partition(":")[0])}
     if "__contains__" in names:
         body["__contains__"] = _contains
@@ -134,7 +134,7 @@ def _in_pieces(value: Handle) -> Any:
     return value if any(map(is_handle, pieces)) else (np.concatenate if is_array else pd.concat)(pieces)
 
 
-def _needed(handle: Handle) -> Any:
+def _plain_or_raise(handle: Handle) -> Any:
     if is_handle(data := plain(handle)):
         raise TypeError(f"the test needs plain data here, such as a number or an array, not a {type(handle).__name__}")
     return data
@@ -214,7 +214,7 @@ def _forward(handle: Handle, name: str, /, *args: Any, **keywords: Any) -> Any:
 
 def _compare(handle: Handle, name: str, other: Any) -> Any:
     # Two objects of the student's own class are compared by that class. Anything else is compared here, if it can be.
-    if not is_handle(other) or (_is_data(handle) and _is_data(other) and not _is_meant(handle, name)):
+    if not is_handle(other) or (_is_data(handle) and _is_data(other) and not _is_asked_for(handle, name)):
         left, right = plain(handle), plain(other)
         if not is_handle(left) and not is_handle(right):
             return getattr(operator, name)(left, right)
@@ -231,38 +231,46 @@ def _is_data(handle: Handle) -> bool:
     return any(name.startswith(("builtins:", "torch:Tensor", "numpy:")) for name in handle._ancestry[:-1])
 
 
-def _is_meant(handle: Handle, name: str) -> bool:
+def _is_asked_for(handle: Handle, name: str) -> bool:
+    """Whether the instructor's solution defines this operator, so that the student's own version is under test."""
     return name in handle._script_end.script.methods
 
 
 def _equals_everything(handle: Handle) -> bool:
+    """Whether the object's `__eq__` says yes even to a fresh object, which would pass any test."""
     try:
         answer = _forward(handle, "__eq__", object())
-        return answer is not NotImplemented and not (is_handle(answer) and _is_meant(handle, "__eq__")) and bool(answer)
+        return (
+            answer is not NotImplemented
+            and not (is_handle(answer) and _is_asked_for(handle, "__eq__"))
+            and bool(answer)
+        )
     except Exception:  # an honest __eq__ may well expect one of its own kind
         return False
 
 
 def _calculate(handle: Handle, name: str, other: Any) -> Any:
-    if is_handle(other) or _is_meant(handle, name):
+    if is_handle(other) or _is_asked_for(handle, name):
         return _forward(handle, name, other)
-    operation, in_place = ARITHMETIC[name], name == f"__i{ARITHMETIC[name]}__"
+    operation = ARITHMETIC[name]
+    in_place = name == f"__i{operation}__"
     if not in_place and not is_handle(data := plain(handle)):
-        return getattr(operator, f"__{operation}__")(*((other, data) if name == f"__r{operation}__" else (data, other)))
+        left, right = (other, data) if name == f"__r{operation}__" else (data, other)
+        return getattr(operator, f"__{operation}__")(left, right)
     if operation in _COMPARING_ARITHMETIC and not (in_place and "torch:Tensor" in handle._ancestry):
         return NotImplemented
     return _forward(handle, name, other)
 
 
 def _contains(handle: Handle, item: Any) -> bool:
-    if _is_meant(handle, "__contains__"):
+    if _is_asked_for(handle, "__contains__"):
         return bool(_forward(handle, "__contains__", item))
     data = plain(handle)
     return item in (iter(data) if is_handle(data) else data)
 
 
 def _as_array(handle: Handle, dtype: Any = None, copy: Any = None) -> np.ndarray:
-    data = _needed(handle)
+    data = _plain_or_raise(handle)
     return np.asarray(data.detach() if is_tensor(data) else data, dtype)
 
 

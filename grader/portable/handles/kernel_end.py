@@ -32,6 +32,7 @@ from .links import Links
 from .operations import run_special, specials_of
 
 _MAX_PRINTED = 1_000_000  # characters in one call
+_MAX_WARNINGS = 20  # in one call; a loop may give thousands that are alike
 _ABSTRACT_CLASSES = (numbers.Number, numbers.Real, numbers.Integral, abc.Mapping, abc.Sequence, abc.Set)
 _ABSENT = object()
 _NEEDS_NO_STATE: dict[str, Any] = {
@@ -87,7 +88,7 @@ class KernelEnd(End):
             warnings.catch_warnings(record=True, action="always") as warned,
         ):
             try:
-                return (_NEEDS_NO_STATE.get(request) or getattr(self, f"_{request}"))(*args)
+                return (_NEEDS_NO_STATE.get(request) or getattr(self, f"_on_{request}"))(*args)
             except BaseException as error:
                 frames = list(traceback.walk_tb(error.__traceback__))
                 is_stub = type(error) is NotImplementedError and frames[-1][0].f_globals is self.namespace
@@ -95,7 +96,8 @@ class KernelEnd(End):
                 raise
             finally:
                 if warned:
-                    self._news["warnings"] = tuple((warning.category, str(warning.message)) for warning in warned[:20])
+                    first = warned[:_MAX_WARNINGS]
+                    self._news["warnings"] = tuple((warning.category, str(warning.message)) for warning in first)
                 self._report_changed_objects()
 
     def news(self) -> dict[str, Any]:
@@ -193,37 +195,42 @@ class KernelEnd(End):
         """`value` is None to put the original back, and empty for `del`."""
         owner = pkgutil.resolve_name(owner_name)
         original = self._unpatched.setdefault((owner_name, name), (vars(owner)[name],) if name in vars(owner) else ())
-        if value := original if value is None else value:
+        if value is None:
+            value = original
+        if value:
             setattr(owner, name, value[0])
         elif name in vars(owner):
             delattr(owner, name)
 
-    def _name(self, name: str) -> tuple[Any, ...]:
+    # `perform` calls the methods below by the name of the test's request.
+
+    def _on_name(self, name: str) -> tuple[Any, ...]:
+        """The value in a tuple, which is empty if the notebook lacks the name."""
         self._read[name] = value = self.namespace.get(name, _ABSENT)
         return () if value is _ABSENT else (value,)
 
-    def _names(self) -> tuple[str, ...]:
+    def _on_names(self) -> tuple[str, ...]:
         return tuple(name for name in self.namespace if type(name) is str)
 
-    def _plain(self, value: Any) -> Any:
+    def _on_plain(self, value: Any) -> Any:
         try:
             data = plain_form(value)
         except TypeError:  # such as a formula with a symbol in it, which is no number
             return value
         return data.numpy() if is_tensor(data) and "torch" not in self.libraries else data
 
-    def _define(self, source: str, name: str, names: dict[str, Any]) -> Any:
+    def _on_define(self, source: str, name: str, names: dict[str, Any]) -> Any:
         scope = {"__builtins__": builtins, **self.namespace, **names}
         exec(source, scope)
         return scope[name]
 
-    def _run(self, statements: tuple[str, ...]) -> None:
+    def _on_run(self, statements: tuple[str, ...]) -> None:
         for statement in statements:
             with contextlib.suppress(Exception):
                 exec(statement, self.namespace)
 
-    def _end(self, statements: tuple[str, ...]) -> None:
-        self._run(statements)
+    def _on_end(self, statements: tuple[str, ...]) -> None:
+        self._on_run(statements)
         self.in_test = False
         self.links, self._read, self._unpatched = Links(), {}, {}
         self._until_the_end.close()

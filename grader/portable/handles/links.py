@@ -47,9 +47,12 @@ class Link:
     def overwrite(self, new: Any) -> None:
         """Give the object the contents that its twin now has."""
         value = self.value
-        if type(value) in _CONTAINERS:
+        if type(value) in (list, deque):
             value.clear()
-            (value.extend if type(value) in (list, deque) else value.update)(new)
+            value.extend(new)
+        elif type(value) in _CONTAINERS:
+            value.clear()
+            value.update(new)
         elif is_sparse(value):
             vars(value).update(vars(type(value)(new)))
         elif isinstance(value, pd.DataFrame | pd.Series):

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-COMPARISONS = {"__eq__": "__eq__", "__ne__": "__ne__", "__lt__": "__gt__", "__le__": "__ge__"}
-COMPARISONS |= {mirror: name for name, mirror in COMPARISONS.items()}
+COMPARISONS = {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"}
 
 _BINARY = "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift".split()  # noqa: SIM905
 ARITHMETIC = {f"__{side}{name}__": name for name in _BINARY for side in ("", "r", "i")}

@@ -8,7 +8,7 @@ import symtable
 from collections.abc import Collection, Iterator, Sequence
 
 from ..wire.scripts import Script
-from .execution import tree_of
+from .execution import tree_of_test
 from .given_checks import only_calls, part_of_the_tests, predicates_in
 from .handle import COMPARING_METHODS
 from .operations import ARITHMETIC, COMPARISONS
@@ -52,8 +52,8 @@ def prepare(steps: Sequence[str | Script], given_cells: Collection[str] = ()) ->
                 step,
                 inside=inside,
                 setup="\n".join([*setup, step.setup]).strip(),
-                student_names=tuple(sorted(needed & notebook.students | {*answers, *written, *step.student_names})),
-                shared_names=tuple(sorted((names.bound - names.imported) & shared | set(step.shared_names))),
+                student_names=tuple(sorted((needed & notebook.students) | {*answers, *written, *step.student_names})),
+                shared_names=tuple(sorted(((names.bound - names.imported) & shared) | set(step.shared_names))),
                 methods=tuple(dict.fromkeys([*methods, *step.methods])),
             )
         )
@@ -104,7 +104,10 @@ class _Notebook:
         for statement in tree.body:
             names = _Names(ast.Module([statement], []))
             self.students |= names.used & self._test_data
-            self._given = self._given | names.bound if is_given else self._given - names.bound
+            if is_given:
+                self._given |= names.bound
+            else:
+                self._given -= names.bound
             if is_given and (name := part_of_the_tests(statement, self._predicates, self._helpers)):
                 self._instructors[name] = [statement]
                 self._helpers.add(name)
@@ -114,7 +117,8 @@ class _Notebook:
                 self.students.add(name)
                 self._instructors.pop(name, None)
             self._add_imports(statement)
-            self._given_imports |= names.imported if is_given else set()
+            if is_given:
+                self._given_imports |= names.imported
 
     def imports_under_test(self, test: _Names) -> set[str]:
         """A test that uses nothing but what an answer imports is a test of that import."""
@@ -152,7 +156,9 @@ class _Notebook:
         if is_hidden_inside:
             statements += [node for name, node in self._kept_outside.items() if name in needed - self.students]
         unknown = needed - self.students - self._instructors.keys() - self._test_data - vars(builtins).keys()
-        return list(dict.fromkeys(map(ast.unparse, [*(self._star_imports if unknown else ()), *statements]))), needed
+        if unknown:  # these can only have come from an `import *`
+            statements = self._star_imports + statements
+        return list(dict.fromkeys(map(ast.unparse, statements))), needed
 
     def _add_imports(self, statement: ast.stmt) -> None:
         for single in _imports_in(statement):
@@ -168,7 +174,7 @@ class _Notebook:
 
 def _tree(step: str | Script) -> ast.Module:
     try:
-        return parse(step) if isinstance(step, str) else tree_of(step)
+        return parse(step) if isinstance(step, str) else tree_of_test(step)
     except (SyntaxError, ValueError):  # it fails when it runs, and says why
         return ast.Module([], [])
 
@@ -212,7 +218,9 @@ def _read_later(steps: Sequence[str | Script], trees: Sequence[ast.Module]) -> s
         for statement in tree.body:
             names = _Names(ast.Module([statement], []))
             if isinstance(step, str):
-                used |= names.used - bound - (set() if isinstance(statement, ast.Assign) else names.bound)
+                # A loop or a `with` may read what it has just bound. Only `x = x + 1` needs the earlier value.
+                own = set() if isinstance(statement, ast.Assign) else names.bound
+                used |= names.used - bound - own
             if isinstance(step, str) or (step.is_cell and not step.hidden):
                 bound |= names.bound
     return used

@@ -11,7 +11,7 @@ from unittest import mock
 from ..wire.scripts import Script, ScriptOutcome
 from ..wire.values import MAX_BYTES
 from .conversation import Transport
-from .execution import Execution, tree_of
+from .execution import Execution, tree_of_test
 from .handle import as_data, is_handle, is_instance, same, type_of
 from .names import USUAL_MODULES, MainModule, Names
 from .rewriting import Rewriter, imported_names, mentioned_names, parse, patched_attributes
@@ -63,6 +63,8 @@ class Tester:
 
 
 class _ThroughHandles(Execution):
+    """One run of a test whose global names are looked up in the kernel."""
+
     names: Names
 
     def __init__(self, script: Script, names: Names, end: ScriptEnd, files: Files | None) -> None:
@@ -72,7 +74,7 @@ class _ThroughHandles(Execution):
         self.interruptible = not end.apart
         generators = Generators()
         end.reporters.append(Libraries().report)
-        end.listeners.append(lambda news: self.notebook_printed.append(news["printed"]) if "printed" in news else None)
+        end.listeners.append(self._note_printed)
         if end.apart:
             end.reporters += [generators.report, self._patches.report]
         if files:
@@ -90,12 +92,13 @@ class _ThroughHandles(Execution):
         )
 
     def set_up(self) -> None:
-        self._tree = tree_of(self.script)
+        self._tree = tree_of_test(self.script)
         # The student's functions may rely on what a cell imports. The answer also brings the notebook's files.
         imports = [node for node in self._tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
-        if self._files or (imports and self.script.is_cell):
-            self._end.ask("run", tuple(map(ast.unparse, imports if self.script.is_cell else ())))
-        if _RUNS_CODE_BY_MAGIC.search(ast.unparse(self._tree) if "%" in self.script.source else ""):
+        repeated = tuple(map(ast.unparse, imports)) if self.script.is_cell else ()
+        if self._files or repeated:
+            self._end.ask("run", repeated)
+        if "%" in self.script.source and _RUNS_CODE_BY_MAGIC.search(ast.unparse(self._tree)):
             raise RuntimeError("this test's magic runs code in the kernel, so the whole test must run there")
         super().set_up()
         for name in self.script.student_names:
@@ -114,7 +117,7 @@ class _ThroughHandles(Execution):
         """nbgrader fails a cell that writes to standard error, and some tests rely on that."""
         return bool(text) and self.script.is_cell and bool(_COMPLAINS.search(self.script.source))
 
-    def place_of(self, error: BaseException) -> tuple[Any, Any, bool]:
+    def where_raised(self, error: BaseException) -> tuple[Any, Any, bool]:
         if error is self._end.latest_error:
             match self._end.raised_at:
                 case (int() | None as cell, int() | None as line, bool(is_stub)):
@@ -143,6 +146,10 @@ class _ThroughHandles(Execution):
             if _is_worth_sharing(own[name]):
                 self.names.share(name, own[name])
         return tuple(map(ast.unparse, repeated))
+
+    def _note_printed(self, news: dict[str, Any]) -> None:
+        if "printed" in news:
+            self.notebook_printed.append(news["printed"])
 
     def _keep_left_side(self, line: int, value: Any) -> Any:
         self.left_side = line, value

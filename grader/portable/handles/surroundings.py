@@ -77,7 +77,9 @@ class Patches:
         for (owner, name), told in self._told.items():
             if (value := vars(self._owners[owner]).get(name, _ABSENT)) is not told:
                 self._told[owner, name] = value
-                change = None if value is self._originals[owner, name] else () if value is _ABSENT else (value,)
+                change: tuple[Any, ...] | None = None  # puts the original back; see `KernelEnd._patch`
+                if value is not self._originals[owner, name]:
+                    change = () if value is _ABSENT else (value,)
                 news["patched"] = (*news.get("patched", ()), (owner, name, change))
 
     def undo(self) -> None:

@@ -9,13 +9,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .values import MAX_BYTES, MAX_COLUMNS, MAX_DEPTH, MAX_ITEMS, DataFile, Opaque, Refused
+from .values import (
+    MAX_BYTES,
+    MAX_COLUMNS,
+    MAX_DEPTH,
+    MAX_INTEGER_BITS,
+    MAX_ITEMS,
+    MAX_TYPE_NAME,
+    DataFile,
+    Opaque,
+    Refused,
+)
 
 _DTYPE = re.compile(r"\|[biu]1|<[iu][248]|<f(2|4|8|16)|<c(8|16|32)|<[Mm]8(\[(Y|M|W|D|h|m|s|ms|us|ns)\])?")
 # NumPy would also read "now", and warn of a time zone.
 _TIME = re.compile(r"NaT|-?\d{1,12}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?")
 _ZONE = re.compile(r"(?!dateutil)[A-Za-z][\w+-]{0,30}(/[\w+-]{1,30}){0,2}")  # pandas would also take a file's path
-_MAX_PANDAS_PARTS = 6 * MAX_COLUMNS  # pandas objects cost far more to build than their bytes suggest
+_MAX_COLLISIONS = 100  # numbers can be chosen to share a hash, which makes building a dict quadratic
+_MAX_DIMENSIONS = 8
 
 
 def decode(data: bytes, max_bytes: int = MAX_BYTES) -> Any:
@@ -28,6 +39,7 @@ class Decoder:
 
     max_items = MAX_ITEMS
     max_depth = MAX_DEPTH
+    max_pandas_parts = 6 * MAX_COLUMNS  # pandas objects cost far more to build than their bytes suggest
     pandas_parts = 0
 
     def read(self, data: bytes, max_bytes: int) -> Any:
@@ -58,7 +70,7 @@ class Decoder:
 
     def columns(self, nodes: list[Any], depth: int) -> list[Any]:
         self.pandas_parts += len(nodes) + 1
-        if self.pandas_parts > _MAX_PANDAS_PARTS:
+        if self.pandas_parts > self.max_pandas_parts:
             raise Refused("it holds too many columns")
         columns = self.values(nodes, depth)
         if any(column.ndim != 1 for column in columns):
@@ -75,7 +87,7 @@ class Decoder:
 
     def value(self, node: Any, depth: int) -> Any:
         if type(node) is not list:
-            if type(node) is dict or (type(node) is int and node.bit_length() > 1000):
+            if type(node) is dict or (type(node) is int and node.bit_length() > MAX_INTEGER_BITS):
                 raise ValueError("not a scalar")
             return node
         if depth > 2 * self.max_depth:
@@ -138,13 +150,12 @@ class Decoder:
             case ["file", str(name), int(size)]:
                 return DataFile(name, bytes(self.take(size)))
             case ["opaque", str(type_name)]:
-                return Opaque(type_name[:60])
+                return Opaque(type_name[:MAX_TYPE_NAME])
         raise ValueError("unknown tag")
 
     def keys(self, nodes: list[Any], depth: int) -> list[Any]:
         keys = self.values(nodes, depth)
-        # Numbers can be chosen to share a hash, which makes building a dict quadratic.
-        if len(keys) - len({hash(key) for key in keys}) > 100:
+        if len(keys) - len({hash(key) for key in keys}) > _MAX_COLLISIONS:
             raise ValueError("colliding keys")
         return keys
 
@@ -155,9 +166,9 @@ def _holds_objects(column: Any) -> bool:
 
 
 def _checked_shape(shape: list[Any]) -> list[int]:
-    # An empty array may claim any extent, and a check that loops over its rows would never end.
-    if any(type(n) is not int or n < 0 for n in shape[:9]) or len(shape) > 8:
+    if len(shape) > _MAX_DIMENSIONS or any(type(n) is not int or n < 0 for n in shape):
         raise ValueError("not a shape")
+    # An empty array may claim any extent, and a check that loops over its rows would never end.
     if math.prod(max(n, 1) for n in shape) > (MAX_ITEMS if 0 in shape else 16 * MAX_BYTES):
         raise ValueError("not a shape")
     return shape

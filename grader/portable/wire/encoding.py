@@ -14,9 +14,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .values import MAX_BYTES, MAX_COLUMNS, MAX_DEPTH, MAX_ITEMS, DataFile, Opaque, Refused
+from .values import (
+    MAX_BYTES,
+    MAX_COLUMNS,
+    MAX_DEPTH,
+    MAX_INTEGER_BITS,
+    MAX_ITEMS,
+    MAX_TYPE_NAME,
+    DataFile,
+    Opaque,
+    Refused,
+)
 
 _dump = json.JSONEncoder(separators=(",", ":")).encode
+_SHORT_TEXT = 64  # characters; longer text goes beside the tree, so that its commas do not count as the tree's parts
 
 
 def encode(value: Any, max_bytes: int = MAX_BYTES) -> bytes:
@@ -75,7 +86,7 @@ class Encoder:
         if isinstance(value, list | range):
             return ["list", self.nodes(value, depth)]
         if isinstance(value, str):
-            return str(value) if len(value) < 64 else ["text", self.buffer(value.encode("utf-8", "replace"))]
+            return str(value) if len(value) < _SHORT_TEXT else ["text", self.buffer(value.encode("utf-8", "replace"))]
         if isinstance(value, Mapping):
             return ["dict", self.keys(value.keys(), depth), self.nodes(value.values(), depth)]
         if isinstance(value, pd.DataFrame):
@@ -109,7 +120,7 @@ class Encoder:
         if isinstance(value, datetime.timedelta | np.timedelta64):
             return ["span", pd.Timedelta(value).value]
         if isinstance(value, numbers.Integral):
-            if int(value).bit_length() > 1000:
+            if int(value).bit_length() > MAX_INTEGER_BITS:
                 raise Refused("it holds an integer of more than 300 digits")
             return int(value)
         if isinstance(value, numbers.Real | Decimal):
@@ -126,7 +137,7 @@ class Encoder:
             return str(value)
         if type(value).__module__.startswith("scipy.sparse") and np.prod(value.shape) * 8 < self.max_bytes:
             return self.array(value.toarray(), depth)
-        return ["opaque", value.type_name if isinstance(value, Opaque) else type(value).__name__[:60]]
+        return ["opaque", value.type_name if isinstance(value, Opaque) else type(value).__name__[:MAX_TYPE_NAME]]
 
     def array(self, array: np.ndarray, depth: int) -> Any:
         if array.nbytes > self.max_bytes:

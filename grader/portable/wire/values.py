@@ -6,6 +6,8 @@ MAX_BYTES = 16 * 2**20
 MAX_ITEMS = 300_000
 MAX_DEPTH = 24
 MAX_COLUMNS = 5_000
+MAX_INTEGER_BITS = 1_000  # about 300 digits, which a float can still hold
+MAX_TYPE_NAME = 60  # characters
 
 
 class Refused(ValueError):

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from grader.authoring import Assignment, Data
-from grader.authoring.kinds import manual, tested
+from grader.authoring.kinds.manual import ManualQuestion
+from grader.authoring.kinds.tested import TestedQuestion
 from grader.authoring.question import Solution
 from grader.portable.handles.preparing import prepare
 from grader.portable.marking.examiner import Arrangement
@@ -19,7 +20,13 @@ from grader.stages.source_notebooks.files import sort_files
 from grader.stages.source_notebooks.handout import give_ids, layout_of, starter_text
 from grader.stages.source_notebooks.import_record import ImportRecord
 from grader.stages.source_notebooks.reading import notebook_files, read_notebooks
-from grader.stages.source_notebooks.records import ManualQuestion, SourceNotebook, SourceTest, TestedQuestion
+from grader.stages.source_notebooks.records import (
+    SourceCell,
+    SourceManualQuestion,
+    SourceNotebook,
+    SourceTest,
+    SourceTestedQuestion,
+)
 
 _PIP_NAMES = {"cv2": "opencv-python", "skimage": "scikit-image", "yaml": "pyyaml", "bs4": "beautifulsoup4"}
 _CLOCK = re.compile(r"\b(time|perf_counter|process_time|monotonic|timeit|default_timer)\(|%timeit")
@@ -35,7 +42,9 @@ class NotebookAssignment(Assignment):
         self.files = sort_files(folder, notebooks)
         super().__init__(_title(notebooks) or folder.name, setup="", data=self._data)
         self.name = folder.name
-        self.notebooks = {n.name if len(notebooks) > 1 else f"{self.name}.ipynb": n for n in notebooks}
+        self.notebooks = {notebook.name: notebook for notebook in notebooks}  # by the names that students see
+        if len(notebooks) == 1:
+            self.notebooks = {f"{self.name}.ipynb": notebooks[0]}
         self.solution_files = {name: path.read_bytes() for name, path in self.files.solution.items()}
         for name, notebook in self.notebooks.items():
             give_ids(notebook)
@@ -56,18 +65,7 @@ class NotebookAssignment(Assignment):
         return {name: starter_text(notebook) for name, notebook in self.notebooks.items()}
 
     def solved(self, answers: Mapping[str, Solution] | None = None) -> dict[str, list[Cell]]:
-        return {
-            name: [
-                Cell(
-                    cell.kind,
-                    (cell.starter or "") if cell.role == "test" else cell.solution,
-                    id=cell.id,
-                    grade_id=cell.grade_id,
-                )
-                for cell in notebook.cells
-            ]
-            for name, notebook in self.notebooks.items()
-        }
+        return {name: [_solved_cell(cell) for cell in notebook.cells] for name, notebook in self.notebooks.items()}
 
     def arrange(self, notebooks: Mapping[str, list[Cell]], data_note: str = "") -> list[Arrangement]:
         pairs = pair_notebooks(self.layouts, notebooks)
@@ -85,18 +83,18 @@ class NotebookAssignment(Assignment):
         return Data({name: file.read_bytes() for name, file in files.items()}, withheld=withheld)
 
     def _add_questions(self, notebook: SourceNotebook) -> None:
-        scripts = iter(self._scripts(notebook))
+        scripts = iter(self._scripts(notebook))  # in the order of the questions and their tests
         for question in notebook.questions:
             id, points, prompt = question.id, question.points, question.prompt
-            if isinstance(question, ManualQuestion):
-                self.add(manual.ManualQuestion(id=id, points=points, prompt=prompt, guidance=question.guidance))
+            if isinstance(question, SourceManualQuestion):
+                self.add(ManualQuestion(id=id, points=points, prompt=prompt, guidance=question.guidance))
                 continue
             tests = [
-                ScoredTest(next(scripts), t.points, t.message, t.success_message, t.scores_itself)
-                for t in question.tests
+                ScoredTest(next(scripts), test.points, test.message, test.success_message, test.scores_itself)
+                for test in question.tests
             ]
             whole = question.all_or_nothing
-            self.add(tested.TestedQuestion(id=id, points=points, prompt=prompt, tests=tests, all_or_nothing=whole))
+            self.add(TestedQuestion(id=id, points=points, prompt=prompt, tests=tests, all_or_nothing=whole))
 
     def _scripts(self, notebook: SourceNotebook) -> list[Script]:
         """Every test of the notebook, with the imports and helpers that it takes from the cells above it."""
@@ -104,9 +102,10 @@ class NotebookAssignment(Assignment):
         steps: list[str | Script] = []
         for cell in notebook.cells:
             if question := asked.get(cell):
-                inside = self.record.in_kernel.get(question.id, [])
+                in_kernel = self.record.in_kernel.get(question.id, [])
                 is_timed = _measures_time(question)
-                steps += [_script(test, notebook, is_timed or n in inside) for n, test in enumerate(question.tests, 1)]
+                for number, test in enumerate(question.tests, 1):
+                    steps.append(_script(test, notebook, inside=is_timed or number in in_kernel))
             elif cell.kind == "code":
                 steps.append(cell.solution)
         return prepare(steps, [cell.solution for cell in notebook.cells if cell.role != "answer"])
@@ -128,7 +127,12 @@ def pip_name(module: str) -> str:
     return _PIP_NAMES.get(module, module) if absent_modules([module]) else module
 
 
-def _measures_time(question: TestedQuestion) -> bool:
+def _solved_cell(cell: SourceCell) -> Cell:
+    source = (cell.starter or "") if cell.role == "test" else cell.solution
+    return Cell(cell.kind, source, id=cell.id, grade_id=cell.grade_id)
+
+
+def _measures_time(question: SourceTestedQuestion) -> bool:
     """From outside, a test of speed would also time the passing of values, and so fail right answers."""
     source = "\n".join(test.source for test in question.tests)
     return bool(_CLOCK.search(source) and _ASSERTS_ON_TIME.search(source))
@@ -137,12 +141,15 @@ def _measures_time(question: TestedQuestion) -> bool:
 def _script(test: SourceTest, notebook: SourceNotebook, inside: bool) -> Script:
     is_cell = notebook.format == "nbgrader"
     setup = notebook.seeding if "random.seed(" in notebook.seeding else ""  # a variable is read from the kernel
-    return Script(test.source, setup, {}, test.hidden, inside, test.compares_output, is_cell=is_cell)
+    return Script(test.source, setup, hidden=test.hidden, inside=inside, doctest=test.compares_output, is_cell=is_cell)
 
 
 def _seeding_cell(notebook: SourceNotebook) -> str:
+    """A first cell that makes the kernel seed itself before every later one, as otter does in grading."""
+    if not notebook.seeding:
+        return ""
     seed = f"lambda cell: exec({notebook.seeding!r}, globals())"
-    return notebook.seeding and f'get_ipython().events.register("pre_run_cell", {seed})'
+    return f'get_ipython().events.register("pre_run_cell", {seed})'
 
 
 def _title(notebooks: list[SourceNotebook]) -> str:

@@ -36,16 +36,12 @@ def expand_autotests(cells: list[SourceCell], folder: Path) -> None:
     code = [cell for cell in cells if cell.kind == "code"]
     if not (using := [cell for cell in code if _LINE.search(cell.solution)]):
         return
-    if stray := [cell for cell in using if not cell.metadata["nbgrader"].get("grade")]:
+    if stray := [cell for cell in using if not cell.nbgrader.get("grade")]:
         raise SourceFault.at(stray[0], "it has an AUTOTEST line, but is not marked as an autograder tests cell")
     if not (templates := nearest(TEMPLATES_FILE, folder)):
         raise SourceFault.at(using[0], f"its AUTOTEST lines need {TEMPLATES_FILE}, beside the notebook or above it")
     order = json.dumps([templates.read_text(encoding="utf-8-sig"), [(cell.number, cell.solution) for cell in code]])
-    key = hashlib.sha256(f"{order}{sys.executable}".encode())
-    for path in sorted(folder.rglob("[!.]*")):
-        if path.is_file() and path.suffix not in (".ipynb", ".pyc"):
-            key.update(path.read_bytes())
-    kept = platformdirs.user_cache_path("grader") / "autotests" / f"{key.hexdigest()}.json"
+    kept = _cache_file(order, folder)
     text = kept.read_text(encoding="utf-8") if kept.is_file() else _run_solution(order, folder, using[0])
     with contextlib.suppress(OSError):
         write_atomically(kept, text)
@@ -53,7 +49,16 @@ def expand_autotests(cells: list[SourceCell], folder: Path) -> None:
         cell.solution = source
 
 
+def _cache_file(order: str, folder: Path) -> Path:
+    key = hashlib.sha256(f"{order}{sys.executable}".encode())
+    for path in sorted(folder.rglob("[!.]*")):
+        if path.is_file() and path.suffix not in (".ipynb", ".pyc"):
+            key.update(path.read_bytes())
+    return platformdirs.user_cache_path("grader") / "autotests" / f"{key.hexdigest()}.json"
+
+
 def _run_solution(order: str, folder: Path, first: SourceCell) -> str:
+    """Run `_main` in a copy of the folder. `order` is the JSON of the templates and the cells."""
     with tempfile.TemporaryDirectory() as scratch:
         home = shutil.copytree(folder, Path(scratch, "home"), copy_function=shutil.copyfile)
         answer = Path(scratch, "answer.json")

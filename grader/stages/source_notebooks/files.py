@@ -33,9 +33,10 @@ class Files:
 
 
 def sort_files(folder: Path, notebooks: Sequence[SourceNotebook], own_folder: bool = True) -> Files:
-    """otter lists its files. nbgrader releases all, but here a file that only hidden code names stays hidden.
+    """Decide who gets each file. otter lists its files, and nbgrader releases all.
 
-    Unless the assignment has the folder to itself, a subfolder counts only if the notebooks name it.
+    A file that only hidden code names is kept back. Unless the assignment has the folder to itself, a subfolder counts
+    only if the notebooks name it.
     """
     files = Files()
     for notebook in notebooks:
@@ -54,7 +55,8 @@ def sort_files(folder: Path, notebooks: Sequence[SourceNotebook], own_folder: bo
             continue
         if _MARKER.search(path.read_bytes()) or (is_export and not _is_named(name, visible)):
             files.left_out.append(name)
-            files.solution |= {name: path} if _is_named(name, visible + hidden) else {}
+            if _is_named(name, visible + hidden):
+                files.solution[name] = path
         elif _is_named(name, visible) and _is_made_by_solution(name, notebooks):
             files.left_out.append(name)
         elif _is_named(name, hidden) and not _is_named(name, visible):
@@ -85,6 +87,7 @@ def _is_made_by_solution(name: str, notebooks: Sequence[SourceNotebook]) -> bool
 
 
 def _is_named(name: str, text: str) -> bool:
+    """Whether the text mentions this file by its name, or imports it as a module."""
     path = Path(name)
     as_module = rf"|\b(import|from)\s[\w., ]*\b{re.escape(path.stem)}\b" if path.suffix in (".py", "") else ""
     return path.stem in text and bool(re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w-]){as_module}", text))
@@ -95,14 +98,15 @@ def _listed(folder: Path, notebook: SourceNotebook, setting: str) -> Iterator[tu
     entries = notebook.settings.get(setting) or []
     for entry in map(str, entries if isinstance(entries, list) else [entries]):
         own_name = Path(os.path.abspath(folder / entry)).name
-        if not (paths := [path for path in (folder / entry, folder / own_name) if path.exists()]):
+        source = next((path for path in (folder / entry, folder / own_name) if path.exists()), None)
+        if source is None:
             notebook.remarks.append(f"{entry} is listed under `{setting}`, but there is no such file.")
-        elif paths[0].is_dir():
-            found = _beside(paths[0], Settings.read(None), lambda top: True)
+        elif source.is_dir():
+            found = _beside(source, Settings.read(None), lambda top: True)
             yield from ((f"{own_name}/{name}", path) for name, path in found)
-        elif paths[0].name != notebook.name:
-            inside = Path(os.path.relpath(paths[0], folder))
-            yield own_name if ".." in inside.parts else inside.as_posix(), paths[0]
+        elif source.name != notebook.name:
+            inside = Path(os.path.relpath(source, folder))
+            yield own_name if ".." in inside.parts else inside.as_posix(), source
 
 
 def _beside(folder: Path, settings: Settings, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, Path]]:

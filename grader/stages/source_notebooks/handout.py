@@ -9,7 +9,7 @@ from typing import Any
 from grader.portable.code_reading import names_in
 from grader.portable.marking.restoring.layout import Layout
 from grader.portable.marking.restoring.slots import Slot, digest
-from grader.stages.source_notebooks.records import ManualQuestion, SourceCell, SourceNotebook
+from grader.stages.source_notebooks.records import SourceCell, SourceManualQuestion, SourceNotebook
 
 _SELF_CHECK = """\
 # Run this cell first. Before you hand in, save the notebook and run `python check.py` in its folder.
@@ -31,6 +31,7 @@ def give_ids(notebook: SourceNotebook) -> None:
 def starter_text(notebook: SourceNotebook) -> str:
     """The text of the .ipynb file. It is built afresh, so it holds no output and nothing that was not chosen."""
     opening = SourceCell("code", "", _SELF_CHECK, id="self-check")
+    # A cell that the release adds, and so has no number, is left out if it is empty.
     cells = [_stored(cell) for cell in [opening, *notebook.released] if cell.number or cell.starter]
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     document = {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
@@ -44,24 +45,34 @@ def _stored(cell: SourceCell) -> dict[str, Any]:
         metadata["nbgrader"] = {name: value for name, value in metadata["nbgrader"].items() if name != "checksum"}
     if cell.role in ("locked", "test"):
         metadata |= {"editable": False, "deletable": False}
-    stored = {"cell_type": cell.kind, "id": cell.id, "metadata": metadata, "source": text.splitlines(keepends=True)}
+    stored: dict[str, Any] = {
+        "cell_type": cell.kind,
+        "id": cell.id,
+        "metadata": metadata,
+        "source": text.splitlines(keepends=True),
+    }
     if cell.kind == "code":
-        return stored | {"execution_count": None, "outputs": []}
-    return stored | ({"attachments": shown} if (shown := attachments_shown(cell, text)) else {})
+        stored |= {"execution_count": None, "outputs": []}
+    elif shown := _attachments_shown(cell, text):
+        stored["attachments"] = shown
+    return stored
 
 
-def attachments_shown(cell: SourceCell, text: str) -> dict[str, Any]:
-    """The cell's pictures that this part of its text shows."""
+def _attachments_shown(cell: SourceCell, text: str) -> dict[str, Any]:
+    """The pictures that this part of the cell's text shows. Any other may belong to the solution."""
     links = text.replace("%20", " ")
     return {
-        n: data for n, data in cell.attachments.items() if re.search(rf"attachment:{re.escape(n)}(?![\w.-])", links)
+        name: data
+        for name, data in cell.attachments.items()
+        if re.search(rf"attachment:{re.escape(name)}(?![\w.-])", links)
     }
 
 
 def layout_of(notebook: SourceNotebook, name: str, earlier_cells: Collection[str]) -> Layout:
+    """The layout by which a student's version is read. `earlier_cells` are digests of cells in older releases."""
     cells = notebook.released
     tested = notebook.tested
-    manual = [question for question in notebook.questions if isinstance(question, ManualQuestion)]
+    manual = [question for question in notebook.questions if isinstance(question, SourceManualQuestion)]
     # A layout goes to students, so it names only those of the solution's variables that they can see anyway.
     texts = [*(cell.starter or "" for cell in cells), *(t.source for q in tested for t in q.tests if not t.hidden)]
     public = set(re.findall(r"\w+", " ".join(texts)))

@@ -6,12 +6,12 @@ import dataclasses
 from grader.portable.code_reading import first_line, statements
 from grader.stages.source_notebooks.nbgrader_settings import Settings
 from grader.stages.source_notebooks.records import (
-    ManualQuestion,
     SourceCell,
     SourceFault,
+    SourceManualQuestion,
     SourceNotebook,
     SourceTest,
-    TestedQuestion,
+    SourceTestedQuestion,
     read_points,
 )
 from grader.stages.source_notebooks.regions import Markers
@@ -21,11 +21,12 @@ _MISSPELT = r"|(?i:^\s*#+\s*{}[ _]+hidden[ _]+tests?\W*$)"
 
 
 def read_nbgrader(name: str, cells: list[SourceCell], settings: Settings) -> SourceNotebook:
+    """Give each cell its role and its starter text, and make a question of each cell that is graded."""
     _refuse_release(cells, settings)
     notebook = SourceNotebook(name, "nbgrader", cells, [])
     latest_text = prompt = ""
     for cell in cells:
-        flags = cell.metadata.get("nbgrader", {})
+        flags = cell.nbgrader
         cell.starter = _starter_text(cell, settings)
         if flags.get("solution"):
             cell.role, prompt = "answer", latest_text
@@ -43,15 +44,17 @@ def read_nbgrader(name: str, cells: list[SourceCell], settings: Settings) -> Sou
 
 def _refuse_release(cells: list[SourceCell], settings: Settings) -> None:
     """nbgrader gives each cell a checksum when it takes the solutions out."""
-    answers = [cell for cell in cells if cell.metadata["nbgrader"].get("solution")]
+    answers = [cell for cell in cells if cell.nbgrader.get("solution")]
     emptied = [cell for cell in answers if settings.stub(cell.kind).split("\n")[0] in cell.solution]
     has_markers = any(settings.solution.regions(cell.solution, cell) for cell in answers)
-    if emptied and not has_markers and all("checksum" in cell.metadata["nbgrader"] for cell in answers):
+    if emptied and not has_markers and all("checksum" in cell.nbgrader for cell in answers):
         raise SourceFault.at(emptied[0], "its solution is gone, so nbgrader released this notebook: give the source")
 
 
 def _starter_text(cell: SourceCell, settings: Settings) -> str:
-    flags, text, stub = cell.metadata.get("nbgrader", {}), cell.solution, settings.stub(cell.kind)
+    """The cell as students get it: without its solution, its hidden tests and its mark scheme."""
+    flags, text = cell.nbgrader, cell.solution
+    stub = settings.stub(cell.kind)
     hidden_tests = _hidden_markers(cell, settings)
     if hidden_tests.regions(text, cell) and not flags.get("grade") and settings["ClearHiddenTests.enforce_metadata"]:
         raise SourceFault.at(cell, "it has hidden tests, but is not marked as an autograder tests cell")
@@ -66,7 +69,7 @@ def _starter_text(cell: SourceCell, settings: Settings) -> str:
 
 def _hidden_markers(cell: SourceCell, settings: Settings) -> Markers:
     markers = settings.hidden_tests
-    if not cell.metadata.get("nbgrader", {}).get("grade"):
+    if not cell.nbgrader.get("grade"):
         return markers
     begin, end = markers.begin + _MISSPELT.format("begin"), markers.end + _MISSPELT.format("end")
     return dataclasses.replace(markers, begin=begin, end=end)
@@ -79,11 +82,14 @@ def _refuse_unfit_id(cell: SourceCell, notebook: SourceNotebook) -> None:
         raise SourceFault.at(cell, f"an earlier graded cell has the same id, {cell.grade_id}")
 
 
-def _question(cell: SourceCell, prompt: str, settings: Settings) -> TestedQuestion | ManualQuestion:
-    points = read_points(cell.metadata["nbgrader"].get("points") or 0, cell)
+def _question(cell: SourceCell, prompt: str, settings: Settings) -> SourceTestedQuestion | SourceManualQuestion:
+    points = read_points(cell.nbgrader.get("points") or 0, cell)
     if cell.role == "test":
-        return TestedQuestion(cell.grade_id, points, prompt, cell, _tests(cell, points, settings), all_or_nothing=True)
-    guidance, is_task = settings.mark_scheme.contents(cell.solution, cell), cell.role != "answer"
+        return SourceTestedQuestion(
+            cell.grade_id, points, prompt, cell, _tests(cell, points, settings), all_or_nothing=True
+        )
+    is_task = cell.role != "answer"
+    guidance = settings.mark_scheme.contents(cell.solution, cell)
     answer = settings.mark_scheme.replace(cell.solution, cell)
     if is_task:
         prompt = cell.with_pictures(cell.starter or "")
@@ -91,7 +97,9 @@ def _question(cell: SourceCell, prompt: str, settings: Settings) -> TestedQuesti
         guidance.append(f"```python\n{answer}\n```")
     else:
         guidance += settings.solution.contents(answer, cell) or [answer]
-    return ManualQuestion(cell.grade_id, points, prompt, [cell], cell.with_pictures("\n\n".join(guidance)), is_task)
+    return SourceManualQuestion(
+        cell.grade_id, points, prompt, [cell], cell.with_pictures("\n\n".join(guidance)), is_task
+    )
 
 
 def _tests(cell: SourceCell, points: float, settings: Settings) -> list[SourceTest]:
@@ -99,20 +107,35 @@ def _tests(cell: SourceCell, points: float, settings: Settings) -> list[SourceTe
     text = settings.mark_scheme.replace(cell.solution, cell)
     if not statements(text) and statements(text.lstrip()):  # IPython used to overlook an indented first line
         text = text.lstrip()
-    lines, body = text.split("\n"), statements(text)
-    cut = len(lines)
-    if regions := [*_hidden_markers(cell, settings).regions(text, cell), *settings.solution.regions(text, cell)]:
-        begins = min(region.start for region in regions)
-        around = [first_line(part) - 1 for part in body if (part.end_lineno or 0) > begins]
-        cut = min([begins, *around]) if body and not text.lstrip().startswith("%%") else 0
-    parts = [("\n".join(lines[:cut]), False), ("\n".join(lines[cut:]), True)]
-    tests = [SourceTest(source, 0.0, hidden) for source, hidden in parts if _has_code(source)] or [SourceTest("", 0.0)]
+    lines = text.split("\n")
+    cut = _first_hidden_line(text, cell, settings)
+    public = SourceTest("\n".join(lines[:cut]), 0.0)
+    hidden = SourceTest("\n".join(lines[cut:]), 0.0, hidden=True)
+    tests = [test for test in (public, hidden) if _has_code(test.source)] or [SourceTest("", 0.0)]
     tests[-1].points = points
-    # As in Jupyter, a semicolon keeps the last value from being shown, and so from being taken as the score.
-    if body and isinstance(last := body[-1], ast.Expr):
-        rest = lines[(last.end_lineno or 1) - 1].encode()[last.end_col_offset :]
-        tests[-1].scores_itself = not rest.lstrip().startswith(b";")
+    tests[-1].scores_itself = _shows_last_value(text)
     return tests
+
+
+def _first_hidden_line(text: str, cell: SourceCell, settings: Settings) -> int:
+    """The index of the line at which the hidden part starts. A statement is hidden whole if any of it is."""
+    regions = [*_hidden_markers(cell, settings).regions(text, cell), *settings.solution.regions(text, cell)]
+    if not regions:
+        return len(text.split("\n"))
+    if not statements(text) or text.lstrip().startswith("%%"):
+        return 0  # such a cell cannot be cut in two
+    marker = min(region.start for region in regions)
+    reaching_past = [statement for statement in statements(text) if (statement.end_lineno or 0) > marker]
+    return min([marker, *(first_line(statement) - 1 for statement in reaching_past)])
+
+
+def _shows_last_value(text: str) -> bool:
+    """As in Jupyter, a semicolon keeps the last value from being shown, and so from being taken as the score."""
+    body = statements(text)
+    if not body or not isinstance(last := body[-1], ast.Expr):
+        return False
+    last_line = text.split("\n")[(last.end_lineno or 1) - 1].encode()  # the parser counts columns in bytes
+    return not last_line[last.end_col_offset :].lstrip().startswith(b";")
 
 
 def _has_code(source: str) -> bool:

@@ -1,5 +1,7 @@
-"""Reading an otter master notebook, whose raw cells open and close blocks: a question, and in it a prompt, a
-solution and tests."""
+"""Reading an otter master notebook.
+
+Its raw cells open and close blocks: a question, and within that a prompt, a solution and tests.
+"""
 
 import dataclasses
 import re
@@ -12,11 +14,11 @@ from grader.portable.code_reading import names_in, statements
 from grader.stages.source_notebooks.otter_lines import has_solution_markers, starter_code, without_ignored_lines
 from grader.stages.source_notebooks.otter_tests import read_tests, read_yaml
 from grader.stages.source_notebooks.records import (
-    ManualQuestion,
     SourceCell,
     SourceFault,
+    SourceManualQuestion,
     SourceNotebook,
-    TestedQuestion,
+    SourceTestedQuestion,
     read_points,
 )
 
@@ -28,6 +30,7 @@ _FENCED = re.compile(r"^[ \t]*```otter[ \t]*\n(.*?)^[ \t]*```[ \t]*$", re.MULTIL
 _MISPLACED = re.compile(r"\s*# (ASSIGNMENT CONFIG|(BEGIN|END) (QUESTION|TESTS|SOLUTION|PROMPT))[ \t]*(\n|\Z)")
 _OPENING = "# Initialize Otter\nimport otter\ngrader = otter.Notebook()"
 _NOT_APPLIED = ("score_threshold", "points_possible", "plugins", "grade_from_log")
+_POINTS_DIGITS = 6  # so that three tests of a third of a point add up to exactly 1
 
 
 @dataclass
@@ -41,7 +44,7 @@ class _Block:
 
 
 def read_otter(name: str, cells: list[SourceCell], folder: Path) -> SourceNotebook:
-    cells = [cell for cell in unfenced(cells) if not IGNORED_CELL.match(cell.solution)]
+    cells = [cell for cell in _unfenced(cells) if not IGNORED_CELL.match(cell.solution)]
     notebook = SourceNotebook(name, "otter", [], [], _read_settings(cells, folder))
     question = None
     for cell, block in _in_blocks(cells):
@@ -53,22 +56,22 @@ def read_otter(name: str, cells: list[SourceCell], folder: Path) -> SourceNotebo
         elif question and block == "tests":
             question.tests.append(cell)
         else:
-            _prepare(cell, block, notebook.settings)
+            _set_starter_and_role(cell, block, notebook.settings)
             (question or notebook).cells.append(cell)
     if not any("otter.Notebook(" in (cell.starter or "") for cell in notebook.cells):
         notebook.cells.insert(0, SourceCell("code", _OPENING, _OPENING))
     _add_seeding(notebook)
-    stated = notebook.settings | section(notebook.settings, "generate")
+    stated = notebook.settings | _group_of_settings(notebook.settings, "generate")
     notebook.remarks += [f"otter's setting `{name}` is not applied." for name in _NOT_APPLIED if stated.get(name)]
     return notebook
 
 
-def section(settings: dict[str, Any], name: str) -> dict[str, Any]:
+def _group_of_settings(settings: dict[str, Any], name: str) -> dict[str, Any]:
     """A group of settings. Many may also be just `true` or `false`."""
     return settings[name] if isinstance(settings.get(name), dict) else {}
 
 
-def unfenced(cells: list[SourceCell]) -> Iterator[SourceCell]:
+def _unfenced(cells: list[SourceCell]) -> Iterator[SourceCell]:
     """Editors without raw cells put the same text in Markdown, between ```otter and ```."""
     for cell in cells:
         if cell.kind != "markdown" or not re.search(r"(?m)^\s*```otter\s*$", cell.solution):
@@ -93,7 +96,7 @@ def _read_settings(cells: list[SourceCell], folder: Path) -> dict[str, Any]:
                     raise SourceFault.at(cell, f"its config_file, {file}, is missing")
                 settings |= read_yaml(paths[0].read_text(encoding="utf-8-sig"), cell)
             for name, value in own.items():
-                settings[name] = section(settings, name) | value if isinstance(value, dict) else value
+                settings[name] = _group_of_settings(settings, name) | value if isinstance(value, dict) else value
     return settings
 
 
@@ -112,7 +115,8 @@ def _in_blocks(cells: list[SourceCell]) -> Iterator[tuple[SourceCell, str]]:
                 yield cell, inside
             continue
         verb, block = marker[1].lower(), marker[2].lower()
-        if inside != (block if verb == "end" else "" if block == "question" else "question"):
+        parent = "" if block == "question" else "question"
+        if inside != (block if verb == "end" else parent):
             where = f"the {inside.upper()} block from cell {blocks[-1][1].number} is" if blocks else "no question is"
             raise SourceFault.at(cell, f"{verb.upper()} {block.upper()} cannot come here, where {where} open")
         blocks = [*blocks, (block, cell)] if verb == "begin" else blocks[:-1]
@@ -123,7 +127,7 @@ def _in_blocks(cells: list[SourceCell]) -> Iterator[tuple[SourceCell, str]]:
         raise SourceFault.at(cell, f"BEGIN {block.upper()} has no END {block.upper()}")
 
 
-def _prepare(cell: SourceCell, block: str, settings: dict[str, Any]) -> None:
+def _set_starter_and_role(cell: SourceCell, block: str, settings: dict[str, Any]) -> None:
     """Decide what students get of a cell, and whose it is."""
     cell.solution = cell.starter = without_ignored_lines(cell)
     if block == "solution" and cell.kind != "code" and "otter_include" not in cell.metadata.get("tags", []):
@@ -139,35 +143,32 @@ def _prepare(cell: SourceCell, block: str, settings: dict[str, Any]) -> None:
 
 
 def _add_question(block: _Block, notebook: SourceNotebook) -> None:
+    """Add the block's cells, and its questions. One with both tests and `manual: true` becomes two."""
     config, cells = block.config, block.cells
     if not (name := str(config.get("name") or "")):
         raise SourceFault.at(block.opening, "the question has no name")
     if any(question.id == name for question in notebook.questions):
         raise SourceFault.at(block.opening, f"an earlier question is also named {name}")
     texts = [cell for cell in cells if cell.kind == "markdown" and cell.starter and cell.role != "answer"]
-    prompt, points = "\n\n".join(cell.with_pictures(cell.solution) for cell in texts), 0.0
+    prompt = "\n\n".join(cell.with_pictures(cell.solution) for cell in texts)
     # Where students have nothing to fill in, an untouched notebook may still deserve the marks.
-    is_task = not any(c.starter != c.solution or (c.role, c.kind) == ("answer", "markdown") for c in cells)
+    is_task = not any(map(_is_to_fill_in, cells))
     if config.get("manual"):
         _add_room_to_answer(cells)
-    _free_scaffolding(cells)
+    _open_placeholder_cells(cells)
     notebook.cells += cells
+
+    points = 0.0
     if block.tests:
-        by_output = section(notebook.settings, "tests").get("ok_format", True)
-        tests = read_tests(block.tests, config.get("points"), block.opening, by_output)
-        points = round(sum(test.points for test in tests), 6)
-        call = f'grader.check("{name}")' if config.get("check_cell", True) else ""
-        notebook.cells.append(check := SourceCell("code", call, call))
-        notebook.questions.append(
-            TestedQuestion(name, points, prompt, check, tests, bool(config.get("all_or_nothing")))
-        )
+        tested = _tested_question(block, name, prompt, notebook.settings)
+        notebook.cells.append(tested.place)
+        notebook.questions.append(tested)
+        points = tested.points
     if config.get("manual"):
-        stated = config.get("points") or 0
-        left = 0.0 if block.tests and isinstance(stated, list | dict) else read_points(stated, block.opening) - points
-        answers = [cell for cell in cells if cell.role == "answer"]
         id = f"{name}-manual" if block.tests else name
-        left = max(round(left, 6), 0.0)
-        notebook.questions.append(ManualQuestion(id, left, prompt, answers, _model_answer(cells), is_task))
+        left = _points_left(block, points)
+        answers = [cell for cell in cells if cell.role == "answer"]
+        notebook.questions.append(SourceManualQuestion(id, left, prompt, answers, _model_answer(cells), is_task))
         points += left
     elif not block.tests:
         notebook.remarks.append(f"{name} is not graded, as it has no tests and is not `manual: true`.")
@@ -175,15 +176,36 @@ def _add_question(block: _Block, notebook: SourceNotebook) -> None:
         texts[-1].starter = f"{texts[-1].starter}\n\n_Points:_ {points:g}"
 
 
-def _free_scaffolding(cells: list[SourceCell]) -> None:
+def _is_to_fill_in(cell: SourceCell) -> bool:
+    return cell.starter != cell.solution or (cell.role == "answer" and cell.kind == "markdown")
+
+
+def _tested_question(block: _Block, name: str, prompt: str, settings: dict[str, Any]) -> SourceTestedQuestion:
+    by_output = _group_of_settings(settings, "tests").get("ok_format", True)
+    tests = read_tests(block.tests, block.config.get("points"), block.opening, by_output)
+    points = round(sum(test.points for test in tests), _POINTS_DIGITS)
+    call = f'grader.check("{name}")' if block.config.get("check_cell", True) else ""
+    all_or_nothing = bool(block.config.get("all_or_nothing"))
+    return SourceTestedQuestion(name, points, prompt, SourceCell("code", call, call), tests, all_or_nothing)
+
+
+def _points_left(block: _Block, for_tests: float) -> float:
+    """What a person can give, once the tests have had their share of the question's points."""
+    stated = block.config.get("points") or 0
+    if block.tests and isinstance(stated, list | dict):  # these give points test by test
+        return 0.0
+    return max(round(read_points(stated, block.opening) - for_tests, _POINTS_DIGITS), 0.0)
+
+
+def _open_placeholder_cells(cells: list[SourceCell]) -> None:
     """A given cell such as `x = None` is the students' to edit, if the solution's `x` has no place in the starter."""
-    homeless: set[str] = set()
+    without_a_place: set[str] = set()
     for cell in cells:
         if cell.role == "answer" and cell.kind == "code":
             solved = names_in(cell.solution)
-            homeless |= solved.binds - solved.needs - names_in(cell.starter or "").binds
+            without_a_place |= solved.binds - solved.needs - names_in(cell.starter or "").binds
     for cell in cells:
-        if cell.role == "given" and names_in(cell.solution).binds & homeless:
+        if cell.role == "given" and names_in(cell.solution).binds & without_a_place:
             cell.role = "answer"
 
 
@@ -205,12 +227,13 @@ def _model_answer(cells: list[SourceCell]) -> str:
 
 def _add_seeding(notebook: SourceNotebook) -> None:
     """otter seeds before every cell in grading: either the two global generators, or a variable of the notebook."""
-    seed, generate = section(notebook.settings, "seed"), section(notebook.settings, "generate")
+    seed, generate = _group_of_settings(notebook.settings, "seed"), _group_of_settings(notebook.settings, "generate")
     variable = seed.get("variable") or generate.get("seed_variable")
     values = [seed.get("autograder_value"), generate.get("seed"), notebook.settings.get("seed")]
     if (value := next((value for value in values if isinstance(value, int)), None)) is not None:
         generators = f'__import__("numpy").random.seed({value}); __import__("random").seed({value})'
         notebook.seeding = f"{variable} = {value}" if variable else generators
-    for cell in notebook.released if seed.get("variable") else ():
+    if seed.get("variable"):  # students get another value than grading uses
         assignment = rf"(?m)^([ \t]*{re.escape(str(variable))})\s*=(?!=).*"
-        cell.starter = re.sub(assignment, rf"\1 = {seed.get('student_value')}", cell.starter or "")
+        for cell in notebook.released:
+            cell.starter = re.sub(assignment, rf"\1 = {seed.get('student_value')}", cell.starter or "")

@@ -28,7 +28,7 @@ def has_solution_markers(cell: SourceCell) -> bool:
 
 def starter_code(cell: SourceCell) -> str:
     """The cell as students get it, with `...` where they are to write."""
-    _PROMPT.regions(cell.solution, cell)
+    _PROMPT.regions(cell.solution, cell)  # only to refuse a marker that has no partner
     text = _SOLUTION.replace(cell.solution, cell, lambda marker: "" if "NO PROMPT" in marker else "...")
     if "# BEGIN SOLUTION" in text:
         raise SourceFault.at(cell, "BEGIN SOLUTION must be on a line of its own")

@@ -51,7 +51,8 @@ def _take_answer_and_tests(waiting: list[SourceCell], is_manual: bool) -> list[S
         tests.append(waiting.pop(0))
     cells = []
     for name, inner in (("PROMPT", prompts), ("SOLUTION", answers), ("TESTS", tests)):
-        cells += [_marker(f"BEGIN {name}", inner[0]), *inner, _marker(f"END {name}", inner[0])] if inner else []
+        if inner:
+            cells += [_marker(f"BEGIN {name}", inner[0]), *inner, _marker(f"END {name}", inner[0])]
     return cells
 
 

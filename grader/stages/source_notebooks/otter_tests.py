@@ -29,7 +29,8 @@ def read_tests(cells: list[SourceCell], points: Any, question: SourceCell, by_ou
     for cell in cells:
         config = read_yaml("\n".join(_CONFIG.contents(cell.solution, cell)), cell)
         try:
-            body = ast.parse(source := _CONFIG.replace(cell.solution, cell).strip()).body
+            source = _CONFIG.replace(cell.solution, cell).strip()
+            body = ast.parse(source).body
         except (SyntaxError, ValueError) as error:
             raise SourceFault.at(cell, f"the test is not valid Python: {error.args[0]}") from None
         test = _output_test(source, body, cell) if by_output else _exception_test(body, cell)
@@ -44,6 +45,7 @@ def read_tests(cells: list[SourceCell], points: Any, question: SourceCell, by_ou
 
 
 def _shares(total: Any, stated: list[float | None], question: SourceCell) -> list[float]:
+    """Each test's points. Those that state none share equally what the others leave of the question's `total`."""
     if isinstance(total, list):
         if len(total) != len(stated):
             raise SourceFault.at(question, f"it lists {len(total)} points for {len(stated)} tests")

@@ -41,7 +41,8 @@ def read_notebooks(paths: Sequence[Path]) -> list[SourceNotebook]:
                 notebooks.append(read_otter(path.name, blocks, folder))
             elif "nbgrader" in formats.values():  # nbgrader also releases the notebooks that have no questions
                 header, footer = (read_cells(end) if end else [] for end in settings.header_and_footer)
-                expand_autotests(whole := [*header, *cells[path], *footer], folder)
+                whole = [*header, *cells[path], *footer]
+                expand_autotests(whole, folder)
                 notebooks.append(read_nbgrader(path.name, whole, settings))
     if not any(notebook.questions for notebook in notebooks):
         raise SourceFault(f"{paths[0]}: no cell is graded, so there is nothing to mark")
@@ -50,7 +51,7 @@ def read_notebooks(paths: Sequence[Path]) -> list[SourceNotebook]:
 
 
 def read_cells(path: Path, may_be_plain: bool = True) -> list[SourceCell]:
-    """A notebook with no questions is only handed out, so it may be in any language."""
+    """A notebook's cells. With `may_be_plain`, one that has no questions may be in any language."""
     with _naming(path):
         try:
             document = nbformat.convert(nbformat.reader.reads(path.read_text(encoding="utf-8-sig")), 4)
@@ -79,11 +80,11 @@ def _format_of(cells: list[SourceCell]) -> str:
     for cell in cells:
         if cell.kind == "raw" and (BOUNDARY.match(cell.solution) or SETTINGS.match(cell.solution)):
             return "otter"
-        if _OTTER_MARKER.search(cell.solution) and not cell.metadata["nbgrader"]:
+        if _OTTER_MARKER.search(cell.solution) and not cell.nbgrader:
             return "otter"
     if any(cell.kind == "markdown" and OLD_CONFIG.search(cell.solution) for cell in cells):
         return "old otter"
-    is_marked = any(cell.metadata["nbgrader"].get(flag) for cell in cells for flag in ("grade", "solution", "task"))
+    is_marked = any(cell.nbgrader.get(flag) for cell in cells for flag in ("grade", "solution", "task"))
     return "nbgrader" if is_marked else ""
 
 
@@ -109,6 +110,7 @@ def _make_ids_distinct(notebooks: list[SourceNotebook]) -> None:
 
 @contextlib.contextmanager
 def _naming(path: Path) -> Iterator[None]:
+    """Put the file's name in front of any `SourceFault` that the block raises."""
     try:
         yield
     except SourceFault as fault:

@@ -17,6 +17,8 @@ class SourceFault(AssignmentFault):
 
 @dataclass(eq=False)
 class SourceCell:
+    """One cell of the instructor's notebook, with what students get of it."""
+
     kind: Literal["code", "markdown", "raw"]
     solution: str  # the instructor's text
     starter: str | None  # the student's text, or None if students do not get the cell
@@ -28,8 +30,13 @@ class SourceCell:
     outputs: list[dict[str, Any]] | None = None  # None if the cell was saved without having been run
 
     @property
+    def nbgrader(self) -> dict[str, Any]:
+        """nbgrader's metadata, such as the flags `grade`, `solution` and `locked`."""
+        return self.metadata.get("nbgrader", {})
+
+    @property
     def grade_id(self) -> str:
-        return str(self.metadata.get("nbgrader", {}).get("grade_id") or "")
+        return str(self.nbgrader.get("grade_id") or "")
 
     def with_pictures(self, text: str) -> str:
         """A part of this cell's text that shows its attached pictures wherever it is put."""
@@ -51,7 +58,9 @@ class SourceTest:
 
 
 @dataclass
-class TestedQuestion:
+class SourceTestedQuestion:
+    """A question that tests mark, as the notebook states it. `assignment.py` makes the real question of it."""
+
     id: str
     points: float
     prompt: str
@@ -61,7 +70,9 @@ class TestedQuestion:
 
 
 @dataclass
-class ManualQuestion:
+class SourceManualQuestion:
+    """A question that a person marks, as the notebook states it."""
+
     id: str
     points: float
     prompt: str
@@ -75,14 +86,14 @@ class SourceNotebook:
     name: str  # the file's name
     format: Literal["nbgrader", "otter"]
     cells: list[SourceCell]
-    questions: list[TestedQuestion | ManualQuestion]
+    questions: list[SourceTestedQuestion | SourceManualQuestion]
     settings: dict[str, Any] = field(default_factory=dict)  # otter's assignment configuration
     seeding: str = ""  # code that runs before each cell and each test in grading
     remarks: list[str] = field(default_factory=list)  # what the instructor should know, for the import's report
 
     @property
-    def tested(self) -> list[TestedQuestion]:
-        return [question for question in self.questions if isinstance(question, TestedQuestion)]
+    def tested(self) -> list[SourceTestedQuestion]:
+        return [question for question in self.questions if isinstance(question, SourceTestedQuestion)]
 
     @property
     def released(self) -> list[SourceCell]:
