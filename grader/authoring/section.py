@@ -4,7 +4,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from grader.authoring.cells import dedented
 from grader.authoring.kinds.function import Cases, FunctionQuestion
@@ -42,13 +42,14 @@ class Section:
         self.parts.append(question)
         return question
 
-    def _add(self, question: Q) -> Q:
+    def _add_from_author(self, question: Q) -> Q:
+        """Add a question under stricter rules than an imported one has, and note the author's line for messages."""
         if not question.id.isidentifier():
             raise ValueError(f"{question.id!r} cannot be a question's id: use letters, digits and _")
         if not question.points > 0:
             raise ValueError("a question's points must be positive")
         question.prompt = inspect.cleandoc(question.prompt)
-        author = sys._getframe(2)
+        author = sys._getframe(2)  # whoever called `question`, `variable` or one of their siblings
         question.written_at = author.f_code.co_filename, author.f_lineno
         return self.add(question)
 
@@ -133,7 +134,7 @@ class Section:
             constant_is_right=constant_is_right,
             hints=dict(hints or {}),
         )
-        return self._add(question)
+        return self._add_from_author(question)
 
     def variable(
         self, reference: Function, *, points: float, prompt: str, check: Check = close, title: str = ""
@@ -145,8 +146,10 @@ class Section:
 
         assignment.variable(class_sizes, points=1, prompt="Count the rows of each class.")
         """
-        fields: dict[str, Any] = {"reference": reference, "check": check, "title": title, "prompt": prompt}
-        return self._add(VariableQuestion(id=reference.__name__, points=float(points), **fields))
+        question = VariableQuestion(
+            id=reference.__name__, points=float(points), title=title, prompt=prompt, reference=reference, check=check
+        )
+        return self._add_from_author(question)
 
     def choice(
         self,
@@ -184,7 +187,7 @@ class Section:
             several=several,
             mistakes=[Mistake(f"{id} = {wrong!r}", message, 0.0, None) for wrong, message in (feedback or {}).items()],
         )
-        return self._add(question)
+        return self._add_from_author(question)
 
     def model(
         self,
@@ -214,9 +217,20 @@ class Section:
         ranked = sorted(((float(value), float(points)) for value, points in tiers.items()), reverse=higher_is_better)
         if not ranked or ranked != sorted(ranked, key=lambda tier: -tier[1]) or not method.isidentifier():
             raise ValueError("tiers must give more points for a better value of the metric: check higher_is_better")
-        fields: dict[str, Any] = {"rows": rows, "public_rows": public_rows, "metric": metric, "method": method}
-        fields |= {"tiers": ranked, "higher_is_better": higher_is_better, "title": title, "prompt": prompt}
-        return self._add(ModelQuestion(id=reference.__name__, points=ranked[0][1], reference=reference, **fields))
+        question = ModelQuestion(
+            id=reference.__name__,
+            points=ranked[0][1],
+            title=title,
+            prompt=prompt,
+            reference=reference,
+            rows=rows,
+            public_rows=public_rows,
+            metric=metric,
+            method=method,
+            tiers=ranked,
+            higher_is_better=higher_is_better,
+        )
+        return self._add_from_author(question)
 
     def plot(
         self,
@@ -237,9 +251,17 @@ class Section:
         """
         if isinstance(compare, str) or not compare or not set(compare) <= set(ASPECTS):
             raise ValueError(f"compare must be a list of some of {', '.join(ASPECTS)}")
-        fields: dict[str, Any] = {"cases": cases, "title": title, "prompt": prompt, "shapes": inspect.cleandoc(shapes)}
-        fields["check"] = functools.partial(same_plot, compare=tuple(compare))
-        return self._add(PlotQuestion(id=reference.__name__, points=float(points), reference=reference, **fields))
+        question = PlotQuestion(
+            id=reference.__name__,
+            points=float(points),
+            title=title,
+            prompt=prompt,
+            reference=reference,
+            cases=cases,
+            shapes=inspect.cleandoc(shapes),
+            check=functools.partial(same_plot, compare=tuple(compare)),
+        )
+        return self._add_from_author(question)
 
     def tested(
         self,
@@ -265,20 +287,22 @@ class Section:
         if not tests or not all(isinstance(test, Test) and test.points >= 0 for test in tests):
             raise ValueError("tests must be a list of Test(...), and none can have negative points")
         solution = dedented(solution) if isinstance(solution, str) else solution
+        stub = dedented(starter)
+        if not stub:
+            stub = "# Write your answer here." if isinstance(solution, str) else stub_source(solution)
         question = TestedQuestion(
             id=id,
             points=float(sum(test.points for test in tests)),
             title=title,
             prompt=prompt,
             reference=solution,
-            stub=dedented(starter)
-            or ("# Write your answer here." if isinstance(solution, str) else stub_source(solution)),
+            stub=stub,
             tests=scored_tests(tests),
             all_or_nothing=all_or_nothing,
             needs_imports=True,
             defines=set(names_in(solution).binds) if isinstance(solution, str) else {solution.__name__},
         )
-        return self._add(question)
+        return self._add_from_author(question)
 
     def written(
         self,
@@ -301,4 +325,4 @@ class Section:
         """
         question = ManualQuestion(id=id, points=float(points), title=title, prompt=prompt, rubric=list(rubric))
         question.guidance, question.code = inspect.cleandoc(guidance), code and dedented(code)
-        self._add(question)
+        self._add_from_author(question)

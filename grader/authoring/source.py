@@ -49,10 +49,6 @@ def definitions_in(function: Function) -> list[Any]:
     return bundle.definitions
 
 
-def text_of(module: ModuleType) -> str:
-    return inspect.getsource(module)
-
-
 def draw_off_screen() -> None:
     """A reference that plots must open no window on the instructor's screen."""
     import matplotlib
@@ -102,6 +98,8 @@ def _in_course(module_name: str | None) -> bool:
 
 
 class _Bundle:
+    """Collects the imports, helpers and constants that a definition needs in order to stand alone."""
+
     def __init__(self) -> None:
         self.imports: set[str] = set()
         self.helpers: dict[str, str] = {}
@@ -141,7 +139,7 @@ class _Bundle:
         owner, own_name = (home, value.__name__) if is_function and home else (module, name)
         unique = f"_{'_'.join(owner.split('.')[1:])}_{own_name.lstrip('_')}"
         if unique not in self.helpers:
-            self.helpers[unique] = ""
+            self.helpers[unique] = ""  # so that a helper that calls itself is included only once
             source = self.definition(value, unique) if is_function else f"{unique} = {self.literal(value)}"
             del self.helpers[unique]  # so that it comes after the helpers that it uses
             self.helpers[unique] = source

@@ -2,6 +2,7 @@
 
 import ast
 import textwrap
+from typing import Any
 
 from grader.authoring.cells import parses, tree_of
 from grader.authoring.question import Question
@@ -12,14 +13,16 @@ class Waiting:
     """Follows a starter from the top, and knows which answers each name depends on."""
 
     def __init__(self) -> None:
-        self._answers: dict[str, set[str]] = {}
+        self._answers: dict[str, set[str]] = {}  # by name: the answers that its value depends on
         self._values: set[str] = set()  # answers that start as `name = ...`
-        self._fragile: set[str] = set()  # names that stay undefined while their cell waits
+        self._may_be_undefined: set[str] = set()  # names that stay undefined while their cell waits
 
     def add(self, question: Question) -> None:
         self._answers |= {name: {name} for name in question.names}
-        self._values |= question.names if question.is_value else set()
-        self._fragile |= set() if question.has_stub else question.names
+        if question.is_value:
+            self._values |= question.names
+        if not question.has_stub:
+            self._may_be_undefined |= question.names
 
     def guarded(self, source: str) -> str:
         """The cell, inside a `try` if it needs an answer."""
@@ -29,8 +32,8 @@ class Waiting:
             self._answers |= dict.fromkeys(names_in(source).binds - self._values, needed)
         if not at_once or source.startswith("%%") or not _survives_indenting(source):
             return source
-        errors = "(NotImplementedError, NameError)" if at_once & self._fragile else "NotImplementedError"
-        self._fragile |= names_in(source).binds
+        errors = "(NotImplementedError, NameError)" if at_once & self._may_be_undefined else "NotImplementedError"
+        self._may_be_undefined |= names_in(source).binds
         stops = [
             f'if {name} is ...:\n    raise NotImplementedError("{name}")' for name in sorted(needed & self._values)
         ]
@@ -46,7 +49,8 @@ def _survives_indenting(source: str) -> bool:
     indented = "if 1:\n" + textwrap.indent(source, "    ")
     if not parses(indented):
         return False
-    return list(map(ast.dump, tree_of(indented).body[0].body)) == list(map(ast.dump, tree_of(source).body))  # type: ignore[attr-defined]
+    block: Any = tree_of(indented).body[0]
+    return list(map(ast.dump, block.body)) == list(map(ast.dump, tree_of(source).body))
 
 
 def _displaying_last_value(source: str) -> str:

@@ -24,9 +24,7 @@ def watch(function: Any, args: Any, raises: list[str], prints: bool, keeps_input
             result = function(*args)
             if yields:
                 seen["lazy"] = hasattr(result, "__next__")
-                result = (
-                    [copy.deepcopy(item) for item in itertools.islice(result, MOST_YIELDED)] if seen["lazy"] else None
-                )
+                result = _yielded_by(result) if seen["lazy"] else None
             seen["returned"] = result
         except Exception as error:
             seen["raised"] = [kind.__name__ for kind in type(error).__mro__ if kind.__name__ in raises]
@@ -36,6 +34,11 @@ def watch(function: Any, args: Any, raises: list[str], prints: bool, keeps_input
     seen["printed"] = printed.getvalue()
     seen["changed"] = [n for n, pair in enumerate(zip(before, args, strict=True), 1) if not _unchanged(*pair)]
     return seen
+
+
+def _yielded_by(generator: Any) -> list[Any]:
+    """Each item is copied, since a generator may change it before yielding it again."""
+    return [copy.deepcopy(item) for item in itertools.islice(generator, MOST_YIELDED)]
 
 
 def _function_in(source: str) -> Any:

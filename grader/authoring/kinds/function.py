@@ -8,7 +8,7 @@ from typing import Any
 
 from grader.authoring.kinds import calling
 from grader.authoring.question import Function, Materials, Question, Solution
-from grader.authoring.source import definitions_in, passed_source, standalone_source, stub_source, text_of
+from grader.authoring.source import definitions_in, passed_source, standalone_source, stub_source
 from grader.portable.cell_running.local_caller import LocalCaller
 from grader.portable.checks import close, exactly
 from grader.portable.checks.judging import Case, CaseSet, Check, Experiment, by_case, request_for
@@ -18,6 +18,7 @@ from grader.portable.marking.forms import form_of, has_form
 from grader.portable.results import Cell
 from grader.portable.wire.calls import MAX_REQUEST_BYTES, Calls
 from grader.portable.wire.encoding import encode
+from grader.portable.wire.invoke import defined_by
 from grader.portable.wire.values import Opaque
 
 Cases = Callable[..., Iterable[tuple[Any, ...]]]  # cases(rng), or cases(rng, files) for the public data
@@ -73,27 +74,34 @@ class FunctionQuestion(Question):
 
     def answer_of(self, solution: Solution, materials: Materials) -> Any:
         """What a notebook with this solution holds under the question's name."""
-        return _defined_by(solution, self.id) if isinstance(solution, str) else solution
+        return defined_by(solution, self.id) if isinstance(solution, str) else solution
 
     def examiner(self, materials: Materials) -> CaseExaminer:
-        rounds = {"public": ["public"], "example": [], "hidden": []}
-        if materials.secret is not None:
-            rounds["example"] = [] if self.costly else ["example"]
-            rounds["hidden"] = [f"hidden {number}" for number in range(1 if self.costly else HIDDEN_ROUNDS)]
-        drawn = [
-            [args for name in names for args in self.draw(self.cases, materials, name)] for names in rounds.values()
-        ]
+        """Draw the cases: public ones for the self-check, further examples that feedback may quote, and hidden ones."""
+        public_args = self.draw(self.cases, materials, "public")
+        example_args = [] if self.costly else self.draw(self.cases, materials, "example")
+        hidden_args = []
+        for number in range(1 if self.costly else HIDDEN_ROUNDS):
+            hidden_args += self.draw(self.cases, materials, f"hidden {number}")
+        all_args = public_args + example_args + hidden_args
         with materials.blame(self.use or self.cases):
             _refuse_giving_away([self.use], materials)
-            through = self._through([args for cases in drawn for args in cases])
-        if not (has_input := any(args for cases in drawn for args in cases)):  # every round would be the same
-            drawn = [drawn[0], [], drawn[0] if drawn[2] else []]
+            through = self._through(all_args)
+        has_input = any(all_args)
+        if not has_input:  # every round would be the same
+            example_args = []
+            hidden_args = public_args if hidden_args else []
+
         answer = self.answer_of(self.reference, materials)
-        public, examples, hidden = (self._with_expected(cases, answer, through, materials) for cases in drawn)
+        public = self._with_expected(public_args, answer, through, materials)
+        examples = self._with_expected(example_args, answer, through, materials)
+        hidden = self._with_expected(hidden_args, answer, through, materials)
         case_set = ConductCaseSet if through.endswith(_WATCHED) else CaseSet
         shown = case_set(self.id, public + examples, self.check, through)
-        if form_only := self._is_one_value(public):
-            hidden = shown.cases + hidden if hidden and has_input else hidden
+        form_only = self._is_one_value(public)
+        if form_only:
+            if hidden and has_input:
+                hidden = shown.cases + hidden  # their values are still checked, but in secret
             shown = self._forms(public, through)
         return CaseExaminer(
             self.id,
@@ -114,7 +122,7 @@ class FunctionQuestion(Question):
         )
 
     def draw(self, generator: Cases | None, materials: Materials, round_name: str) -> list[tuple[Any, ...]]:
-        """The arguments that one of the question's generators yields in this round."""
+        """The arguments that a generator yields in this round. Without the secret, only public rounds have any."""
         public = round_name.startswith("public")
         if generator is None or (materials.secret is None and not public):
             return []
@@ -137,7 +145,7 @@ class FunctionQuestion(Question):
         own = standalone_source(self.use, "own_use") if self.use else "own_use = lambda thing, *args: thing(*args)"
         options = [kind.__name__ for kind in self.raises], self.prints, self.keeps_input, yields
         use = f"use = lambda thing, *args: watch(lambda *given: own_use(thing, *given), args, *{options!r}){_WATCHED}"
-        return "\n".join([text_of(calling), own, use])
+        return "\n".join([inspect.getsource(calling), own, use])
 
     def _is_one_value(self, public: list[Case]) -> bool:
         """Whether a public expected value would be the whole answer."""
@@ -148,6 +156,7 @@ class FunctionQuestion(Question):
         return not any(case.args for case in public) and not self.use
 
     def _forms(self, public: list[Case], through: str) -> CaseSet:
+        """The public cases with only the form of each expected value, where the value would give the answer away."""
         # What `expect` gives is material for the check, and need not look like an answer.
         forms = [Case(case.args, form_of(None if self.expect else case.expected)) for case in public]
         return CaseSet(self.id, forms, has_form, through)
@@ -155,7 +164,7 @@ class FunctionQuestion(Question):
     def _with_expected(
         self, drawn: list[tuple[Any, ...]], answer: Any, through: str, materials: Materials
     ) -> list[Case]:
-        source = functools.partial(_defined_by(through, "use"), answer) if through else answer
+        source = functools.partial(defined_by(through, "use"), answer) if through else answer
         if not self.expect:
             return list(map(Case, drawn, self._values(source, self.reference, drawn, materials)))
         expected = self._values(self.expect, self.expect, drawn, materials)
@@ -200,12 +209,6 @@ def _objects_in(value: Any) -> list[str]:
 
 def _wants_files(generator: Cases | None) -> bool:
     return generator is not None and "files" in inspect.signature(generator).parameters
-
-
-def _defined_by(source: str, name: str) -> Any:
-    namespace: dict[str, Any] = {}
-    exec(source, namespace)
-    return namespace[name]
 
 
 def _with_functions_as_text(args: tuple[Any, ...], materials: Materials) -> tuple[Any, ...]:

@@ -1,12 +1,13 @@
 """A function that draws, whose plot is compared with the reference's."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from grader.authoring.kinds.function import FunctionQuestion
 from grader.authoring.question import Materials
-from grader.authoring.source import draw_off_screen, text_of
+from grader.authoring.source import draw_off_screen
 from grader.portable.checks.judging import Case, CaseSet
 from grader.portable.marking.cases import CaseExaminer
 from grader.portable.marking.plots import draws_something
@@ -27,7 +28,7 @@ class PlotQuestion(FunctionQuestion):
     def _through(self, drawn: Sequence[tuple[Any, ...]]) -> str:
         from grader.authoring.kinds import drawing  # late, as it imports matplotlib
 
-        return text_of(drawing)
+        return inspect.getsource(drawing)
 
     def _forms(self, public: list[Case], through: str) -> CaseSet:
         return CaseSet(self.id, [Case(case.args, None) for case in public], draws_something, through)

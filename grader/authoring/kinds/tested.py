@@ -39,7 +39,10 @@ def scored_tests(tests: Sequence[Test]) -> list[ScoredTest]:
 
 @dataclass(eq=False, kw_only=True)
 class TestedQuestion(Question):
-    __test__ = has_stub = False
+    """Made by `Assignment.tested`, and from the tests of an nbgrader or otter notebook."""
+
+    __test__ = False  # pytest would try to collect it
+    has_stub = False
 
     tests: list[ScoredTest]
     reference: Solution = ""

@@ -17,7 +17,7 @@ from grader.authoring.cells import names_changed, tree_of
 from grader.authoring.kinds.function import FunctionQuestion
 from grader.authoring.question import Function, Materials, Question, Solution
 from grader.authoring.source import draw_off_screen, standalone_source
-from grader.portable.checks.judging import Case, CaseSet
+from grader.portable.checks.judging import Case, CaseSet, request_for
 from grader.portable.code_reading import names_in
 from grader.portable.marking.cases import CaseExaminer
 from grader.portable.marking.examiner import NOT_WRITTEN
@@ -26,6 +26,7 @@ from grader.portable.marking.models import ModelExaminer
 from grader.portable.results import Cell
 from grader.portable.wire.invoke import seed_generators
 
+# The source through which a variable is read in the kernel. The field is the expression to return.
 _READ = f"""
 def use(value, *args):
     if value is ...:
@@ -122,21 +123,22 @@ class ModelQuestion(Question):
     def examiner(self, materials: Materials) -> ModelExaminer:
         through = _READ.format(f"value.{self.method}(*args)")
 
-        def drawn(generator: Any, round_name: str) -> CaseSet:
+        def drawn(generator: Any, round_name: str) -> Case:
             with materials.blame(generator):
                 X, y = generator(materials.rng(self.id, round_name))
-                return CaseSet(self.id, [Case((X,), np.asarray(y))], np.array_equal, through)
+                return Case((X,), np.asarray(y))
 
         public = drawn(self.public_rows or self.rows, "public")
         with materials.blame(self.rows):
-            if drawn(self.rows, "public again").request == public.request:
+            again = drawn(self.rows, "public again")
+            if request_for(self.id, [again.args]) == request_for(self.id, [public.args]):
                 raise ValueError("students would get the hidden rows: draw them with `rng`, or give `public_rows` too")
         rounds = [public] if materials.secret is None else [public, drawn(self.rows, "hidden")]
         name = self.metric if isinstance(self.metric, str) else self.metric.__name__
         return ModelExaminer(
             self.id,
             self.points,
-            rows=[case_set.cases[0] for case_set in rounds],
+            rows=rounds,
             through=through,
             metric_name=name,
             metric=next(iter(self.checks), None),

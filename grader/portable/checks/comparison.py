@@ -81,6 +81,7 @@ class _Comparison:
         parts.verdict()
 
     def _labelled(self, answer: Any, expected: Any, name: str) -> None:
+        """Pair the rows of two tables by their labels, or by their order where the labels are only row numbers."""
         answer = _as_table(answer, expected, name)
         if type(answer) is not type(expected):  # it has no labels, so only the order can count
             return self.compare(answer, expected.to_numpy(), name)

@@ -1,7 +1,7 @@
 """Judging outcomes against cases. Grading and the student's self-check both decide here."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,11 @@ from .verdict import Wrong
 Check = Callable[[Any, Any, Any], bool]
 Experiment = Callable[..., list[Finding]]  # experiment(run, *args), where run(*args, watch=None) -> Outcome
 
+# A failing example is cut down to what a student can take in at a glance.
+_SHOWN_CHARACTERS = 1_200
+_SHOWN_ITEMS = 8
+_SHOWN_COLUMNS = 10
+
 
 @dataclass(frozen=True)
 class Case:
@@ -25,7 +30,7 @@ class Case:
     expected: Any
 
 
-class Said(str):
+class Words(str):
     """Words that a failing example shows in place of a value."""
 
     def __repr__(self) -> str:
@@ -43,6 +48,11 @@ class Judgement:
     @property
     def passed(self) -> bool:
         return self.outcome.status == "returned" and self.wrong is None
+
+    @property
+    def error_type(self) -> str:
+        """The name of the exception, if the call raised one."""
+        return self.outcome.error.partition(":")[0]
 
     @property
     def reason(self) -> str:
@@ -157,7 +167,7 @@ def _size(value: Any) -> int:
 def behaviour_of(shown: Sequence[Judgement], hidden: Sequence[Judgement]) -> str:
     """A short code that wrong answers share if they return or raise the same. It tells nothing of a hidden case."""
     with np.printoptions(suppress=True):
-        seen = [j.passed or j.outcome.error.partition(":")[0] or _abridged(j.outcome.value, 0) for j in shown]
+        seen = [j.passed or j.error_type or _abridged(j.outcome.value, 0) for j in shown]
     form_only = all(j.passed and not j.case.args for j in shown)
     if form_only:  # with no input, the value is the student's alone
         seen = [_abridged(j.outcome.value, 0) for j in shown]
@@ -183,14 +193,14 @@ def describe_example(
 
 
 def _shown(label: str, value: Any, depth: int = 0) -> str:
-    return label + _abridged(value, depth)[:1200].replace("\n", "\n" + " " * len(label))
+    return label + _abridged(value, depth)[:_SHOWN_CHARACTERS].replace("\n", "\n" + " " * len(label))
 
 
 def _abridged(value: Any, depth: int) -> str:
     if isinstance(value, np.ndarray) and value.dtype != object and value.ndim <= 4:
         return np.array2string(value, precision=6, threshold=48, edgeitems=3, separator=", ", max_line_width=80)
     if isinstance(value, pd.DataFrame | pd.Series):
-        table = pd.DataFrame(value).iloc[:, :10]
+        table = pd.DataFrame(value).iloc[:, :_SHOWN_COLUMNS]
         if depth < 2:
             # A cell may hold a whole table, whose own text could be of any size.
             texts = {n: _cell_text for n, dtype in enumerate(table.dtypes) if dtype == np.dtype(object)}
@@ -198,17 +208,21 @@ def _abridged(value: Any, depth: int) -> str:
             return table.to_string(max_rows=6, max_colwidth=40, show_dimensions=True, formatters=formatters)
         return f"<table of shape {value.shape}>"
     if isinstance(value, tuple | list) and depth < 3:
-        parts = [_abridged(part, depth + 1) for part in value[:8]] + ["..."] * (len(value) > 8)
+        parts = [_abridged(part, depth + 1) for part in value[:_SHOWN_ITEMS]] + _dots_for_rest(value)
         inner = (",\n" if any("\n" in part for part in parts) else ", ").join(parts).replace("\n", "\n ")
         return f"({inner})" if isinstance(value, tuple) else f"[{inner}]"
     if isinstance(value, dict) and depth < 3:
-        parts = [_shown(f"{key!r:.40}: ", part, depth + 1) for key, part in list(value.items())[:8]]
-        return "{" + ",\n ".join(part.replace("\n", "\n ") for part in parts + ["..."] * (len(value) > 8)) + "}"
+        parts = [_shown(f"{key!r:.40}: ", part, depth + 1) for key, part in list(value.items())[:_SHOWN_ITEMS]]
+        return "{" + ",\n ".join(part.replace("\n", "\n ") for part in parts + _dots_for_rest(value)) + "}"
     if isinstance(value, str) and value.startswith("# The function"):  # an argument that is passed as its source
         return value.partition("\n")[2]
     if isinstance(value, float | np.floating):
         return repr(float(f"{value:.9g}"))
     return repr(value.item() if isinstance(value, np.integer | np.bool_ | np.str_) else value)
+
+
+def _dots_for_rest(items: Sized) -> list[str]:
+    return ["..."] if len(items) > _SHOWN_ITEMS else []
 
 
 def _cell_text(value: Any) -> str:

@@ -8,6 +8,8 @@ import numpy as np
 from .coercion import as_array
 from .verdict import Wrong
 
+_SCALE_OF_ZERO = 1e-2  # where every expected value is 0, rounding errors must still be forgiven
+
 
 def same_numbers(
     answer: Any, want: np.ndarray, rtol: float, atol: float | None, name: str, labels: Sequence[Any] | None = None
@@ -22,7 +24,8 @@ def same_numbers(
             raise Wrong(reason, "nan", size=float(misplaced.mean()))
         got, want = np.where(finite, got, 0), np.where(finite, want, 0)
     magnitude = np.abs(want)
-    floor = atol if atol is not None else rtol / 100 * (magnitude.max(initial=0) or 1e-2)
+    scale = magnitude.max(initial=0) or _SCALE_OF_ZERO
+    floor = rtol / 100 * scale if atol is None else atol  # the default that `close` documents
     tolerance = floor + rtol * magnitude
     with np.errstate(all="ignore"):
         if not (agreeing := np.abs(got - want) <= tolerance).all():

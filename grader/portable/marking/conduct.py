@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from ..checks import Wrong
-from ..checks.judging import Case, CaseSet, Judgement, Said, apply_check, by_case
+from ..checks.judging import Case, CaseSet, Judgement, Words, apply_check, by_case
 from ..wire.calls import Outcome
 
 
@@ -19,7 +19,7 @@ class ConductCaseSet(CaseSet):
 
     def _judge_one(self, case: Case, outcome: Outcome) -> Judgement:
         wanted = case.expected
-        plain = Case(case.args, Said(f"to raise {wanted['raised'][0]}") if wanted["raised"] else wanted["returned"])
+        plain = Case(case.args, Words(f"to raise {wanted['raised'][0]}") if wanted["raised"] else wanted["returned"])
         if outcome.status != "returned":
             return Judgement(plain, outcome)
         match outcome.value:
@@ -27,7 +27,7 @@ class ConductCaseSet(CaseSet):
                 compared = not raised and not wanted["raised"] and outcome.value["lazy"]
                 wrong = apply_check(self.check, value, wanted["returned"], case.args) if compared else None
                 wrong = wrong or _misconduct(outcome.value, wanted)
-                shown = Said(f"nothing, and raised {value!s:.200}") if raised else value
+                shown = Words(f"nothing, and raised {value!s:.200}") if raised else value
                 return Judgement(plain, replace(outcome, value=shown), wrong)
         return Judgement(plain, outcome, Wrong("What the function did could not be observed.", "type"))
 

@@ -57,7 +57,8 @@ def answer(
     quiet: bool = True,
 ) -> bytes:
     """Make a request's calls, and encode their outcomes for `read_reply`. Unless `quiet`, what they print is shown."""
-    rows, room = [], MAX_REPLY_BYTES - 2**20
+    rows = []
+    room = MAX_REPLY_BYTES - 2**20  # for the values; the rest is for errors and records
     defined_in = place_of(namespace.get(function))[0]
     with contextlib.ExitStack() as stack:
         if quiet:
@@ -103,13 +104,14 @@ def place_of(definition: Any) -> tuple[int | None, int | None]:
 def _call(
     namespace: Mapping[str, Any], name: str, args: list[Any], through: str, room: int
 ) -> tuple[str, bytes, str, int | None, int | None]:
+    """One call's status, encoded value, error, cell and line."""
     if name not in namespace:
         what = "does not define" if through else "defines no function named"
         return "missing", b"", f"The notebook {what} {name}.", None, None
     function = namespace[name]
     cell, line = place_of(function)
     try:
-        value = _defined_by(through)(function, *args) if through else function(*args)
+        value = defined_by(through, "use")(function, *args) if through else function(*args)
         try:
             return "returned", encode(value, room), "", cell, line
         except Refused as refusal:
@@ -128,7 +130,8 @@ def _call(
         return "raised", b"", describe_error(error), cell, line
 
 
-def _defined_by(through: str) -> Any:
+def defined_by(source: str, name: str) -> Any:
+    """The value that running `source` gives to `name`."""
     names: dict[str, Any] = {}
-    exec(through, names)
-    return names["use"]
+    exec(source, names)
+    return names[name]

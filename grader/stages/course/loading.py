@@ -89,6 +89,11 @@ def blame_author(course: Course, function: Callable[..., Any] | None = None) -> 
             lines.append((error.filename, error.lineno))
         folders = [course.root / package for package in COURSE_PACKAGES]
         own = [line for line in lines if any(Path(line[0]).is_relative_to(folder) for folder in folders)]
-        place = _place(course, *own[-1]) if own else place_of(course, function) if function else str(course.root)
+        if own:
+            place = _place(course, *own[-1])
+        elif function:
+            place = place_of(course, function)
+        else:
+            place = str(course.root)
         cause = str(error).partition("\n")[0]
         raise AssignmentFault(f"fault in the assignment at {place}: {type(error).__name__}: {cause}") from error

@@ -15,7 +15,7 @@ VARIABLE = "GRADER_SECRET"
 
 
 def secret_path(course: Course) -> Path:
-    """The bundled course may be read-only, so its secret is kept with the user's settings."""
+    """The file that holds the course's secret."""
     # An upgrade replaces the bundled course, so its secret lives with the user's settings.
     if course == Course.bundled():
         return platformdirs.user_config_path("grader") / "secret"

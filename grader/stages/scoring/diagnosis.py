@@ -22,7 +22,7 @@ def _alike(key: QuestionKey, answer: Judgement, variant: Judgement) -> bool:
         return answer.passed and variant.passed
     if answer.wrong is None or variant.wrong is None:  # a call failed: the same exception is the same mistake
         both_failed = answer.wrong is None and variant.wrong is None
-        return both_failed and _error_type(answer) == _error_type(variant)
+        return both_failed and answer.error_type == variant.error_type
     if answer.wrong.tag or variant.wrong.tag:
         return answer.wrong.tag == variant.wrong.tag
     question, args = key.question, answer.case.args
@@ -33,7 +33,3 @@ def _alike(key: QuestionKey, answer: Judgement, variant: Judgement) -> bool:
         return apply_check(close if question.expect else question.check, given, mistaken, args) is None
     except (Wrong, ValueError, TypeError, LookupError):
         return False  # a mistake's output need not be fit to stand as an expected value
-
-
-def _error_type(judgement: Judgement) -> str:
-    return judgement.outcome.error.partition(":")[0]
