@@ -37,3 +37,11 @@ def test_a_notebook_gets_the_data_beside_it_and_no_other_students(tmp_path):
 
     assert files_of(tmp_path) == [["data/shared.csv", "own.csv"], ["data/shared.csv", "other.csv"]]
     assert files_of(tmp_path / "a" / "n.ipynb") == [["data/shared.csv", "own.csv"]]
+
+
+def test_a_lone_notebook_gets_what_it_names_from_the_data_folder_beside_its_own(tmp_path):
+    reading = notebook(code("pd.read_csv('/content/train.csv'), pd.read_csv('grades.csv')"))
+    others = ["data/processed/train.csv", "data/unnamed.csv", "grades.csv", "course/term/grades.csv"]
+    write_files(tmp_path, {"notebooks/n.ipynb": reading, **dict.fromkeys(others, "1")})
+    [project] = find_projects(tmp_path / "notebooks" / "n.ipynb", None, [])
+    assert [list(work.files) for _, work in project.notebooks()] == [["data/processed/train.csv"]]

@@ -157,3 +157,16 @@ def test_a_series_whose_file_gives_the_class_is_judged(audit_cells, shuffle, kin
         files={"w.csv": pd.DataFrame({"hour": HOURS, "air": WALK, "sky": sky}).to_csv(index=False).encode()},
     )
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+def test_a_days_range_is_found_in_a_file_that_is_loaded_twice(audit_cells):
+    prices = pd.DataFrame({"Date": pd.bdate_range("2020-01-01", periods=len(WALK)), "Close": WALK})
+    spreads = np.random.default_rng(1).uniform(0.001, 0.01, (2, len(WALK)))
+    prices = prices.assign(High=WALK * (1 + spreads[0]), Low=WALK * (1 - spreads[1]))
+    found = audit_cells(
+        "import pandas as pd\nfrom sklearn.linear_model import Ridge\npd.read_csv('p.csv').head()",
+        "df = pd.read_csv('p.csv', index_col='Date')\nX, y = df[['High', 'Low']], df['Close']",
+        "Ridge().fit(X[:-60], y[:-60]).score(X[-60:], y[-60:])",
+        files={"p.csv": prices.to_csv(index=False).encode()},
+    )
+    assert [leak.kind for leak in found.findings] == ["look-ahead-feature"]

@@ -114,8 +114,9 @@ class Failures:
         self.notes = [cause.as_note() for cause in reversed(slight.values())][:_MOST_TOLD]
 
     def ways_past(self) -> dict[Spot, Failure]:
-        """The arguments that a library rejects, and the loops that fail, where a model is lost by it."""
+        """The arguments that a library rejects, and the loops that fail, where a model or a score is lost by it."""
         lost = [cause.failure.statement for cause in self._serious]
+        lost += [failure.statement for failure in self._survey.failures if self._is_in_a_metric(failure)]
         spots = {}
         for failure in (failure for failure in self._survey.failures if failure.statement in lost):
             if failure.call and (words := self._rejected_arguments(failure)):
@@ -154,9 +155,12 @@ class Failures:
 
     def _lost_nothing(self, cause: _Cause) -> bool:
         """Whether the argument that was left out said what another says too, or was only a metric's."""
-        call = self._program.call_ending_at(cause.failure.call)
-        is_metric = bool(cause.rejected and call and re.search("_error$|_loss$", ast.unparse(call.func)))
-        return is_metric or (len(cause.rejected) > 1 and "both" in cause.failure.error)
+        is_said_twice = len(cause.rejected) > 1 and "both" in cause.failure.error
+        return is_said_twice or (bool(cause.rejected) and self._is_in_a_metric(cause.failure))
+
+    def _is_in_a_metric(self, failure: Failure) -> bool:
+        call = self._program.call_ending_at(failure.call)
+        return bool(call and re.search("_error$|_loss$", ast.unparse(call.func)))
 
     def _could_make(self, cause: _Cause, kind: str, leaking: Sequence[Statement]) -> bool:
         statement, is_of_order = cause.failure.statement, kind in (SHUFFLED, VALIDATION)

@@ -70,10 +70,7 @@ def find_projects(path: Path, data: Path | None, exclude: Sequence[Path]) -> lis
         raise UsageError(f"{data} is larger than {MOST_FILE_BYTES // 2**20} MB: cut it down to the rows in use")
     submissions = find_submissions(path, exclude=[*exclude, *filter(None, [data])]).submissions
     if not path.is_dir() and any(entry.is_notebook and entry.name == path.name for entry in submissions[0].entries):
-        folder = path.resolve().parent
-        above = (replace(entry, parts=("..", *entry.parts)) for entry in _files_under(folder.parent, 2, but=folder))
-        leaves_folder = re.search(rb"\.\.[/\\\"']|\.parent", path.read_bytes())
-        return [Project(submissions[0], [*_files_under(folder, _DEPTH), *(above if leaves_folder else ())], data)]
+        return [Project(submissions[0], list(_files_around(path.resolve())), data)]
     # A folder that holds only data, such as `data/` beside the notebooks, is no student's.
     folders = [s for s in submissions if not s.origin.lms and _holds_only_data(s.entries)]
     shared = [replace(entry, parts=(s.origin.student, *entry.parts)) for s in folders for entry in s.entries]
@@ -84,6 +81,17 @@ def find_projects(path: Path, data: Path | None, exclude: Sequence[Path]) -> lis
 def _holds_only_data(entries: Iterable[Entry]) -> bool:
     files = [entry for entry in entries if entry.kind != "folder"]
     return any(_DATA.search(entry.name) for entry in files) and not any(entry.holds_work for entry in files)
+
+
+def _files_around(notebook: Path) -> Iterator[Entry]:
+    """The data below a lone notebook, in a `data/` beside its folder, and near that folder if it looks there."""
+    folder = notebook.parent
+    yield from _files_under(folder, _DEPTH)
+    looks_above = re.search(rb"\.\.[/\\\"']|\.parent", notebook.read_bytes())
+    for entry in _files_under(folder.parent, _DEPTH + 1, but=folder):
+        is_in_data = len(entry.parts) > 1 and entry.parts[0].casefold().startswith("data")
+        if is_in_data or (looks_above and len(entry.parts) <= 2):
+            yield replace(entry, parts=("..", *entry.parts))
 
 
 def _files_under(folder: Path, depth: int, but: Path | None = None) -> Iterator[Entry]:

@@ -12,7 +12,7 @@ from ...results import Finding
 from ..evidence import impact, origin
 from ..evidence.timelines import split_timeline
 from ..intervening import label_patterns
-from ..intervening.dating import Dated, label_days, observed_days
+from ..intervening.dating import FEW_ROWS, Dated, label_days, observed_days
 from ..intervening.series import History, Track
 from ..intervening.series_changes import Column
 from ..intervening.series_runs import Probe, SeriesRuns, cut
@@ -55,11 +55,13 @@ def _probes(runs: SeriesRuns, truth: Rows, day: int, row: int) -> Iterator[tuple
     if len({track.id for track in history.tracks}) == 1:
         yield cut(day), f"the {history.noun}", False
     elif target := _settling_track(runs, truth, day, row):
-        twins = frozenset(track.id for track in history.tracks if _are_twins(target, track))
-        yield cut(day, twins), f"only `{history.name(target.id)}`", False
-        if bounds := _bounds(history, target) - twins:
-            names = " and ".join(f"`{history.name(column)}`" for column in sorted(bounds))
-            yield cut(day, bounds), f"only {names}", True
+        # An adjusted close is a twin of the close, and so is the close of a file that is loaded a second time.
+        twins = [track for track in history.tracks if _are_twins(target, track)]
+        closes = frozenset(twin.id for twin in twins)
+        yield cut(day, closes), f"only `{history.name(target.id)}`", False
+        if bounds := frozenset(bound for twin in twins for bound in _bounds(history, twin)) - closes:
+            names = dict.fromkeys(f"`{history.name(column)}`" for column in sorted(bounds))
+            yield cut(day, bounds), f"only {' and '.join(names)}", True
 
 
 def _settling_track(runs: SeriesRuns, truth: Rows, day: int, row: int) -> Track | None:
@@ -81,10 +83,11 @@ def _lateness(family: list[Track]) -> Callable[[Track], float]:
 
 
 def _are_twins(target: Track, other: Track) -> bool:
-    if not np.array_equal(target.days, other.days):
+    shared, own, others = np.intersect1d(target.days, other.days, return_indices=True)
+    if len(shared) <= FEW_ROWS:
         return False
-    steps = np.diff(target.levels)
-    return bool(np.median(np.abs(steps - np.diff(other.levels))) <= _TWIN_STEPS * np.abs(steps).mean())
+    steps = np.diff(target.levels[own])
+    return bool(np.median(np.abs(steps - np.diff(other.levels[others]))) <= _TWIN_STEPS * np.abs(steps).mean())
 
 
 def _bounds(history: History, target: Track) -> frozenset[Column]:

@@ -12,7 +12,7 @@ from ..intervening.runs import Runs
 from ..intervening.tables import Replacement, Strength, changeable_rows, changed
 from ..loading.tables import Table
 from ..watching.records import Event, Records
-from ..watching.splits import Rows, Scheme, Split
+from ..watching.splits import Rows, Scheme, Split, is_beside_a_test
 
 _NEARLY_ALL = 0.9
 
@@ -154,10 +154,9 @@ def _is_no_test(model: Placed, placed: Sequence[Placed]) -> bool:
         return False
     if model.trained is not None and np.isin(model.trained[model.trained != UNKNOWN], model.test).mean() > _NEARLY_ALL:
         return True
-    fit, is_refit = model.split.train.event, len(model.shared) > _NEARLY_ALL * len(model.test)
     overlapping = {other.scheme for other in placed if len(other.shared)}  # in any of the tables of a stack
-    clean = (other.split for other in placed if other.scheme not in overlapping and not other.scheme.tuning)
-    return any(split.train.event is fit or (is_refit and split.judged.event.order < fit.order) for split in clean)
+    clean = [other.split for other in placed if other.scheme not in overlapping and not other.scheme.tuning]
+    return is_beside_a_test(model.split, clean, is_refit=len(model.shared) > _NEARLY_ALL * len(model.test))
 
 
 def _validates_for(model: Placed, later: Placed) -> bool:

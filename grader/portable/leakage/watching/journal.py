@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import places, row_dates, snapshots
+from .predictions import Predictions
 from .snapshots import never_disturbing
 from .tracing import Tracer
 
@@ -59,6 +60,7 @@ class Journal:
         self._models: dict[int, tuple[Any, str]] = {}  # holds each estimator, so that its id stays its own
         self._latest: dict[type, str] = {}  # the last fit of each class, for a model that was saved and loaded again
         self._origins: dict[bytes, np.ndarray] = {}  # from a transformed row to the row that it was
+        self._predictions = Predictions()
 
     def note_fit(self, estimator: Any, X: Any, y: Any) -> Event:
         with never_disturbing():
@@ -108,6 +110,7 @@ class Journal:
                 event["value"] = float(result)
             elif event.get("kind") == "predict":
                 event["scores"] = self._kept(snapshots.matrix(result)[:, -1:].copy())
+                self._predictions.add(event["site"], event["key"], event["scores"])
             elif method.endswith("transform") and not any(map(_reshapes, snapshots.parts(estimator))):
                 inputs = self._traced(snapshots.matrix(X))
                 self._origins.update(zip(map(bytes, snapshots.matrix(result)), inputs, strict=True))
@@ -116,8 +119,12 @@ class Journal:
 
     def note_metric(self, name: str, given: list[Any], result: Any) -> str:
         with never_disturbing():
-            event = self._begin("metric", name, None, given[0])
-            event["given"] = self._kept(snapshots.matrix(given[1]))
+            labels, predicted = given[:2]
+            scored = self._predictions.behind(snapshots.matrix(predicted))
+            if not scored and (scored := self._predictions.behind(snapshots.matrix(labels))):
+                labels, predicted = predicted, labels
+            event = self._begin("metric", name, None, labels)
+            event |= {"given": self._kept(snapshots.matrix(predicted)), "scored": scored or ""}
             event["value"] = float(result) if isinstance(result, numbers.Real) else None
             return str(event["key"])
         return ""

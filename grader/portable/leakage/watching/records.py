@@ -37,7 +37,7 @@ class Traced:
 
 @dataclass(eq=False)
 class Event:
-    """A call. `raw` is `X` before any transformer, `given` a metric's second argument, `scores` what was predicted."""
+    """A call. `raw` is `X` before any transformer, `given` what a metric scored, `scores` what was predicted."""
 
     key: str  # the same in every run that takes the same course
     kind: str  # "fit", "predict", "metric", or "monitor" for the rows that a fit is scored on as it goes
@@ -58,6 +58,7 @@ class Event:
     found_days: np.ndarray | None = None  # from a dated table of the program's that holds the same rows
     value: float | None = None
     model: str = ""  # the key of the fit behind a prediction
+    scored: str = ""  # the key of the prediction that a metric was given, if it was recognised
     columns: list[str] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
     chosen: dict[str, str] = field(default_factory=dict)  # by a search
@@ -124,7 +125,8 @@ def _event(order: int, data: dict[str, Any], arrays: dict[int, Any]) -> Event:
     event.place, event.folds_from = _place(data.get("place")), _place(data.get("folds_from"))
     event.traced_before = None if data.get("traced_before") is None else int(data["traced_before"])
     event.value = None if data.get("value") is None else float(data["value"])
-    event.model, event.columns = str(data.get("model", "")), [str(name)[:60] for name in data.get("columns", ())]
+    event.model, event.scored = str(data.get("model", "")), str(data.get("scored", ""))
+    event.columns = [str(name)[:60] for name in data.get("columns", ())]
     for name in ("settings", "chosen"):
         setattr(event, name, {str(key): str(value) for key, value in data.get(name, {}).items()})
     for flag in (item.name for item in fields(Event) if item.type is bool):

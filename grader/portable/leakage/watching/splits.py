@@ -1,7 +1,7 @@
 """Pairing each model's training rows with the rows that it is judged on."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,6 +42,12 @@ class Split:
     truth: Rows | None  # the judged rows' labels, if a metric was given them
     seen: bool = False  # the model was fitted on all of the judged rows
     vague: bool = False  # every row was predicted, so the test may begin anywhere after the training rows
+
+    def repeats(self, test: "Split") -> bool:
+        """Whether it surely scores its own predictions for just the rows of that test."""
+        prediction = self.judged.event
+        is_scored = self.truth is not None and prediction.key in (self.truth.event.key, self.truth.event.scored)
+        return is_scored and self.judged.identity == test.judged.identity
 
 
 @dataclass(eq=False)
@@ -169,7 +175,16 @@ def _follows_a_test(split: Split, held_out: list[Split]) -> bool:
     if split.judged.event.extrapolates and split.truth and _is_a_tail(split.truth.event, fit):
         # A forecast that is not scored may lie beyond the data, and is then no test.
         held_out = [other for other in held_out if other.truth or other.train.event is not fit]
-    return any(other.train.event is fit or other.judged.event.order < fit.order for other in held_out)
+    return is_beside_a_test(split, held_out, is_refit=True)
+
+
+def is_beside_a_test(split: Split, tests: Sequence[Split], is_refit: bool) -> bool:
+    """Whether its model has a test of its own, or is a refit after one that is not scored on the test rows again."""
+    fit = split.train.event
+    if any(test.train.event is fit for test in tests):
+        return True
+    earlier = [test for test in tests if test.judged.event.order < fit.order]
+    return is_refit and bool(earlier) and not any(map(split.repeats, earlier))
 
 
 def _searches(records: Records) -> Iterator[Scheme]:

@@ -1,0 +1,43 @@
+"""Recognising a model's predictions among a metric's arguments. This runs in the student's process.
+
+Most errors are the same either way round, so many people write `mean_squared_error(predicted, actual)`.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+_MOST_TRIED = 20  # of the latest predictions at one place
+
+
+class Predictions:
+    """All that was predicted so far, by the place of the call."""
+
+    def __init__(self) -> None:
+        self._by_site: dict[str, list[tuple[str, np.ndarray]]] = defaultdict(list)
+
+    def add(self, site: str, key: str, scores: np.ndarray) -> None:
+        self._by_site[site].append((key, scores[:, -1]))
+
+    def behind(self, values: np.ndarray) -> str | None:
+        """The key of the latest prediction that gives these values, as it is, rescaled or cut into classes."""
+        for key, scores in self._of_length(len(values)):
+            if _rises_with(values[:, -1], scores):
+                return key
+        return None
+
+    def _of_length(self, count: int) -> Iterator[tuple[str, np.ndarray]]:
+        for made in reversed(self._by_site.values()):
+            yield from ((key, scores) for key, scores in reversed(made[-_MOST_TRIED:]) if len(scores) == count)
+            last_key, last = made[-1]
+            if len(last) != count:  # a loop's steps are scored together, and a long forecast only at its end
+                joined = np.concatenate([scores for _, scores in made[-count:]])
+                if len(joined) >= count:
+                    yield last_key, joined[-count:]
+
+
+def _rises_with(values: np.ndarray, scores: np.ndarray) -> bool:
+    order = np.argsort(scores)
+    steps, are_tied = np.diff(values[order]), np.diff(scores[order]) == 0
+    return bool((steps >= 0).all() and not steps[are_tied].any())

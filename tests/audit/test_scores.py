@@ -1,0 +1,52 @@
+"""Model-written notebooks that score their models in the ways that people really do."""
+
+import pytest
+
+WINDOWS = """\
+import numpy as np, yfinance as yf
+from sklearn.linear_model import Ridge
+from sklearn.metrics import mean_squared_error
+close = yf.download("ABC", start="2020-01-01", end="2022-01-01")["Close"].values[:, 0]
+X, y = np.array([close[i - 5 : i] for i in range(5, len(close))]), close[5:]
+guess = Ridge().fit(X[:380], y[:380]).predict(X[380:])
+"""
+TESTED = """\
+from sklearn.datasets import load_breast_cancer
+from sklearn.metrics import accuracy_score
+from sklearn.model_selection import train_test_split
+from sklearn.naive_bayes import GaussianNB
+X, y = load_breast_cancer(return_X_y=True)
+A, B, a, b = train_test_split(X, y)
+first = GaussianNB().fit(A, a)
+print(first.score(B, b))
+final = GaussianNB().fit(X, y)
+"""
+
+
+@pytest.mark.parametrize("arguments", ["guess, y[380:]", "3 * guess + 1, 3 * y[380:] + 1"])
+def test_predictions_that_come_first_are_not_taken_for_the_labels(audit_cells, arguments):
+    assert audit_cells(WINDOWS, f"mean_squared_error({arguments})").verdict == "clean"
+
+
+@pytest.mark.parametrize(
+    ("use", "kinds"),
+    [
+        ("final.score(B, b)", ["rows-in-both"]),
+        ("accuracy_score(final.predict(B), b)", ["rows-in-both"]),
+        ("final.score(X, y)", []),
+        ("final.predict(B), accuracy_score(b, first.predict(B))", []),
+    ],
+)
+def test_a_refit_on_everything_must_not_be_scored_on_the_test_rows(audit_cells, use, kinds):
+    found = audit_cells(TESTED, use)
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+def test_a_score_whose_argument_is_rejected_can_still_choose_the_model(audit_cells):
+    choice = (
+        "errors = {}\nfor alpha in (1, 1000):\n    guess = Ridge(alpha).fit(X[:380], y[:380]).predict(X[380:])\n"
+        "    errors[alpha] = guess\n"
+        "errors = {alpha: mean_squared_error(y[380:], guess, squared=False) for alpha, guess in errors.items()}\n"
+        "best = min(errors, key=errors.get)"
+    )
+    assert [leak.kind for leak in audit_cells(WINDOWS, choice).findings] == ["selection-on-test"]
