@@ -8,7 +8,10 @@ from types import SimpleNamespace
 import pytest
 
 from grader.commands.cli import main
+from grader.portable.student.handout import Handout
+from grader.portable.student.saved import read_saved
 from grader.stages.course.folder import Course
+from grader.stages.intake import read_notebook
 from grader.stages.source_notebooks.assignment import NotebookAssignment
 from tests.importing.sources import FILES, NBGRADER, OTTER, answer, cell, changed, checks, ipynb
 from tests.support import grade, results_in, write_files, zip_of
@@ -111,6 +114,19 @@ def test_otter_zips_are_graded_with_the_seed_and_without_otter(course, tmp_path)
     assert scores(tmp_path / "out") == {"right": [3, 1], "wrong": [1, 0.5]}
     assert not [note for note in results_in(tmp_path / "out")["right"]["notes"] if "failed" in note]
     assert "Divide by 4." in results_in(tmp_path / "out")["wrong"]["questions"][0]["message"]
+
+
+def test_the_self_check_leaves_out_a_cell_tagged_otter_ignore_as_grading_does(course, tmp_path):
+    document = json.loads(handed_in(course.release / "hw2" / "hw2.ipynb", {"mean = ": "mean = helper(rain)"}))
+    document["cells"].insert(1, cell("code", "helper = lambda x: x.mean()", metadata={"tags": ["otter_ignore"]}))
+    path = write_files(tmp_path, {"hw2.ipynb": json.dumps(document)}) / "hw2.ipynb"
+
+    [graded] = NotebookAssignment(course.root / "assignments" / "hw2").arrange(
+        {"hw2": read_notebook(path.read_bytes())}
+    )
+    checked = read_saved(Handout.read(course.release / "hw2"), path).arrangement
+    for arrangement in (graded, checked):
+        assert [c.source for c in arrangement.cells if "helper" in c.source] == ["mean = helper(rain)"]
 
 
 def test_importing_again_follows_the_original_but_never_loses_an_edit(tmp_path):

@@ -62,9 +62,11 @@ def cells_in(notebook: bytes | str) -> list[Cell]:
     stored = json.loads(notebook)["cells"]
     cells = []
     for cell in stored:
-        grade_id = str(cell.get("metadata", {}).get("nbgrader", {}).get("grade_id", ""))
+        metadata = cell.get("metadata", {})
+        grade_id = str(metadata.get("nbgrader", {}).get("grade_id", ""))
+        tags = list(metadata.get("tags") or [])
         source = "".join(cell["source"]).replace("\r\n", "\n")
-        cells.append(Cell(cell["cell_type"], source, id=str(cell.get("id", "")), grade_id=grade_id))
+        cells.append(Cell(cell["cell_type"], source, id=str(cell.get("id", "")), grade_id=grade_id, tags=tags))
     return cells
 
 
