@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from grader.authoring.question import Function, Mistake
 from grader.commands.validation.forgeries import forgeries
 from grader.commands.validation.places import name_of, place_of_question, place_of_variant
-from grader.commands.validation.repairs import paid_non_answers
 from grader.commands.validation.report import Report
 from grader.portable.cell_running.local_caller import LocalCaller
 from grader.portable.checks.judging import request_for
@@ -40,9 +39,8 @@ def try_answers(key: Key, question_key: QuestionKey, report: Report, thorough: b
         report.caught.update(dict.fromkeys(question.mistakes, False))
         return  # any further fault would only echo this one
     for function in question.alternatives:
-        _earns_full_marks(
-            key, question_key, function, _Remembering(question.id, question.answer_of(function, key.materials)), report
-        )
+        alternative = _Remembering(question.id, question.answer_of(function, key.materials))
+        _earns_full_marks(key, question_key, function, alternative, report)
     for mistake in question.mistakes:
         caught = False
         with report.collecting(f"while judging {name_of(mistake.function)}"):
@@ -60,8 +58,6 @@ def try_answers(key: Key, question_key: QuestionKey, report: Report, thorough: b
                 paid.append(f"{forgery.description} earns {result.score:g} of {result.max_score:g}")
     if thorough and not refused:
         paid = ["its check accepts every answer that was tried"]
-    if thorough and not question_key.examiner.form_only:
-        paid += paid_non_answers(key, question_key)
     if paid:
         place = place_of_question(key, question)
         more = f", and {len(paid) - 3} more" if len(paid) > 3 else ""
@@ -87,17 +83,15 @@ def _earns_full_marks(
         judgements = [j for pair in zip(case_sets, outcomes, strict=True) for j in question_key.judge(*pair)]
         reasons = [j.reason for j in judgements if not j.passed] + [f"{f.kind}: {f.message}" for f in findings]
         cause = f"the right solution {name_of(function)} loses marks"
-        report.add(
-            place_of_variant(key, question_key.question, function), cause, reasons[0] if reasons else result.message
-        )
+        place = place_of_variant(key, question_key.question, function)
+        report.add(place, cause, reasons[0] if reasons else result.message)
     return False
 
 
 def _is_caught(key: Key, question_key: QuestionKey, mistake: Mistake, report: Report) -> bool:
     question = question_key.question
-    result, findings = _mark(
-        key, question_key, LocalCaller({question.id: question.answer_of(mistake.function, key.materials)})
-    )
+    caller = LocalCaller({question.id: question.answer_of(mistake.function, key.materials)})
+    result, findings = _mark(key, question_key, caller)
     kinds = [finding.kind for finding in findings]
     detail = result.message
     if result.status == "passed":
@@ -116,7 +110,6 @@ def _is_caught(key: Key, question_key: QuestionKey, mistake: Mistake, report: Re
         problem, detail = "cannot run", question_key.judgements_of(mistake)[0].outcome.error
     else:
         return True
-    report.add(
-        place_of_variant(key, question, mistake.function), f"the mistake {name_of(mistake.function)} {problem}", detail
-    )
+    place = place_of_variant(key, question, mistake.function)
+    report.add(place, f"the mistake {name_of(mistake.function)} {problem}", detail)
     return False
