@@ -7,3 +7,8 @@ class UsageError(Exception):
 
 class AssignmentFault(UsageError):
     """A fault in an assignment's own code. It is never charged to a student."""
+
+
+def fault_at(place: str, cause: str) -> AssignmentFault:
+    """`place` is the author's file and line."""
+    return AssignmentFault(f"fault in the assignment at {place}: {cause}")

@@ -1,6 +1,7 @@
-"""Writing a file so that a crash cannot leave half of it, and making zips."""
+"""Writing a file so that a crash cannot leave half of it, telling whether one has changed, and making zips."""
 
 import contextlib
+import hashlib
 import io
 import os
 import time
@@ -35,6 +36,14 @@ def _replace(source: Path, target: Path) -> None:
         return os.replace(source, target)
     except PermissionError as error:
         raise PermissionError(f"cannot replace {target}: if another program has it open, close it there") from error
+
+
+def checksum(path: Path) -> str:
+    """The file's SHA-256, or "" if there is no such file."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def zipped(files: Iterable[tuple[str, bytes]], executable: Collection[str] = (), comment: bytes = b"") -> bytes:

@@ -42,6 +42,6 @@ def run(arguments: argparse.Namespace) -> int:
         client = CanvasClient(arguments.url, token, arguments.course_id, arguments.assignment_id)
         with contextlib.closing(client):
             posting = Posting(client, arguments.dry_run, arguments.overwrite)
-            account = posting.post_all(book, arguments.auto_only, lambda line: print(one_line(line)))
-    print(account.text(), end="")
-    return 1 if account.failed else 0
+            report = posting.post_all(book, arguments.auto_only, lambda line: print(one_line(line)))
+    print(report.text(), end="")
+    return 1 if report.failed else 0

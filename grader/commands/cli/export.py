@@ -29,6 +29,6 @@ def run(arguments: argparse.Namespace) -> int:
 
     choices = Choices(arguments.column, arguments.comment_column, arguments.points)
     with Gradebook.open(arguments.folder, create=False) as book:
-        account = export(SYSTEMS[arguments.lms], book, arguments.roster, choices, arguments.auto_only, arguments.out)
-    print(account.text(), end="")
+        report = export(SYSTEMS[arguments.lms], book, arguments.roster, choices, arguments.auto_only, arguments.out)
+    print(report.text(), end="")
     return 0

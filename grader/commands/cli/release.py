@@ -29,8 +29,8 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"Wrote {made.folder}\nand   {made.archive}, which is what to give to students.")
     if made.data_note:
         print(made.data_note)
-    if made.strangers:
-        print(f"The folder also holds {listed(made.strangers)}; the zip does not.")
+    if made.other_files:
+        print(f"The folder also holds {listed(made.other_files)}; the zip does not.")
     command = ["grade", "SUBMISSIONS", "--assignment", arguments.name]
     for option in ("course", "data"):
         if value := getattr(arguments, option):

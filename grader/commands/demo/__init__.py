@@ -18,13 +18,15 @@ def solved_cells(assignment: Assignment, answers: Mapping[str, Solution] | None 
 
 
 def mixed_answers(assignment: Assignment, seed: int, share_wrong: float = 0.25) -> dict[str, Solution]:
+    """An answer to each question, of which about `share_wrong` are known mistakes."""
     chance = random.Random(seed)
-    return {
-        question.id: chance.choice(question.mistakes).function
-        if question.mistakes and chance.random() < share_wrong
-        else chance.choice([question.solution, *question.alternatives])
-        for question in assignment.questions
-    }
+    answers = {}
+    for question in assignment.questions:
+        if question.mistakes and chance.random() < share_wrong:
+            answers[question.id] = chance.choice(question.mistakes).function
+        else:
+            answers[question.id] = chance.choice([question.solution, *question.alternatives])
+    return answers
 
 
 def write_sample_class(assignment: Assignment, folder: Path) -> list[str]:

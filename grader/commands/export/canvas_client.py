@@ -26,7 +26,7 @@ class CanvasFault(UsageError):
     """One call failed. Others may still work."""
 
 
-class _Patient(HTTPAdapter):
+class _RetryingAdapter(HTTPAdapter):
     """Only throttled calls are repeated, because only they are known to have changed nothing."""
 
     def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
@@ -44,13 +44,13 @@ def _origin(url: str) -> tuple[str, str | None, int]:
     return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
 
 
-def _is_private(url: str) -> bool:
+def _is_https_or_local(url: str) -> bool:
     scheme, host, _ = _origin(url)
     return bool(host) and (scheme == "https" or (scheme == "http" and host in ("localhost", "127.0.0.1", "::1")))
 
 
 @contextlib.contextmanager
-def _explained() -> Iterator[None]:
+def _errors_explained() -> Iterator[None]:
     try:
         yield
     except InvalidAccessToken:
@@ -71,7 +71,7 @@ class CanvasClient:
 
     def __init__(self, url: str, token: str, course_id: int, assignment_id: int) -> None:
         try:
-            if not _is_private(url) or "@" in urlsplit(url).netloc:
+            if not _is_https_or_local(url) or "@" in urlsplit(url).netloc:
                 raise ValueError(url)
         except ValueError:
             raise UsageError("--url must be the site's https address, such as https://canvas.example.edu") from None
@@ -81,8 +81,8 @@ class CanvasClient:
         self._requester = Requester(self._url, token)
         self._session: requests.Session = self._requester._session
         for scheme in ("https://", "http://"):
-            self._session.mount(scheme, _Patient())
-        with _explained():
+            self._session.mount(scheme, _RetryingAdapter())
+        with _errors_explained():
             self.settings: dict[str, Any] = self._requester.request("GET", self._path).json()
             self._assignment = Assignment(self._requester, {"id": self.settings["id"], "course_id": course_id})
 
@@ -92,7 +92,7 @@ class CanvasClient:
     def deducts_for_lateness(self) -> bool | None:
         """Whether the course's own late policy is on, or None if the token may not read it."""
         try:
-            with _explained(), contextlib.suppress(ResourceDoesNotExist):
+            with _errors_explained(), contextlib.suppress(ResourceDoesNotExist):
                 policy = self._requester.request("GET", f"{self._course}/late_policy").json()["late_policy"]
                 return bool(policy["late_submission_deduction_enabled"] and policy.get("late_submission_deduction", 1))
         except CanvasFault:
@@ -100,12 +100,12 @@ class CanvasClient:
         return False  # the course has never had a policy
 
     def submissions(self) -> list[Any]:
-        with _explained():
+        with _errors_explained():
             return list(self._assignment.get_submissions(include=["submission_comments", "user"]))
 
     def post(self, submission: Any, grade: str, text: str, page: bytes, to_group: bool) -> None:
         """The grade and the comment go in one call, so that neither arrives without the other."""
-        with _explained():
+        with _errors_explained():
             comment: dict[str, Any] = {"text_comment": text, "file_ids": [self._upload(submission.user_id, page)]}
             if attempt := getattr(submission, "attempt", None):
                 comment["attempt"] = attempt
@@ -114,14 +114,14 @@ class CanvasClient:
             submission.edit(submission={"posted_grade": grade}, comment=comment, prefer_points_over_scheme=True)
 
     def post_grade(self, submission: Any, grade: str) -> None:
-        with _explained():
+        with _errors_explained():
             submission.edit(submission={"posted_grade": grade}, prefer_points_over_scheme=True)
 
     def _upload(self, user_id: int, page: bytes) -> int:
         name, kind = "feedback.html", "text/html"
         endpoint = f"{self._path}/submissions/{user_id}/comments/files"
         slot = self._requester.request("POST", endpoint, name=name, size=len(page), content_type=kind).json()
-        if not _is_private(slot["upload_url"]):
+        if not _is_https_or_local(slot["upload_url"]):
             raise CanvasFault("Canvas offered an upload address that is not https")
         # The storage host may not be Canvas, so it gets no token. `requests` sends the file as the last part.
         reply = self._session.post(

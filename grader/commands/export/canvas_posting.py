@@ -13,7 +13,7 @@ from decimal import Decimal
 from typing import Any
 
 from grader.commands.export.canvas_client import CanvasClient, CanvasFault
-from grader.commands.export.marks import Account, Mark, ready_marks, who
+from grader.commands.export.marks import Mark, Report, ready_marks, who
 from grader.portable.errors import UsageError
 from grader.portable.results import Origin
 from grader.stages.gradebook import Gradebook
@@ -23,9 +23,8 @@ from grader.stages.lms.matching import Directory, Match, match_students
 from grader.stages.lms.sheet import Student, without_tags
 
 _SIGNATURE = re.compile(r"(?:\(grade (\d+\.\d\d)\)\s*)?\(feedback ([0-9a-f]{12})\)\s*\Z")
-_SCORE_IN_SUMMARY = re.compile(
-    r"\A.*: (\d[\d.]*) of ([1-9][\d.]*)\.$", re.MULTILINE
-)  # the first release signed no grade
+# The comments of the first release end with no grade, so it is read from their first line.
+_SCORE_IN_SUMMARY = re.compile(r"\A.*: (\d[\d.]*) of ([1-9][\d.]*)\.$", re.MULTILINE)
 _SAME_GRADE = 0.005  # grades are posted with two decimals
 _FAULTS_IN_A_ROW = 10  # after these, Canvas is taken to be down
 
@@ -52,9 +51,10 @@ class Posting:
         self._submissions = {str(s.user_id): s for s in self.client.submissions() if getattr(s, "user_id", None)}
         self._canvas_deducts = self.client.deducts_for_lateness()
 
-    def post_all(self, book: Gradebook, auto_only: bool, report: Callable[[str], None]) -> Account:
-        account = Account()
-        people, marks = ready_marks(book, "canvas", auto_only, account)
+    def post_all(self, book: Gradebook, auto_only: bool, tell: Callable[[str], None]) -> Report:
+        """Post every mark that is ready. `tell` gets a line about each as it goes."""
+        report = Report()
+        people, marks = ready_marks(book, "canvas", auto_only, report)
         directory = Directory([_student(key, submission) for key, submission in self._submissions.items()])
         matches = match_students(SYSTEMS["canvas"], people, directory)
         verb = "would be posted" if self.dry_run else "posted"
@@ -65,32 +65,35 @@ class Posting:
             try:
                 if faults >= _FAULTS_IN_A_ROW:
                     raise _Held(f"not tried, after {faults} failures in a row")
-                submission = self._open_submission(mark, matches[person.student])
+                submission = self._submission_to_grade(mark, matches[person.student])
                 changed = self._post(mark, submission, grade)
             except _Held as reason:
-                account.hold(person, f"{reason} (the mark is {grade}).")
+                report.hold(person, f"{reason} (the mark is {grade}).")
             except CanvasFault as fault:
-                account.hold(person, f"{fault} (the mark is {grade}).")
-                account.failed, faults = True, faults + 1
+                report.hold(person, f"{fault} (the mark is {grade}).")
+                report.failed, faults = True, faults + 1
             else:
                 counts["posted" if changed else "unchanged"] += 1
                 faults = 0
                 if changed:
-                    report(f"{who(person)}: {grade} {verb}")
+                    tell(f"{who(person)}: {grade} {verb}")
                 if self._will_deduct(submission):
-                    account.notes.append(f"Canvas's own late policy will lower the grade of {who(person)}.")
-        account.headline = (
+                    report.notes.append(f"Canvas's own late policy will lower the grade of {who(person)}.")
+        report.headline = (
             f"{self.client.settings.get('name')!r}, out of {self._points:g}: {counts['posted']} marks {verb},"
-            f" {counts['unchanged']} already there, {len(account.held)} held back."
+            f" {counts['unchanged']} already there, {len(report.held)} held back."
         )
-        self._advise(account, marks)
-        return account
+        self._advise(report, marks)
+        return report
 
     def _recipients(self, marks: list[Mark]) -> list[tuple[Mark, Origin]]:
         """Where Canvas grades a group as one, it copies one member's grade and comment to the rest."""
-        return [(mark, person) for mark in marks for person in mark.people[: 1 if self._reaches_group else None]]
+        if self._reaches_group:
+            return [(mark, mark.people[0]) for mark in marks]
+        return [(mark, person) for mark in marks for person in mark.people]
 
-    def _open_submission(self, mark: Mark, match: Match) -> Any:
+    def _submission_to_grade(self, mark: Mark, match: Match) -> Any:
+        """The student's submission in Canvas. Raises `_Held` if the mark must not be posted to it."""
         if match.problem:
             raise _Held(match.problem.replace("the roster", "the Canvas assignment"))
         user = match.rows[0].key
@@ -147,18 +150,18 @@ class Posting:
             return (float(score[1]) * self._points / float(score[2]) if score else None), signature[2]
         return None, ""
 
-    def _advise(self, account: Account, marks: list[Mark]) -> None:
+    def _advise(self, report: Report, marks: list[Mark]) -> None:
         settings = self.client.settings
         if self._canvas_deducts is None and any(mark.penalty for mark in marks):
             unread = "The course's late policy could not be read."
-            account.notes.append(f"{unread} {SYSTEMS['canvas'].caution_on_lateness}")
+            report.notes.append(f"{unread} {SYSTEMS['canvas'].caution_on_lateness}")
         if settings.get("post_manually", settings.get("muted")):
-            account.steps.append(
+            report.steps.append(
                 "This assignment's posting policy is manual, so grades and feedback are hidden from students until"
                 " you choose Post Grades in the Canvas gradebook."
             )
-        if account.failed:
-            account.steps.append("Run the same command again: it posts only what is missing.")
+        if report.failed:
+            report.steps.append("Run the same command again: it posts only what is missing.")
 
 
 def _student(key: str, submission: Any) -> Student:

@@ -1,4 +1,4 @@
-"""The marks that are ready to leave the gradebook, and an account of those that are not."""
+"""The marks that are ready to leave the gradebook, and a report of those that are not."""
 
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
@@ -37,7 +37,7 @@ class Mark:
 
 
 @dataclass
-class Account:
+class Report:
     """What the instructor is told."""
 
     headline: str = ""
@@ -59,7 +59,8 @@ class Account:
             "Next:": self.steps,
         }
         for title, items in sections.items():
-            lines += ["", title, *(f"  {' '.join(item.split())}" for item in items)] if items else []
+            if items:
+                lines += ["", title, *(f"  {' '.join(item.split())}" for item in items)]
         # Names and causes are students' text, which must not drive the terminal.
         return "".join(c if c.isprintable() or c in "\n\u200c\u200d" else "\ufffd" for c in "\n".join(lines)) + "\n"
 
@@ -68,8 +69,8 @@ def who(origin: Origin) -> str:
     return f"{origin.student} ({origin.name})" if origin.name else origin.student
 
 
-def ready_marks(book: Gradebook, lms: str, auto_only: bool, account: Account) -> tuple[list[Origin], list[Mark]]:
-    """Everyone who gets a grade, and the marks that are not held back. The others are listed in `account`."""
+def ready_marks(book: Gradebook, lms: str, auto_only: bool, report: Report) -> tuple[list[Origin], list[Mark]]:
+    """Everyone who gets a grade, and the marks that are not held back. The others are listed in `report`."""
     origins = [book.origin(student) for student in book.students()]
     if not origins:
         raise UsageError(f"nothing has been graded into {book.folder} yet")
@@ -81,15 +82,15 @@ def ready_marks(book: Gradebook, lms: str, auto_only: bool, account: Account) ->
         everyone += people
         if grade.holds or grade.score is None:
             for person in people:
-                account.hold(person, " ".join(hold.text for hold in grade.holds))
+                report.hold(person, " ".join(hold.text for hold in grade.holds))
             unmarked |= grade.is_held_for(HoldKind.UNMARKED)
         elif not grade.max_score:
             raise UsageError("no question counts towards the maximum, so there is nothing to send")
         elif people:
             marks.append(Mark(book, origin, people, auto_only, grade.score, grade.max_score, grade.late.penalty))
             if grade.status == "unreadable" and not grade.score:
-                account.notes.append(f"{who(origin)} scores 0: {grade.message}")
-    account.notes += book.warnings()
+                report.notes.append(f"{who(origin)} scores 0: {grade.message}")
+    report.notes += book.warnings()
     if unmarked:
-        account.notes.append("Mark written answers with `grade review`, or leave them out with --auto-only.")
+        report.notes.append("Mark written answers with `grade review`, or leave them out with --auto-only.")
     return everyone, marks

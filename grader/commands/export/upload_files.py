@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
 
-from grader.commands.export.marks import Account, Mark, ready_marks, who
+from grader.commands.export.marks import Mark, Report, ready_marks, who
 from grader.portable.errors import UsageError
 from grader.portable.results import Origin, Outline
 from grader.stages.files import write_atomically, zipped
@@ -18,17 +18,17 @@ from grader.stages.lms.sheet import Choices, Sheet, is_formula
 from grader.stages.lms.system import File, Lms
 
 
-def export(lms: Lms, book: Gradebook, roster: Path | None, choices: Choices, auto_only: bool, out: Path) -> Account:
+def export(lms: Lms, book: Gradebook, roster: Path | None, choices: Choices, auto_only: bool, out: Path) -> Report:
     """Write the grade file, the zip of feedback and a report into `out`."""
-    account = Account()
-    people, marks = ready_marks(book, lms.name, auto_only, account)
+    report = Report()
+    people, marks = ready_marks(book, lms.name, auto_only, report)
     if choices.comment_column and not lms.takes_comments:
         raise UsageError(f"{lms.title}'s grade file takes no comments, so --comment-column does not apply")
     if roster:
         sheet = _given_sheet(lms, roster, choices, [mark.origin for mark in marks], book.outline())
     else:
         sheet = _blank_sheet(lms, people, choices, book.outline())
-        account.notes.append(
+        report.notes.append(
             f"With no --roster, the grade file was built from the submissions. {lms.caution_without_roster}"
         )
     directory = Directory(sheet.students)
@@ -42,16 +42,17 @@ def export(lms: Lms, book: Gradebook, roster: Path | None, choices: Choices, aut
     if roster and grades.exists() and grades.samefile(roster):
         raise UsageError(f"the export would replace the roster {roster}: use another --out")
     if not roster:
-        for match in (match for match in matches.values() if match.problem):
-            match.problem = "only a --roster can say whose mark this is"
-    _fill_in(lms, sheet, marks, matches, choices, account)
+        for match in matches.values():
+            if match.problem:
+                match.problem = "only a --roster can say whose mark this is"
+    _fill_in(lms, sheet, marks, matches, choices, report)
     write_atomically(grades, sheet.to_bytes())
-    account.steps.append(lms.grades_step.format(grades=grades))
-    _write_feedback(lms, marks, matches, directory, out / f"{lms.name}-feedback.zip", account)
+    report.steps.append(lms.grades_step.format(grades=grades))
+    _write_feedback(lms, marks, matches, directory, out / f"{lms.name}-feedback.zip", report)
     if roster:
-        account.absent = absent_students(directory, people)
-    write_atomically(out / f"{lms.name}-report.txt", account.text())
-    return account
+        report.absent = absent_students(directory, people)
+    write_atomically(out / f"{lms.name}-report.txt", report.text())
+    return report
 
 
 def _given_sheet(lms: Lms, path: Path, choices: Choices, origins: Sequence[Origin], outline: Outline) -> Sheet:
@@ -73,11 +74,12 @@ def _blank_sheet(lms: Lms, people: Sequence[Origin], choices: Choices, outline: 
 
 
 def _fill_in(
-    lms: Lms, sheet: Sheet, marks: Sequence[Mark], matches: dict[str, Match], choices: Choices, account: Account
+    lms: Lms, sheet: Sheet, marks: Sequence[Mark], matches: dict[str, Match], choices: Choices, report: Report
 ) -> None:
+    """Write each mark, scaled to the LMS's points, into its students' rows."""
     points = choices.points or (read_points(sheet.points) if sheet.points.strip() else None)
     if points is None:
-        account.notes.append("No points possible are given, so marks are not scaled. --points scales them.")
+        report.notes.append("No points possible are given, so marks are not scaled. --points scales them.")
     decimal = decimal_mark(sheet.numbers, sheet.roster.separator)
     filled, above_maximum = 0, []
     for mark in marks:
@@ -88,23 +90,23 @@ def _fill_in(
         for person in mark.people:
             match = matches[person.student]
             for problem in filter(None, [match.problem, *(row.closed for row in match.rows)]):
-                account.hold(person, f"{problem} (the mark is {score}).")
+                report.hold(person, f"{problem} (the mark is {score}).")
             for row in (row for row in match.rows if not row.closed):
                 row.cells[sheet.grade] = str(score).replace(".", decimal)
                 sheet.write_comment(row, mark.summary() if sheet.comment is not None else "")
                 filled += 1
             if match.note and len(mark.people) == 1:
-                account.notes.append(match.note)
+                report.notes.append(match.note)
     if above_maximum and lms.caution_on_extra_credit:
-        account.notes.append(f"Above the maximum: {', '.join(above_maximum)}. {lms.caution_on_extra_credit}")
+        report.notes.append(f"Above the maximum: {', '.join(above_maximum)}. {lms.caution_on_extra_credit}")
     if (late := [who(mark.origin) for mark in marks if mark.penalty]) and lms.caution_on_lateness:
-        account.notes.append(f"Already reduced for lateness: {', '.join(late)}. {lms.caution_on_lateness}")
+        report.notes.append(f"Already reduced for lateness: {', '.join(late)}. {lms.caution_on_lateness}")
     scale = f", out of {points:g}" if points else ""
-    account.headline = f"{filled} marks written to {sheet.roster.header[sheet.grade].strip()!r}{scale}."
+    report.headline = f"{filled} marks written to {sheet.roster.header[sheet.grade].strip()!r}{scale}."
 
 
 def _write_feedback(
-    lms: Lms, marks: Sequence[Mark], matches: dict[str, Match], directory: Directory, path: Path, account: Account
+    lms: Lms, marks: Sequence[Mark], matches: dict[str, Match], directory: Directory, path: Path, report: Report
 ) -> None:
     without: list[str] = []
 
@@ -114,15 +116,16 @@ def _write_feedback(
             is_group = mark.people != [mark.origin] or matches[mark.origin.student].group
             closed = rows and all(row.closed for row in rows)
             own = [] if closed else list(lms.feedback_files(mark, Match(rows, group=is_group), directory))
-            without.extend([] if own else [mark.origin.student])
+            if not own:
+                without.append(mark.origin.student)
             yield from own
 
     package = zipped(files())
     if len(without) < len(marks):
         write_atomically(path, package)
-        account.steps.append(lms.feedback_step.format(feedback=path))
+        report.steps.append(lms.feedback_step.format(feedback=path))
     else:
         path.unlink(missing_ok=True)  # an earlier export's
     if without:
         names = "any student" if len(without) == len(marks) else ", ".join(without)
-        account.notes.append(f"A zip upload cannot carry feedback to {names}. {lms.advice_on_feedback}")
+        report.notes.append(f"A zip upload cannot carry feedback to {names}. {lms.advice_on_feedback}")

@@ -7,10 +7,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from grader.portable.errors import UsageError
 from grader.stages.execution.limits import MB, Limits
 from grader.stages.files import write_atomically
 from grader.stages.gradebook import Gradebook
+from grader.stages.intake.discovery import NoNotebooks
 from grader.stages.run.coordinator import Options, grade_class
 
 _STUDENT = "submission"
@@ -37,9 +37,7 @@ def run_autograder(root: Path, user: str) -> None:
         try:
             with Gradebook.open(grade_class(options).out, create=False) as book:
                 final = book.final(book.students()[0], auto_only=True)
-        except UsageError as error:
-            if not str(error).startswith("no notebooks in"):
-                raise
+        except NoNotebooks:
             final = {"status": "unreadable", "message": "No notebook was handed in.", "protection": ""}
     print(f"Protection: {final['protection']}. {final['message']}")  # for the staff
     if final["status"] != "error":  # otherwise the script's own notice stands

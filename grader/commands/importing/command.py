@@ -12,10 +12,10 @@ from grader.portable.errors import UsageError
 from grader.portable.marking.restoring.slots import digest
 from grader.stages.course.folder import Course
 from grader.stages.course.secret import secret_path
-from grader.stages.files import write_atomically
+from grader.stages.files import checksum, write_atomically
 from grader.stages.source_notebooks.autotests import TEMPLATES_FILE
 from grader.stages.source_notebooks.files import sort_files
-from grader.stages.source_notebooks.import_record import RECORD_FILE, ImportRecord, checksum
+from grader.stages.source_notebooks.import_record import RECORD_FILE, ImportRecord
 from grader.stages.source_notebooks.nbgrader_settings import SETTINGS_FILE, Settings, nearest
 from grader.stages.source_notebooks.reading import notebook_files, read_notebooks
 from grader.stages.source_notebooks.records import SourceNotebook
@@ -91,7 +91,8 @@ def _copy_source(home: Path, notebooks: list[SourceNotebook], draft: Path, own_f
     if any(notebook.format == "nbgrader" for notebook in notebooks):
         for end, path in zip(("header", "footer"), settings.header_and_footer, strict=True):
             settings[f"IncludeHeaderFooter.{end}"] = f"_{end}.ipynb" if path else ""
-            wanted |= {f"_{end}.ipynb": path} if path else {}
+            if path:
+                wanted[f"_{end}.ipynb"] = path
         if templates := nearest(TEMPLATES_FILE, home):
             wanted[TEMPLATES_FILE] = templates
         # Written even if it is empty, or else one in the course's own folder would apply.
@@ -103,11 +104,12 @@ def _copy_source(home: Path, notebooks: list[SourceNotebook], draft: Path, own_f
 
 
 def _checksums(folder: Path) -> dict[str, str]:
-    names = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    kept = (
-        name for name in names if not any(part.startswith((".", "__pycache__", RECORD_FILE)) for part in name.parts)
-    )
-    return {name.as_posix(): checksum(folder / name) for name in kept}
+    checksums = {}
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder)
+        if path.is_file() and not any(part.startswith((".", "__pycache__", RECORD_FILE)) for part in name.parts):
+            checksums[name.as_posix()] = checksum(path)
+    return checksums
 
 
 def _refuse_loss(target: Path, record: ImportRecord, copied: dict[str, str], course_folder: Path) -> None:
@@ -129,7 +131,8 @@ def _install(draft: Path, course: Course, target: Path) -> None:
         write_atomically(ignore, f"{secret_path(course).name}\ngraded/\n__pycache__/\n")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as aside:
-        shutil.copytree(draft, new := Path(aside, "new"), copy_function=shutil.copyfile)
+        new = Path(aside, "new")
+        shutil.copytree(draft, new, copy_function=shutil.copyfile)
         if target.exists():
             os.replace(target, Path(aside, "old"))
         os.replace(new, target)

@@ -8,6 +8,8 @@ from pathlib import Path
 from grader.authoring.kinds.manual import ManualQuestion
 from grader.commands.importing.trial import TestId, Trial
 from grader.portable.marking.packages import absent_modules
+from grader.stages.intake.bundle import listed
+from grader.stages.reports.text import counted
 from grader.stages.source_notebooks.assignment import pip_name
 from grader.stages.source_notebooks.records import SourceNotebook
 
@@ -37,12 +39,12 @@ class Report:
         manual = [question for question in assignment.marked_parts if isinstance(question, ManualQuestion)]
         for questions, how in ((assignment.questions, "by tests"), (manual, "by a person")):
             if questions:
-                points = _counted(round(sum(question.points for question in questions), 4), "point")
-                yield f"  {_counted(len(questions), 'question')} marked {how}, for {points}"
+                points = counted(round(sum(question.points for question in questions), 4), "point")
+                yield f"  {counted(len(questions), 'question')} marked {how}, for {points}"
 
     def _tests(self) -> Iterator[str]:
         outcomes = self.trial.outcomes
-        yield f"The solution passes {len(outcomes) - len(self.failures)} of {_counted(len(outcomes), 'test')}."
+        yield f"The solution passes {len(outcomes) - len(self.failures)} of {counted(len(outcomes), 'test')}."
         for id in self.failures:
             test, outcome = outcomes[id]
             cause = outcome.detail or outcome.message or outcome.status
@@ -52,7 +54,7 @@ class Report:
         yield from list(self._errors())[:_MOST_LISTED]
         inside = [id for id, (test, _) in outcomes.items() if test.script.inside]
         if inside:
-            yield f"{_counted(len(inside), 'test')} had to stay inside the kernel, where a student could forge a pass:"
+            yield f"{counted(len(inside), 'test')} had to stay inside the kernel, where a student could forge a pass:"
             yield from (f"  {self._named(id)}" for id in inside)
         elif outcomes:
             yield "Every test runs outside the student's kernel."
@@ -101,11 +103,5 @@ class Report:
         yield f"  grade SUBMISSIONS --assignment {name} {option}"
 
 
-def _counted(number: float, noun: str) -> str:
-    return f"{number:g} {noun}{'' if number == 1 else 's'}"
-
-
 def _listed(names: Iterable[str]) -> str:
-    every = list(names)
-    more = f" and {len(every) - _MOST_LISTED} more" if len(every) > _MOST_LISTED else ""
-    return ", ".join(every[:_MOST_LISTED]) + more
+    return listed(list(names), _MOST_LISTED)

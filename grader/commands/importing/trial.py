@@ -12,7 +12,7 @@ from grader.portable.wire.scripts import ScriptOutcome
 from grader.stages.course.folder import Course
 from grader.stages.course.loading import load_data
 from grader.stages.execution.launcher import Launcher
-from grader.stages.execution.limits import DEFAULT_BUDGET, ONE_THREAD
+from grader.stages.execution.limits import ONE_THREAD, default_budget
 from grader.stages.execution.settings import LaunchSettings
 from grader.stages.run.unit import mark_notebooks
 from grader.stages.scoring.key import Key
@@ -41,7 +41,7 @@ def try_solution(folder: Path, record: ImportRecord, timeout: float, sandbox: bo
     with Launcher(LaunchSettings(sandbox, [folder, *private])) as launcher:
 
         def run(inside: set[TestId]) -> Trial:
-            record.in_kernel = {id: sorted(n for other, n in inside if other == id) for id, _ in sorted(inside)}
+            record.in_kernel = _by_question(sorted(inside))
             return _run(NotebookAssignment(folder, record), Course(folder.parents[1]), launcher, timeout)
 
         inside: set[TestId] = set()
@@ -49,21 +49,29 @@ def try_solution(folder: Path, record: ImportRecord, timeout: float, sandbox: bo
         for _ in range(_MOST_ROUNDS):
             if not trial.failing - inside:
                 break
-            trial = run(inside := inside | trial.failing)
+            inside |= trial.failing
+            trial = run(inside)
         # A test that fails in the kernel too gains nothing by being there.
         if len(trial.failing) < len(best.failing):
             best = run(inside - trial.failing) if trial.failing else trial
     # The cause that the instructor would see in Jupyter is the one to report.
     best.outcomes |= {id: (best.outcomes[id][0], trial.outcomes[id][1]) for id in best.failing & trial.failing}
     kept = [id for id, (test, _) in best.outcomes.items() if test.script.inside and id in inside]
-    record.in_kernel = {id: [n for other, n in kept if other == id] for id, _ in kept}
+    record.in_kernel = _by_question(kept)
     record.done_without = [] if best.failing else absent_modules(best.assignment.modules)
     return best
 
 
+def _by_question(tests: list[TestId]) -> dict[str, list[int]]:
+    numbers: dict[str, list[int]] = {}
+    for question, number in tests:
+        numbers.setdefault(question, []).append(number)
+    return numbers
+
+
 def _run(assignment: NotebookAssignment, course: Course, launcher: Launcher, timeout: float) -> Trial:
     key = Key(course, assignment, "no test draws on the secret", load_data(course, assignment, None))
-    budget = max(DEFAULT_BUDGET, 20 * timeout)
+    budget = default_budget(timeout)
     marked = mark_notebooks(key, launcher, assignment.solved(), assignment.solution_files, timeout, budget)
     attempts = {id: attempt for id, attempt in marked.attempts.items() if isinstance(attempt, TestAttempt)}
     outcomes = {(id, n): pair for id, attempt in attempts.items() for n, pair in enumerate(attempt.outcomes, 1)}

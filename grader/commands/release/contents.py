@@ -14,9 +14,10 @@ from grader.authoring import Assignment, Data, Question
 from grader.commands.release.templating import filled_template
 from grader.portable.cell_running.local_caller import LocalCaller
 from grader.portable.checks.judging import smallest_failure
-from grader.portable.errors import AssignmentFault
+from grader.portable.errors import fault_at
 from grader.portable.marking.packages import imported_modules, modules_of
 from grader.portable.marking.packing import pack
+from grader.portable.results import Cell
 from grader.portable.student.handout import LAYOUTS, MANIFEST, PACKAGE, STARTERS, Handout, cases_file
 from grader.portable.student.saved import cells_in
 from grader.stages.course.folder import Course
@@ -35,7 +36,7 @@ def released_files(
     starters = assignment.starters(data.note)
     cells = {name: cells_in(text) for name, text in starters.items()}
     given = {name: content for name, content in data.files.items() if name not in data.withheld}
-    texts = dict([*_engine(), *_course_checks(course, assignment), *starters.items()])
+    texts = dict([*_copy_of_portable(), *_course_checks(course, assignment), *starters.items()])
     texts |= _documents(assignment, list(starters), list(given), data.note, archive)
     texts[STARTERS] = json.dumps({name: [(c.kind, c.source) for c in cells[name]] for name in cells}, indent=1)
     files = {name: text.encode() for name, text in texts.items()}
@@ -47,7 +48,7 @@ def released_files(
         path = PurePosixPath(name)
         if name in files or path.is_absolute() or not path.parts or {"..", PACKAGE} & set(path.parts):
             place = place_of(course, assignment.data) if assignment.data else assignment.name
-            raise AssignmentFault(f"fault in the assignment at {place}: a data file cannot be named {name!r}")
+            raise fault_at(place, f"a data file cannot be named {name!r}")
         files[name] = content
 
     modules = imported_modules((c.source for starter in cells.values() for c in starter if c.kind == "code"), given)
@@ -56,12 +57,7 @@ def released_files(
         folder=Path(),
         assignment=assignment.name,
         files={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
-        notebooks={
-            name: [
-                id for part in assignment.arrange({name: cells[name]}, data.note) if part.cells for id in part.questions
-            ]
-            for name in cells
-        },
+        notebooks={name: _questions_in(assignment, name, cells[name], data.note) for name in cells},
         written=[question.id for question in key.outline.questions if question.written],
         names=sorted(assignment.names),
         packages=sorted(modules),
@@ -72,6 +68,11 @@ def released_files(
         watches_fits=any(examiner.watches_fits for examiner in key.values()),
     )
     return {**files, MANIFEST: handout.manifest().encode()}
+
+
+def _questions_in(assignment: Assignment, name: str, starter: list[Cell], data_note: str) -> list[str]:
+    arrangements = assignment.arrange({name: starter}, data_note)
+    return [id for arrangement in arrangements if arrangement.cells for id in arrangement.questions]
 
 
 def _documents(
@@ -98,7 +99,7 @@ def _documents(
     }
 
 
-def _engine() -> Iterator[tuple[str, str]]:
+def _copy_of_portable() -> Iterator[tuple[str, str]]:
     for path in sorted(_PORTABLE.rglob("*.py")):
         yield f"{PACKAGE}/{path.relative_to(_PORTABLE).as_posix()}", path.read_text(encoding="utf-8")
 
@@ -108,25 +109,25 @@ def _course_checks(course: Course, assignment: Assignment) -> Iterator[tuple[str
         path = PurePosixPath(PACKAGE, *module.split(".")).with_suffix(".py")
         # An assignment's own __init__.py holds its known mistakes, so the copy's is empty.
         yield from ((f"{package}/__init__.py", "") for package in path.parents[:-2])
-        yield str(path), _pointed_at_copy(source)
+        yield str(path), _importing_from_copy(source)
 
 
-def _pointed_at_copy(source: str) -> str:
-    """Change only the import lines, so that a line number means the same to the student and the author."""
+def _importing_from_copy(source: str) -> str:
+    """A `checks.py` that imports from `selfcheck`. Its lines keep their numbers, which messages refer to."""
     lines = source.encode().split(b"\n")  # the parser counts columns in bytes
     imports = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.ImportFrom)]
     for node in sorted(imports, key=lambda node: -node.col_offset):
-        before, statement = lines[node.lineno - 1][: node.col_offset], lines[node.lineno - 1][node.col_offset :]
-        statement = re.sub(rb"^from\s+(grader(?:\.portable)?\b|(?=(assignments)\b))", _copy_prefix, statement)
+        line = lines[node.lineno - 1]
+        before, statement = line[: node.col_offset], line[node.col_offset :]
+        statement = re.sub(rb"^from\s+grader(\.portable)?\b", f"from {PACKAGE}".encode(), statement)
+        statement = re.sub(rb"^from\s+assignments\b", f"from {PACKAGE}.assignments".encode(), statement)
         lines[node.lineno - 1] = before + statement
     return b"\n".join(lines).decode()
 
 
-def _copy_prefix(match: re.Match[bytes]) -> bytes:
-    return f"from {PACKAGE}{'.' if match[2] else ''}".encode()
-
-
 def _packed(key: Key, question: Question) -> bytes:
+    """The question's examiner as a release stores it. Each check is named as the students' copy will find it."""
+
     def name_in_copy(function: Any) -> tuple[str, str, dict[str, Any]]:
         shipped = shipped_function(key.course, question, function)
         return shipped.module.removeprefix("grader.portable."), shipped.name, shipped.keywords
@@ -143,4 +144,4 @@ def _require_passing(key: Key) -> None:
         [outcomes] = LocalCaller({id: question.answer_of(question.reference, key.materials)}).ask([shown.request])
         if failure := smallest_failure(question_key.judge(shown, outcomes)):
             place = place_of(key.course, question.reference)
-            raise AssignmentFault(f"fault in the assignment at {place}: it fails its own check. {failure.reason}")
+            raise fault_at(place, f"it fails its own check. {failure.reason}")

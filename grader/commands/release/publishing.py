@@ -1,6 +1,5 @@
 """Writing a released folder and its zip, over nothing but an earlier release that nobody has changed."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from grader.portable.student.handout import MANIFEST, Handout
 from grader.stages.course.folder import COURSE_PACKAGES, Course
 from grader.stages.course.loading import load_assignment, load_data
 from grader.stages.execution.limits import DEFAULT_TIMEOUT
-from grader.stages.files import write_atomically, zipped
+from grader.stages.files import checksum, write_atomically, zipped
 
 _ZIP_COMMENT = b"written by grade release"
 
@@ -20,7 +19,7 @@ class Release:
     folder: Path
     archive: Path
     data_note: str
-    strangers: list[str]  # what else lies in the folder; none of it is in the zip
+    other_files: list[str]  # what else lies in the folder; none of it is in the zip
 
 
 def release(
@@ -45,8 +44,8 @@ def release(
     members = ((f"{name}/{path}", content) for path, content in sorted(files.items()))
     write_atomically(archive, zipped(members, comment=_ZIP_COMMENT))
     ours = {path.partition("/")[0] for path in files} | {"__pycache__"}
-    strangers = sorted(path.name for path in folder.iterdir() if path.name not in ours and path.name[0] != ".")
-    return Release(folder, archive, data.note, strangers)
+    other_files = sorted(path.name for path in folder.iterdir() if path.name not in ours and path.name[0] != ".")
+    return Release(folder, archive, data.note, other_files)
 
 
 def _refuse_unfit(course: Course, folder: Path) -> None:
@@ -64,12 +63,9 @@ def _earlier_files(folder: Path, name: str) -> set[str]:
     earlier = Handout.read(folder)
     if earlier.assignment != name:
         raise UsageError(f"{folder} holds the release of {earlier.assignment}: give each assignment its own --out")
-    present = {path: folder / path for path in earlier.files if (folder / path).resolve().is_relative_to(folder)}
-    return {MANIFEST} | {
-        path
-        for path, file in present.items()
-        if file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == earlier.files[path]
-    }
+    inside = [path for path in earlier.files if (folder / path).resolve().is_relative_to(folder)]
+    unchanged = [path for path in inside if checksum(folder / path) == earlier.files[path]]
+    return {MANIFEST, *unchanged}
 
 
 def _refuse_overwriting(folder: Path, archive: Path, files: dict[str, bytes], earlier: set[str]) -> None:

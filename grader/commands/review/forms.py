@@ -42,11 +42,13 @@ def is_confirmed(token: str) -> bool:
 
 def typed_number(field: str) -> float | None:
     text = request.form.get(field, "").strip()
+    if not text:
+        return None
     try:
-        value = float(text.replace(",", ".")) if text else None
+        value = float(text.replace(",", "."))
     except ValueError:
         value = math.nan
-    if value is not None and not math.isfinite(value):
+    if not math.isfinite(value):
         raise UsageError(f"{text!r} is not a score")
     return value
 

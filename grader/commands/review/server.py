@@ -68,7 +68,7 @@ def make_app(folder: Path, token: str) -> Flask:
     app.extensions["files"].catch_up()
 
     @app.before_request
-    def admit() -> None:
+    def check_access() -> None:
         if not hmac.compare_digest(request.path.split("/")[1].encode(errors="replace"), token.encode()):
             abort(403, "Open the whole address that `grade review` printed. It changes each time the server starts.")
         own_site = request.host_url.rstrip("/")
@@ -79,13 +79,13 @@ def make_app(folder: Path, token: str) -> Flask:
             return
         g.browser = request.cookies.get("grader_browser") or secrets.token_hex(8)
         g.anonymous = bool(request.cookies.get("grader_anonymous"))
-        g.opened = Gradebook.open(folder, create=False)
-        g.book = g.opened.__enter__()
+        g.cleanup = contextlib.ExitStack()
+        g.book = g.cleanup.enter_context(Gradebook.open(folder, create=False))
         g.book.marker = request.cookies.get("grader_marker", "")[:_MAX_NAME_CHARACTERS]
         g.worklist = Worklist(g.book, g.anonymous)
 
     @app.after_request
-    def restrict(response: Response) -> Response:
+    def add_headers(response: Response) -> Response:
         response.headers.update(_HEADERS)
         if "browser" in g and "grader_browser" not in request.cookies:
             _remember(response, "grader_browser", g.browser)
@@ -93,8 +93,8 @@ def make_app(folder: Path, token: str) -> Flask:
 
     @app.teardown_request
     def close_book(error: Any) -> None:
-        if "book" in g:
-            g.opened.__exit__(None, None, None)
+        if "cleanup" in g:
+            g.cleanup.close()
 
     return app
 
@@ -104,7 +104,7 @@ def start(folder: Path, port: int) -> tuple[BaseWSGIServer, str]:
     logging.getLogger("werkzeug").setLevel(logging.ERROR)  # its lines would repeat the token
     token = secrets.token_urlsafe(24)
     with Gradebook.open(folder, create=False) as book:
-        book.outline()
+        book.outline()  # raises if nothing has been graded yet
         # A browser keeps what was typed while the server was down under the port's number.
         if not port and (last := book.setting("review_port")):
             with contextlib.suppress(OSError), socket.create_server((HOST, last)):

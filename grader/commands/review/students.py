@@ -42,6 +42,7 @@ def feedback() -> str:
 
 @pages.post("/student")
 def decide() -> ResponseReturnValue:
+    """Save one form of a student's pages. Each action returns what it saved, in words for the notice."""
     student, question, kind = requested_student("id"), request.form["question"], request.form["kind"]
     action = {"comment": _comment, "cell": _comment_on_cell, "confirm": _confirm}.get(kind, _override)
     with g.book.exclusively():
@@ -73,7 +74,8 @@ def _name(question: str) -> str:
 
 
 def _comment(student: str, question: str) -> str:
-    forms.require_current(student, mine := forms.typed_decision(question, "comment"))
+    mine = forms.typed_decision(question, "comment")
+    forms.require_current(student, mine)
     g.book.comment(student, question, mine.text)
     return f"the comment on {question}" if question else "the comment"
 
@@ -82,7 +84,8 @@ def _comment_on_cell(student: str, cell: str) -> str:
     cells = {str(shown.number) for shown in split_cells(g.book.notebook_html(student))}
     if cell not in cells and not g.book.decision(student, cell, "cell"):
         raise UsageError(f"the notebook has no cell {cell}")
-    forms.require_current(student, mine := forms.typed_decision(cell, "cell"))
+    mine = forms.typed_decision(cell, "cell")
+    forms.require_current(student, mine)
     g.book.comment_on_cell(student, int(cell), mine.text)
     return f"the comment on cell {cell}"
 
@@ -95,7 +98,8 @@ def _confirm(student: str, question: str) -> str:
 
 
 def _override(student: str, question: str) -> str:
-    forms.require_current(student, mine := forms.typed_decision(question, "override"))
+    mine = forms.typed_decision(question, "override")
+    forms.require_current(student, mine)
     token = f"above {mine.score}"
     try:
         g.book.override(student, question, mine.score, mine.text, above_maximum=forms.is_confirmed(token))

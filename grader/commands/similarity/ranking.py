@@ -70,9 +70,9 @@ class Comparison:
         scores = 1 - (1 - code) * (1 - _WEIGHT_OF_PROSE * prose) * (1 - _WEIGHT_OF_WRONG_ANSWER) ** wrong_answers
         students, pairs = list(self.writings), []
         for at in zip(*np.nonzero(np.triu(scores, 1) >= _lowest_listed(scores)), strict=True):
-            figures = (round(float(table[at]), 3) for table in (scores, code, prose))
+            score, of_code, of_prose = (round(float(table[at]), 3) for table in (scores, code, prose))
             wrong = sorted(question for question, _ in self._wrong.between(*at))
-            pairs.append(Pair((students[at[0]], students[at[1]]), next(figures), next(figures), next(figures), wrong))
+            pairs.append(Pair((students[at[0]], students[at[1]]), score, of_code, of_prose, wrong))
         return sorted(pairs, key=lambda pair: (-pair.score, pair.students))
 
     def shared_lines(self, student: str, other: str) -> dict[int, set[int]]:

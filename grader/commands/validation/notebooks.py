@@ -7,13 +7,12 @@ from grader.authoring import Question
 from grader.authoring.cells import tree_of
 from grader.commands.validation.places import name_of, place_of_cell, place_of_question, place_of_variant
 from grader.commands.validation.report import Report
-from grader.portable.errors import UsageError
 from grader.portable.marking.examiner import Attempt
 from grader.portable.results import Cell
 from grader.portable.student.saved import cells_in
 from grader.stages.execution.launcher import Launcher
 from grader.stages.execution.limits import DEFAULT_BUDGET, DEFAULT_TIMEOUT
-from grader.stages.execution.settings import LaunchSettings
+from grader.stages.execution.settings import CannotConfine, LaunchSettings
 from grader.stages.run.unit import mark_notebooks
 from grader.stages.scoring.key import Key
 
@@ -90,7 +89,7 @@ def _launcher() -> Iterator[Launcher]:
     """In the sandbox, as grading will be. Where there is none, the author's own code may as well run without."""
     try:
         launcher = Launcher(LaunchSettings())
-    except UsageError:
+    except CannotConfine:
         launcher = Launcher(LaunchSettings(sandbox=False))
     with launcher:
         yield launcher

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from grader.authoring.question import Mistake
 from grader.portable.errors import AssignmentFault
+from grader.stages.reports.text import counted
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,10 @@ class Report:
         return sum(self.caught.values())
 
     def __str__(self) -> str:
-        verdict = _counted(len(self.faults), "fault") if self.faults else "sound"
+        verdict = counted(len(self.faults), "fault") if self.faults else "sound"
         tried = (
             f"; {self.mistakes_caught} of {len(self.caught)} known mistakes caught, and "
-            f"{_counted(self.right_solutions, 'right solution')} tried, in {_counted(self.questions, 'question')}"
+            f"{counted(self.right_solutions, 'right solution')} tried, in {counted(self.questions, 'question')}"
         )
         heading = f"{self.assignment}: {verdict}{tried if self.questions else ''}"
         return "\n".join([heading, *map(str, self.faults), *(f"Advice: {advice}" for advice in self.advice)])
@@ -62,7 +63,3 @@ class Report:
             if (place, "") not in self._seen:
                 self._seen.add((place, ""))
                 self.faults.append(Fault(place, f"{cause} ({circumstance})" if circumstance else cause))
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

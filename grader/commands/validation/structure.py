@@ -18,8 +18,11 @@ from grader.stages.scoring.marking import mark_functions
 
 
 def check_declarations(key: Key, question: FunctionQuestion, report: Report) -> None:
-    wanted = ["two known mistakes, to show that its cases tell right from wrong"] * (len(question.mistakes) < 2)
-    wanted += ["an alternative solution, to show that its check is not too strict"] * (not question.alternatives)
+    wanted = []
+    if len(question.mistakes) < 2:
+        wanted.append("two known mistakes, to show that its cases tell right from wrong")
+    if not question.alternatives:
+        wanted.append("an alternative solution, to show that its check is not too strict")
     if wanted and not question.is_value:
         report.advise(place_of_question(key, question), f"give {question.id} {', and '.join(wanted)}")
     _check_stub(key, question, report)

@@ -25,7 +25,8 @@ def validate_course(course: Course, names: Sequence[str], seeds: int, data_file:
     secrets = [course_secret(course), *(f"validation {number}" for number in range(1, seeds))]
     loaded = []
     for name in names:
-        with (report := Report(name)).collecting():
+        report = Report(name)
+        with report.collecting():
             assignment = load_assignment(course, name)
             loaded.append((assignment, load_data(course, assignment, data_file if assignment.data else None)))
         if report.faults:
@@ -52,7 +53,7 @@ def validate(course: Course, assignment: Assignment, data: Data, secrets: Sequen
         with report.collecting():
             if has_repeatable_cases(keys[0], question, report):
                 for number, key in enumerate(keys[: math.ceil(len(keys) / 2)] if question.costly else keys):
-                    try_answers(key, key.questions[question.id], report, thorough=not number)
+                    try_answers(key, key.questions[question.id], report, thorough=number == 0)
                 if paid := list(paid_non_answers(keys[0], keys[0].questions[question.id])):
                     cause = f"{question.id} gives partial credit for no solution"
                     report.add(place_of_question(keys[0], question), cause, "; ".join(paid[:3]))

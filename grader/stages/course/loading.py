@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.authoring import Assignment, Data
-from grader.portable.errors import AssignmentFault, UsageError
+from grader.portable.errors import AssignmentFault, UsageError, fault_at
 from grader.stages.course.folder import COURSE_PACKAGES, Course
 from grader.stages.source_notebooks.assignment import NotebookAssignment
 
@@ -96,4 +96,4 @@ def blame_author(course: Course, function: Callable[..., Any] | None = None) -> 
         else:
             place = str(course.root)
         cause = str(error).partition("\n")[0]
-        raise AssignmentFault(f"fault in the assignment at {place}: {type(error).__name__}: {cause}") from error
+        raise fault_at(place, f"{type(error).__name__}: {cause}") from error

@@ -13,7 +13,7 @@ from typing import Any
 
 from grader.authoring import Assignment, Question
 from grader.authoring.question import Function
-from grader.portable.errors import AssignmentFault
+from grader.portable.errors import fault_at
 from grader.short_names import full_name
 from grader.stages.course.folder import Course
 from grader.stages.course.loading import place_of
@@ -47,7 +47,7 @@ def shipped_modules(course: Course, assignment: Assignment) -> dict[str, str]:
         mistakes = [mistake.function for mistake in question.mistakes]
         for function in (question.solution, getattr(question, "expect", None), *question.alternatives, *mistakes):
             if callable(function) and getattr(function, "__module__", None) in sources:
-                raise _fault(place_of(course, function), "students get checks.py, so move this solution out of it")
+                raise fault_at(place_of(course, function), "students get checks.py, so move this solution out of it")
     return sources
 
 
@@ -61,9 +61,9 @@ def shipped_function(course: Course, question: Question, function: Function) -> 
     own_line = hasattr(function, "__code__") and not _in_engine(module)
     place = place_of(course, function if own_line else getattr(question, "cases", function))
     if not importable or not (_in_engine(module) or _is_checks_file(course, module)):
-        raise _fault(place, f"students need {question.id}'s check, so make it a top-level function of checks.py")
+        raise fault_at(place, f"students need {question.id}'s check, so make it a top-level function of checks.py")
     if not all(map(_is_plain, keywords.values())):
-        raise _fault(place, f"a partial as {question.id}'s check may fix only numbers, text, and tuples of those")
+        raise fault_at(place, f"a partial as {question.id}'s check may fix only numbers, text, and tuples of those")
     return Shipped(module, name, keywords)
 
 
@@ -81,7 +81,7 @@ def _imported_modules(course: Course, module: str, source: str) -> list[str]:
         else:
             continue
         if refused:
-            raise _fault(
+            raise fault_at(
                 f"{_file_of(module)}:{node.lineno}",
                 f"students get checks.py, so it cannot import {refused[0]} like this. It may import the standard "
                 f"library and {', '.join(_LIBRARIES)}, and use `from ... import` on {', '.join(_ENGINE)} and any "
@@ -112,7 +112,3 @@ def _is_checks_file(course: Course, module: str) -> bool:
 
 def _file_of(module: str) -> str:
     return module.replace(".", "/") + ".py"
-
-
-def _fault(place: str, cause: str) -> AssignmentFault:
-    return AssignmentFault(f"fault in the assignment at {place}: {cause}")

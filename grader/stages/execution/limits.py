@@ -39,3 +39,8 @@ class Limits:
 
     memory: int = 2048 * MB  # on top of Python and the libraries
     disk: int = 256 * MB
+
+
+def default_budget(timeout: float) -> float:
+    """The seconds for a whole submission. They grow with a longer `timeout` for each cell, but never shrink."""
+    return max(DEFAULT_BUDGET, budget.TIMEOUTS_IN_BUDGET * timeout)

@@ -12,7 +12,9 @@ from grader.stages.intake.ipynb import PARSED_WHOLE_BYTES, without_outputs
 from grader.stages.intake.limits import Unreadable, megabytes
 
 DOCUMENTS = {".pdf", ".html", ".htm", ".doc", ".docx", ".odt", ".rtf", ".pages", ".rar", ".7z", ".tar", ".tgz"}
+# Students choose the names and the number of their files, and a message must stay short whatever they are.
 _NAMES_LISTED = 5
+_NAME_CHARACTERS = 200
 
 
 @dataclass
@@ -56,10 +58,10 @@ class Submission:
         return bundle
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str], most: int = _NAMES_LISTED) -> str:
     """Names for a message: the first few, and a count of the rest."""
-    more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
-    return ", ".join(name[:200] for name in names[:_NAMES_LISTED]) + more
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(name[:_NAME_CHARACTERS] for name in names[:most]) + more
 
 
 class _Reader:
@@ -88,9 +90,10 @@ class _Reader:
         self.skipped.setdefault(str(cause), []).append(entry.name)
 
     def _read(self, entry: Entry, limit: int) -> bytes:
-        if self.bytes_left < entry.size <= limit:
-            raise Unreadable(f"the submission unpacks to more than {megabytes(limits.STUDENT_BYTES)}")
-        self.bytes_left -= entry.size if entry.size <= limit else 0
+        if entry.size <= limit:  # a larger file is refused unread, and so uses none of the student's bytes
+            if entry.size > self.bytes_left:
+                raise Unreadable(f"the submission unpacks to more than {megabytes(limits.STUDENT_BYTES)}")
+            self.bytes_left -= entry.size
         return entry.read(limit)
 
     def _files(self, entries: Sequence[Entry], depth: int) -> Iterator[Entry]:
@@ -149,7 +152,8 @@ class _Reader:
             except Unreadable as cause:
                 self._skip(entry, cause)
                 continue
-            if entry.parts[-1] not in RELEASED_SCRIPTS or b"selfcheck" not in data:
+            is_from_release = entry.parts[-1] in RELEASED_SCRIPTS and b"selfcheck" in data
+            if not is_from_release:
                 helpers[entry.name] = data
                 room -= len(data)
         return helpers

@@ -23,16 +23,22 @@ from grader.stages.intake.scripts import imported_words, read_script
 from grader.stages.lms import recognise
 from grader.stages.lms.roster import read_roster
 
-_ID_BYTES = 200
+_ID_BYTES = 200  # a file's name may have 255, and an id gets a hash and an extension
 _SCRIPTS_OF_ONE_STUDENT = 10  # more loose scripts than this are a class
-_NOBODYS = "it is neither a notebook nor a script, and its name is no student's"
+_WHY_NOBODYS = "it is neither a notebook nor a script, and its name is no student's"
 _FORBIDDEN = re.compile(
     r'[/\\<>:"|?*]|[. ]\Z|\A(?=(?i:con|prn|aux|nul|com\d|lpt\d)(\.|\Z))' if os.name == "nt" else r"[/\\]"
 )
 
 
+class NoNotebooks(UsageError):
+    """Nothing in the folder or zip could be anybody's work."""
+
+
 @dataclass
 class Intake:
+    """The submissions that were found, and what the instructor should be told about finding them."""
+
     submissions: list[Submission]
     warnings: list[str]
     unused: dict[str, str] = field(default_factory=dict)  # why each file that is no student's was left out
@@ -52,9 +58,9 @@ def find_submissions(path: Path, roster: Path | None = None, exclude: Collection
     entries = _entries(path, [*exclude, *filter(None, [roster])])
     submitted = nbgrader_layout.inside_submitted(entries)
     entries = submitted or entries
-    lms, labels = recognise(_items(entries), grade_file)
+    lms, labels = recognise(_top_level_names(entries), grade_file)
     if not lms and not submitted and (inner := _inside_wrapper(entries)):
-        lms, labels = recognise(_items(inner), grade_file)
+        lms, labels = recognise(_top_level_names(inner), grade_file)
         if lms:
             entries = inner
         elif path.is_file() and _is_a_class(inner):
@@ -65,17 +71,17 @@ def find_submissions(path: Path, roster: Path | None = None, exclude: Collection
     submissions = lms_submissions(lms, named, grade_file, warnings) if lms else []
     plain, strays = _plain_submissions([entry for entry in entries if entry.parts[0] not in labels], bool(lms))
     if len(submissions + plain) == 1 and not (lms and path.is_dir()):
-        only = (submissions + plain)[0]
+        [only] = submissions + plain  # with one student, every loose file is theirs
         only.entries, strays = [*only.entries, *strays], []
     if lms and plain:
         misnamed = listed([printable(submission.origin.student) for submission in plain])
         warnings.append(f"These are graded, though they are not named as {lms.title} names them: {misnamed}.")
     if not submissions and not any(entry.holds_work or entry.is_script or entry.kind == "unsafe" for entry in entries):
-        raise UsageError(f"no notebooks in {path}")
+        raise NoNotebooks(f"no notebooks in {path}")
     submissions += plain
     make_ids_safe([submission.origin for submission in submissions], warnings)
     submissions.sort(key=lambda submission: submission.origin.student)
-    unused = {entry.name: entry.cause or _NOBODYS for entry in strays}
+    unused = {entry.name: entry.cause or _WHY_NOBODYS for entry in strays}
     warnings += [f"{name} was not used: {cause}." for name, cause in unused.items()]
     collected = bool(submitted) or path.resolve().name == "submitted" or nbgrader_layout.has_timestamps(submissions)
     return Intake(submissions, warnings, unused, is_nbgrader_layout=collected and not lms)
@@ -135,7 +141,7 @@ def _unimported_scripts(entries: list[Entry]) -> list[Entry]:
     return scripts
 
 
-def _items(entries: list[Entry]) -> set[str]:
+def _top_level_names(entries: list[Entry]) -> set[str]:
     """The top-level names that could be a student's."""
     return {entry.parts[0] for entry in entries if len(entry.parts) > 1 or entry.suffix not in (".csv", ".xls", ".md")}
 

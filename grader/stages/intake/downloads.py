@@ -68,7 +68,8 @@ def _entries(lms: Lms, upload: Upload, files: Files) -> list[Entry]:
     originals = lms.original_names(upload.receipts, {entry.parts[0] for _, entry in files})
     entries: dict[tuple[str, ...], Entry] = {}
     newest_first = sorted(files, key=lambda pair: (pair[0].submitted_at, pair[0].recency), reverse=True)
-    for label, entry in sorted(newest_first, key=lambda pair: pair[0].attempt != upload.graded.attempt):
+    graded_first = sorted(newest_first, key=lambda pair: pair[0].attempt != upload.graded.attempt)
+    for label, entry in graded_first:
         if len(entry.parts) == 1 and (label.is_receipt or (entry.kind == "folder" and not label.file)):
             continue
         own = _as_handed_in(replace(label, file=originals.get(entry.parts[0], label.file)), entry)

@@ -7,7 +7,7 @@ import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -28,6 +28,8 @@ _ENVIRONMENT_PARTS = _ENVIRONMENT_MARKS | {
     *("DLLs", "Include", "Lib", "Library", "Scripts"),
 }
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, RuntimeError)
+_IS_ENCRYPTED, _HAS_UTF8_NAME = 0x1, 0x800  # among the flags of a zip's member
+_TOO_DEEP = f"it is nested more than {limits.FOLDER_DEPTH} folders deep"
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def _open_ordinary(path: str) -> IO[bytes]:
 
 
 def _junk(parts: Parts, in_environment: bool) -> list[Entry] | None:
-    """None for what may be work. Otherwise the note to leave, if it deserves one."""
+    """None if the path may be a student's work. For junk, a list with the note to leave, if it deserves one."""
     name = parts[-1]
     if name in _TOOLING or name in (".git", ".venv") or (in_environment and name in _ENVIRONMENT_PARTS):
         return [Entry(parts, "skipped", "it belongs to a tool, not to the work")] if len(parts) > 1 else []
@@ -130,7 +132,7 @@ def _walk(folder: str, parts: Parts, exclude: set[str]) -> Iterator[Entry]:
             elif not child.is_dir(follow_symlinks=False):
                 yield file_entry(child.path, here)
             elif len(here) >= limits.FOLDER_DEPTH:
-                yield Entry(here, "skipped", f"it is nested more than {limits.FOLDER_DEPTH} folders deep")
+                yield Entry(here, "skipped", _TOO_DEEP)
             elif not any(os.path.dirname(path) == child.path for path in exclude) or _has_more(child.path, exclude):
                 yield Entry(here, "folder")
                 yield from _walk(child.path, here, exclude)
@@ -173,7 +175,7 @@ def zip_entries(stream: IO[bytes], index_limit: int) -> list[Entry]:
 
 def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Entry:
     name = info.filename
-    if not info.flag_bits & 0x800:
+    if not info.flag_bits & _HAS_UTF8_NAME:
         # macOS and many servers write UTF-8 names without saying so.
         with contextlib.suppress(UnicodeError):
             name = name.encode("cp437").decode()
@@ -184,14 +186,12 @@ def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Entry:
     if ".." in parts:
         return Entry(parts, "unsafe", f"the path {printable(name)} leads out of the zip")
     if len(parts) > limits.FOLDER_DEPTH:
-        return Entry(
-            parts[: limits.FOLDER_DEPTH], "skipped", f"it is nested more than {limits.FOLDER_DEPTH} folders deep"
-        )
+        return Entry(parts[: limits.FOLDER_DEPTH], "skipped", _TOO_DEEP)
     if stat.S_ISLNK(info.external_attr >> 16):
         return Entry(parts, "unsafe", f"{printable(name)} is a link")
     if name.endswith("/"):
         return Entry(parts, "folder")
-    if info.flag_bits & 1:
+    if info.flag_bits & _IS_ENCRYPTED:
         return Entry(parts, "skipped", "it is protected by a password")
     # `zipfile` cannot bound what the other methods unpack in one step.
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -201,18 +201,25 @@ def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Entry:
     return Entry(parts, "file", "", info.file_size, modified, partial(archive.open, info))
 
 
-def _without_junk(entries: Iterable[Entry]) -> list[Entry]:
-    entries = list(entries)
+def _without_junk(entries: list[Entry]) -> list[Entry]:
     environments = {e.parts[:i] for e in entries for i, part in enumerate(e.parts) if part in _ENVIRONMENT_MARKS}
     kept: dict[Parts, Entry] = {}
     for entry in entries:
-        prefixes = () if ".." in entry.parts else (entry.parts[:end] for end in range(1, len(entry.parts) + 1))
-        verdicts = (_junk(prefix, prefix[:-1] in environments) for prefix in prefixes)
-        for found in next((junk for junk in verdicts if junk is not None), [entry]):
+        for found in _entry_or_note(entry, environments):
             # A later member of the same name replaces an earlier one, as in unpacking, but hides no refusal.
             if found.parts not in kept or kept[found.parts].kind != "unsafe":
                 kept[found.parts] = found
     return sorted(kept.values(), key=lambda entry: entry.parts)
+
+
+def _entry_or_note(entry: Entry, environments: set[Parts]) -> list[Entry]:
+    """The entry itself, unless it or a folder above it is junk. Then it is whatever note that junk leaves."""
+    if ".." not in entry.parts:
+        for length in range(1, len(entry.parts) + 1):
+            path = entry.parts[:length]
+            if (junk := _junk(path, path[:-1] in environments)) is not None:
+                return junk
+    return [entry]
 
 
 def moved(entry: Entry, parts: Parts) -> Entry:

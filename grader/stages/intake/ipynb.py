@@ -93,13 +93,13 @@ def _bulky_values(data: bytes) -> Iterator[tuple[bytes, int, int, int]]:
     raise Unreadable(f"its JSON has more than {limits.JSON_VALUES:,} parts")
 
 
-def text_of(data: bytes) -> str:
+def decoded(data: bytes) -> str:
     """A notebook's or a script's text, whichever form of Unicode it was saved in."""
     return data.decode(json.detect_encoding(data), errors="replace")
 
 
 def _parse(data: bytes) -> Any:
-    text = text_of(data).strip("\0 \t\r\n")
+    text = decoded(data).strip("\0 \t\r\n")
     try:
         # Python refuses very long integers, and no number matters here.
         return json.loads(text, strict=False, parse_int=float)

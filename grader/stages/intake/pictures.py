@@ -32,8 +32,10 @@ def picture_links(markdown: str) -> list[str]:
 
 def pasted_pictures(markdown: str, attachments: Any) -> dict[str, str]:
     """The `data:` URL of each picture that was pasted into the cell, by the link that shows it."""
+    if not isinstance(attachments, dict):
+        return {}
     pictures = {}
-    for link in picture_links(markdown) if isinstance(attachments, dict) else ():
+    for link in picture_links(markdown):
         name = link.strip("<>").removeprefix("attachment:")
         forms = attachments.get(name) or attachments.get(unquote(name))
         for kind, encoded in forms.items() if isinstance(forms, dict) else ():

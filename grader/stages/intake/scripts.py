@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from grader.portable.results import Cell
-from grader.stages.intake.ipynb import text_of
+from grader.stages.intake.ipynb import decoded
 
 # "# %%" is written by VS Code, Spyder and Jupytext, and "# In[3]:" by Jupyter.
 _CELL_MARK = re.compile(r"^# ?(?:%%(?!\w)|In\[[\d ]*\]:)(.*)\n?", re.MULTILINE)
@@ -15,7 +15,7 @@ _IMPORTING = re.compile(r"^[^#\n]*?(?:import|%run).*", re.MULTILINE)
 
 def read_script(data: bytes) -> list[Cell]:
     """The cells of a `.py` file. A script with no marks is one code cell."""
-    text = text_of(data).replace("\r\n", "\n").replace("\r", "\n")
+    text = decoded(data).replace("\r\n", "\n").replace("\r", "\n")
     if _COLAB_HEADER in text[:500]:
         pieces = _COLAB_PROSE.split(text.removeprefix("# -*- coding: utf-8 -*-\n"))
         cells = [Cell("markdown" if number % 2 else "code", piece) for number, piece in enumerate(pieces)]

@@ -121,6 +121,10 @@ def _add_script(bundle: Bundle, answered: _Answered, work: Work) -> None:
 
 
 def _place_helpers(helpers: dict[str, bytes], home: PurePosixPath, work: Work) -> None:
+    """Put the helpers into `work.files` by their paths from `home`, the notebook's folder.
+
+    A copy such as `helpers (1).py` is also put under its first name, unless another file has that.
+    """
     places: list[tuple[PurePosixPath, str]] = []
     # What is outside the notebook's folder goes beside the notebook too, the nearest first.
     waiting = {name: PurePosixPath(name) for name in sorted(helpers)}

@@ -35,9 +35,8 @@ def recognise(items: Collection[str], roster: Roster | None) -> tuple[Lms | None
 def students_of(roster: Roster, lms: str = "") -> list[Student]:
     """The people in a grade file of this LMS or, if none is named, of any. A plain list of ids or names will do."""
     # Brightspace's file has Blackboard's key column too, and Moodle's is known by its looks alone.
-    for name in (
-        [lms] if lms else ("canvas", "brightspace" if roster.present("OrgDefinedId") else "blackboard", "moodle")
-    ):
+    guesses = ["canvas", "brightspace" if roster.present("OrgDefinedId") else "blackboard", "moodle"]
+    for name in [lms] if lms else guesses:
         with contextlib.suppress(UsageError):
             return SYSTEMS[name].students(roster)
     ids, names = roster.present(*ID_TITLES), roster.present(*NAME_TITLES)

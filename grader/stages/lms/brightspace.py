@@ -103,5 +103,7 @@ def _moment(day: str, clock: str) -> str:
         numbers = [numbers[1], _MONTHS.index(word[0].lower()) + 1, numbers[0]]
     elif not re.fullmatch(r"\d{4}-\d\d-\d\d", day):
         return ""
-    hour = int(time[1]) % 12 + 12 * (time[3].lower() == "p") if time[3] else int(time[1])
+    hour = int(time[1])
+    if time[3]:
+        hour = hour % 12 + (12 if time[3].lower() == "p" else 0)
     return iso_time(*numbers, hour, int(time[2]), 0)

@@ -96,7 +96,11 @@ class Canvas(Lms):
             if column not in identity and not _TOTAL_COLUMN.search(title)
         }
         # Custom columns and totals are told from assignments by having no points possible, or failing that no id.
-        scored = {c: name for c, name in names.items() if (is_number(points_row[c]) if points_row else name)} or names
+        if points_row:
+            scored = {column: name for column, name in names.items() if is_number(points_row[column])}
+        else:
+            scored = {column: name for column, name in names.items() if name}
+        scored = scored or names
         grade = choose_column(roster, dict(names if choices.column else scored), choices.column, titles)
         for student in students:
             student.closed = _CLOSED.get(folded(student.cells[grade]), "")
@@ -144,7 +148,10 @@ def attachment_id(origin: Origin, user: str) -> str:
 
 
 def _label(item: str, known_ids: Collection[str]) -> Label | None:
-    """`details["ids"]` lists every number that could be the user's id, when there are several."""
+    """What a file's name says, or None if it is not in Canvas's style.
+
+    Where two numbers could be the user's id, `details["ids"]` lists both.
+    """
     if match := _ANONYMOUS.fullmatch(item):
         late, key, attachment, file, entry = match.groups()
         return Label(f"anon_{key}", "", file or entry, bool(late), recency=int(attachment or 0))
@@ -154,7 +161,7 @@ def _label(item: str, known_ids: Collection[str]) -> Label | None:
         if _OTTER_EXPORT_TIME.match("_".join(fields[at:])):
             break
         late = fields[at - 1] == "LATE"
-        name = "_".join(fields[: at - late])
+        name = "_".join(fields[: at - 1] if late else fields[:at])
         if not _ID.fullmatch(fields[at]) or (name != name.lower() and fields[at] not in known_ids):
             continue
         if fields[at + 1 :] in (["text.html"], ["link.html"]):

@@ -38,7 +38,8 @@ def read_groups(table: Roster, lms: str) -> list[Group]:
         member = Student(row, "", " ".join(texts(row, names)).strip(), list(filter(None, texts(row, ids))))
         if key is not None:
             member.key = re.sub(r"\D", "", row[key]) if lms == "moodle" else row[key].strip()
-        if folded(row[group]) in _NO_GROUP or not (person := member.key or "".join(member.aliases[:1]) or member.name):
+        person = _called(member)
+        if folded(row[group]) in _NO_GROUP or not person:
             continue
         if has_unreadable_letters([row[group], person]):
             raise UsageError(f'{table.name} is not saved as UTF-8: save it as "CSV UTF-8"')
@@ -71,17 +72,17 @@ def share_out(
     for group in groups:
         by_members = [own_work[id(member)] for member in group.members if id(member) in own_work]
         candidates = named[group.name] or by_members
-        waiting = [member for member in group.members if id(member) not in own_work]
+        without_work = [member for member in group.members if id(member) not in own_work]
         if not candidates:
             warnings.append(f"The group {group.name} handed in nothing.")
         elif len(candidates) > 1 and len({digest_of(origin.student) for origin in candidates}) > 1:
-            left_out = f", so {', '.join(map(_called, waiting))} got no mark" if waiting else ""
+            left_out = f", so {', '.join(map(_called, without_work))} got no mark" if without_work else ""
             students = " and ".join(origin.student for origin in candidates)
             warnings.append(f"{students} handed in different work for {group.name}{left_out}. Remove all but one.")
         else:
             work = candidates[0]
             shares[work.student] = [] if named[group.name] else list(by_members)
-            shares[work.student] += [_as_origin(member, work, group.members) for member in waiting]
+            shares[work.student] += [_as_origin(member, work, group.members) for member in without_work]
             if named[group.name] and by_members:
                 students = " and ".join(origin.student for origin in by_members)
                 warnings.append(
@@ -123,6 +124,7 @@ def _own_work(members: list[Student], origins: Sequence[Origin], roster: Directo
 
 
 def _called(member: Student) -> str:
+    """The surest thing that a table calls this member: the LMS's key, another id, or the name."""
     return member.key or next(iter(member.aliases), member.name)
 
 

@@ -23,8 +23,10 @@ def read_points(cell: str) -> float:
     text = _GROUPING.sub("", cell)
     if _is_ambiguous(text):
         raise UsageError(f"the roster's points possible, {cell.strip()}, can be read in two ways: give --points")
-    match = _NUMBER.fullmatch(text)
-    points = float(f"{re.sub('[.,]', '', match[1] or '0')}.{match[3] or 0}") if match else 0.0
+    points = 0.0
+    if match := _NUMBER.fullmatch(text):
+        whole, _, decimals = match.groups(default="0")
+        points = float(f"{re.sub('[.,]', '', whole)}.{decimals}")
     if not points:
         raise UsageError(f"the roster's points possible, {cell.strip()!r}, is not a positive number: give --points")
     return points
@@ -35,4 +37,6 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str:
     numbers = (_GROUPING.sub("", cell) for cell in cells)
     matches = (_NUMBER.fullmatch(number) for number in numbers if not _is_ambiguous(number))
     marks = Counter(match[2] for match in matches if match and match[2])
-    return marks.most_common(1)[0][0] if marks else "," if separator == ";" else "."
+    if marks:
+        return marks.most_common(1)[0][0]
+    return "," if separator == ";" else "."

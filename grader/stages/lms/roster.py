@@ -13,6 +13,9 @@ from pathlib import Path
 from grader.portable.errors import UsageError
 
 _MAX_MEGABYTES = 32
+# The header is looked for only at the top of the file. Without a key column, it is the first row this wide.
+_HEADER_CHARACTERS, _HEADER_ROWS = 100_000, 20
+_WIDE_ROW = 3
 # What any list of students may call the columns that identify a student, and those that hold the name.
 ID_TITLES = (
     *("student", "canvas_user_id", "username", "user name", "login", "login_id", "id", "user_id", "student id"),
@@ -102,7 +105,8 @@ def read_roster(path: Path) -> Roster:
     encoding = _MARKED_ENCODINGS.get(data[:2], "utf-8")
     try:
         text = data.decode(encoding, errors="surrogateescape")
-        mark, text = ("\ufeff", text[1:]) if text.startswith("\ufeff") else ("", text)
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
+        text = text.removeprefix(mark)
         start, separator = _find_header(text, path)
         header, *rows = itertools.islice(_rows(text, separator, strict=True), start, None)
     except (csv.Error, UnicodeError) as error:
@@ -131,9 +135,9 @@ def _find_header(text: str, path: Path) -> tuple[int, str]:
     """The header's row and separator: the first row that names a key column, or else the first wide one."""
     ranked = []
     for separator in ",;\t|":
-        for number, row in enumerate(itertools.islice(_rows(text[:100_000], separator), 20)):
+        for number, row in enumerate(itertools.islice(_rows(text[:_HEADER_CHARACTERS], separator), _HEADER_ROWS)):
             has_key = not _KEY_HEADERS.isdisjoint(map(folded, row))
-            if _filled(row) >= (1 if has_key else 3):
+            if _filled(row) >= (1 if has_key else _WIDE_ROW):
                 ranked.append((not has_key, number, -len(row), separator))
     if not ranked:
         raise UsageError(f"{path} has no header row that names a column such as ID or student")

@@ -17,9 +17,9 @@ def number(value: float, places: int = 2) -> str:
     return f"{value:.{places}f}".rstrip("0").rstrip(".")
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: float, noun: str) -> str:
     """A count with its noun, such as `1 student` or `2 students`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,g} {noun}{'' if count == 1 else 's'}"
 
 
 def printable(text: str) -> str:

@@ -10,12 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.portable.cell_running.budget import TIMEOUTS_IN_BUDGET
 from grader.portable.errors import UsageError
 from grader.portable.results import Result
 from grader.stages.course.folder import COURSE_PACKAGES, Course
 from grader.stages.course.secret import VARIABLE, course_secret, secret_path
-from grader.stages.execution.limits import DEFAULT_BUDGET, DEFAULT_TIMEOUT, ONE_THREAD, Limits
+from grader.stages.execution.limits import DEFAULT_TIMEOUT, ONE_THREAD, Limits, default_budget
 from grader.stages.execution.settings import LaunchSettings
 from grader.stages.files import GRADEBOOK_FILE
 from grader.stages.gradebook import Gradebook
@@ -123,7 +122,7 @@ def _job(options: Options, course: Course, summary: Summary) -> Job:
     launch = LaunchSettings(
         options.sandbox, [path.resolve() for path in private], options.fresh_kernels, options.run_as, options.limits
     )
-    budget = options.budget or max(DEFAULT_BUDGET, TIMEOUTS_IN_BUDGET * options.timeout)
+    budget = options.budget or default_budget(options.timeout)
     secret = course_secret(course)
     return Job(course, summary.assignment, secret, options.data, launch, options.timeout, budget, options.repair)
 

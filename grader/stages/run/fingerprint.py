@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grader.portable.errors import UsageError
 from grader.stages.course.folder import PACKAGE
+from grader.stages.files import checksum
 from grader.stages.run.job import Job
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "tables", "matplotlib", "ipython", "ipykernel")
@@ -38,12 +39,9 @@ def secret_fingerprint(job: Job) -> str:
 
 def job_fingerprint(job: Job) -> str:
     """Changes whenever anything but the submission itself could change a mark."""
-    data = ""
-    if job.data_file:
-        if not job.data_file.is_file():
-            raise UsageError(f"no such data file: {job.data_file}")
-        with job.data_file.open("rb") as stream:
-            data = hashlib.file_digest(stream, "sha256").hexdigest()
+    if job.data_file and not job.data_file.is_file():
+        raise UsageError(f"no such data file: {job.data_file}")
+    data = checksum(job.data_file) if job.data_file else ""
     rules = (job.timeout, job.budget, job.launch.limits, job.launch.sandbox, job.repair)
     parts = (
         job.assignment,

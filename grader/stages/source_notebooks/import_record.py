@@ -1,11 +1,10 @@
 """What `grade import` learnt about an assignment, kept beside its notebooks. An assignment need not have one."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from grader.stages.files import write_atomically
+from grader.stages.files import checksum, write_atomically
 from grader.stages.source_notebooks.records import SourceFault
 
 RECORD_FILE = "grade-import.json"
@@ -44,7 +43,3 @@ class ImportRecord:
             for path in originals
             if path.is_file() and checksum(path) not in (self.copied[path.name], checksum(folder / path.name))
         ]
-
-
-def checksum(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
