@@ -110,9 +110,8 @@ def missing_steps(code: Code, node: Any, ceiling: float) -> Iterator[Edit]:
     # A step that is missing where a variable is made is also missing where it is read, but the first is the slip.
     echo = isinstance(node, ast.Name) and node.id in code.assigned and code.reads.count(node.id) == 1
     # Steps mostly go missing around a whole term, or around an input.
-    is_term = isinstance(parent, ast.Assign | ast.AugAssign | ast.Return) or isinstance(
-        getattr(parent, "op", None), ast.Add | ast.Sub
-    )
+    is_added = isinstance(getattr(parent, "op", None), ast.Add | ast.Sub)
+    is_term = is_added or isinstance(parent, ast.Assign | ast.AugAssign | ast.Return)
     is_inner = not is_term and getattr(node, "id", None) not in code.parameters
     extra = 0.5 * echo + 0.6 * isinstance(node, ast.Constant) + 0.4 * is_inner
     extra += 0.4 * isinstance(parent, ast.Attribute | ast.Subscript)
@@ -152,15 +151,22 @@ def _steps_for(value: Value, is_factor: bool, is_constant: bool) -> list[Step]:
     if is_constant:
         return _ON_NUMBERS[:1] if value.is_numeric else []
     if value.is_numeric:
-        is_count = value.number != "f" and value.kind == "number"
-        later = 1.0 if value.number != "f" else 0.0  # whole numbers are mostly counts and positions
+        is_whole = value.number != "f"
+        later = 1.0 if is_whole else 0.0  # whole numbers are mostly counts and positions
         general = _ON_NUMBERS if is_factor else _ON_NUMBERS + _SCALINGS
         steps = steps + [(cost + later, slip, template) for cost, slip, template in general]
-        steps += _ON_COUNTS * (value.number != "f") + [(3.2, Slip.MISSING_STEP, "int({0})")] * (not value.shape)
-        steps += [(2.4, Slip.FACTOR, "{0} // 2")] * is_count + _ON_ARRAYS * bool(value.shape)
+        if is_whole:
+            steps += _ON_COUNTS
+        if not value.shape:
+            steps.append((3.2, Slip.MISSING_STEP, "int({0})"))
+        if is_whole and value.kind == "number":
+            steps.append((2.4, Slip.FACTOR, "{0} // 2"))
+        if value.shape:
+            steps += _ON_ARRAYS
     if value.kind == "array":
         steps = steps + (_ON_MATRICES if len(value.shape) > 1 else _ON_VECTORS)
-        steps += _ON_SQUARES * (len(value.shape) > 1 and value.shape[-1] == value.shape[-2])
+        if len(value.shape) > 1 and value.shape[-1] == value.shape[-2]:
+            steps += _ON_SQUARES
     return steps
 
 
@@ -174,7 +180,7 @@ def _combinations(value: Value, other: Value, is_factor: bool, may_grow: bool) -
     if other.is_numeric and value.is_numeric:
         fits = all(a == b or 1 in (a, b) for a, b in zip(value.shape[::-1], other.shape[::-1], strict=False))
         fits &= len(other.shape) <= len(value.shape) or may_grow
-        for cost, template in _WITH_VARIABLE * fits + _WITH_ARRAY * bool(other.shape):
+        for cost, template in (_WITH_VARIABLE if fits else []) + (_WITH_ARRAY if other.shape else []):
             scales = any(symbol in template for symbol in (" * ", " / "))
             yield cost + 0.6 * (scales and is_factor), Slip.MISSING_TERM, template
         if len(other.shape) == 2 and other.shape[0] == other.shape[1] and other.shape[0] in value.shape:

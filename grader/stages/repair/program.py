@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from grader.portable.cell_running.syntax import statements_of
-from grader.portable.code_reading import LONGEST_PARSED, globals_read
+from grader.portable.code_reading import LONGEST_PARSED, first_line, globals_read
 from grader.portable.results import Cell
 
 MAX_PROGRAM_CHARACTERS = 20_000  # beyond this, the few edits that can be tried would be a lottery
@@ -51,10 +51,11 @@ class Source:
         if not named:
             return ()
         last = self._last.get(name, named[-1])
-        found = {name: last if last.cell == cell else next((d for d in reversed(named) if d.cell == cell), last)}
-        waiting = list(found.values())
+        if last.cell != cell:
+            last = next((definition for definition in reversed(named) if definition.cell == cell), last)
+        found, waiting = {name: last}, [last]
         while waiting:
-            for used in sorted(self._uses[waiting.pop()] & self._last.keys() - found.keys()):
+            for used in sorted((self._uses[waiting.pop()] & self._last.keys()) - found.keys()):
                 found[used] = self._last[used]
                 waiting.append(found[used])
         text = "\n".join(definition.source for definition in found.values())
@@ -67,7 +68,7 @@ class Source:
         for statement in statements_of(source):
             match statement:
                 case ast.FunctionDef(name) | ast.ClassDef(name):
-                    first = min(node.lineno for node in (statement, *statement.decorator_list))
+                    first = first_line(statement)
                     if name in self._last and _is_stub(statement):
                         continue
                 case ast.Assign([ast.Name(name)]) if statement.col_offset == 0 and _is_constant(statement.value):

@@ -11,11 +11,14 @@ from grader.stages.repair.program import Program
 
 MAX_RUNS = 1_500  # under a second, for a quick answer
 MAX_CPU_SECONDS = 15.0  # the counts run out long before, unless the time goes into a compiled library
-_USUAL_STEPS = 1_000_000  # in all runs, so a slower answer has fewer of them
-_ENOUGH_RUNS = 250  # for most repairs, so an answer of up to half of `MAX_STEPS` gets them anyway
-_MAX_TURNS = 20_000  # of `while` loops in one run, beyond ten times the steps of the student's own
-_SECONDS_A_STEP = 1e-5  # of CPU, beyond one second for each run: ten times what a step takes
-_REPLY_BYTES = 2**17  # in one reply, beyond fifty times the student's own or its arguments
+# All runs share this many steps, as `observing.py` counts them, so a slower answer gets fewer runs.
+_USUAL_STEPS = 1_000_000
+# Most repairs are found within this many runs, so an answer of up to half of `MAX_STEPS` gets them anyway.
+_ENOUGH_RUNS = 250
+# An edited program may do much more work than the student's own before it counts as running away.
+_MAX_TURNS = 20_000  # turns of `while` loops in one run, on top of ten for each of the student's steps
+_SECONDS_A_STEP = 1e-5  # CPU time for each step, on top of one second for the run; ten times what a step takes
+_REPLY_BYTES = 2**17  # the size of a reply, on top of fifty times the student's own reply or its arguments
 
 
 def as_sent(program: Program) -> trials.Sources:
@@ -40,8 +43,10 @@ class Runner:
         self.allowed, self.spent = allowed, 0
         self._judged: dict[tuple[int, bytes], Judgement] = {}
         self._deciding: list[int] = []  # the cases that have refuted an edit which passed its first case
-        self._turns, self._seconds, self._steps = 10**9, MAX_CPU_SECONDS, 0
-        self._size, self._seconds_left = trials.MAX_BATCH_BYTES, MAX_CPU_SECONDS
+        self._steps = 0  # the most that any observed run has taken
+        self._seconds_left = MAX_CPU_SECONDS
+        # The limits on one run. They stay loose until the student's own code has been observed.
+        self._turns, self._seconds, self._size = 10**9, MAX_CPU_SECONDS, trials.MAX_BATCH_BYTES
 
     def limit_replies(self) -> None:
         """Call it once the student's own code has run. An edit that broadcasts wrongly could be slow to judge."""
@@ -84,7 +89,8 @@ class Runner:
         for cases in filter(None, (likely, others)):
             for case, reply in zip(cases, self._run([program], cases)[0], strict=True):
                 if not (judgement := self.judge(case, reply)).passed:
-                    self._deciding += [case] * (first is None and case not in likely)
+                    if first is None and case not in likely:
+                        self._deciding.append(case)
                     return case, judgement
         return None
 

@@ -1,6 +1,7 @@
 """The search itself: the most ordinary edits first, and a second edit after one that brings the answer closer.
 
-It is bounded by a count of runs, not by the clock, so the same answer always gets the same result.
+Each edit has a *cost*, which is lower the commoner its slip is, and edits are tried in order of cost. The search is
+bounded by a count of runs, not by the clock, so the same answer always gets the same result.
 """
 
 import ast
@@ -28,9 +29,9 @@ _FOR_PROGRESS = 2.4  # taken off again when the first has surely mended somethin
 _SURE_HALF = -1.0  # the cost of an edit once its effect is known to be half of a repair
 _SUGGESTED = 0.7  # taken off an edit on the line that raised, or of the kind that the difference suggests
 _FEEDS_A_RIGHT_PART = 1.5  # added to an edit on such a line
-_DEAREST_EDIT = 4.0  # the runs are used up before dearer ones are reached
-_ORDINARY_EDIT = 2.0  # most searches end before they need dearer ones
-_CHEAPEST_EDIT = 1.0  # or nearly
+_DEAREST_EDIT = 4.0  # the runs are used up before any edit of a higher cost is reached
+_ORDINARY_EDIT = 2.0  # most searches end before they need an edit of a higher cost
+_CHEAPEST_EDIT = 1.0  # few edits cost less, so a variant's edits are not listed until the queue has come this far
 _SETUP_RUNS = 12  # listing the second edits takes about as long as this many runs
 _MAX_WORDS, _MAX_NUMBERS = 24, 10  # each is tried in the place of every constant
 
@@ -67,7 +68,7 @@ class Search:
         self._queue: list[_Queued] = []
         self._ticket = itertools.count()
         self._tried: set[tuple[str, ...]] = set()
-        self._useless: set[tuple[Any, ...]] = set()  # changes
+        self._useless: set[tuple[Any, ...]] = set()  # the `change` of each trial that is no use as a second edit
         self._halves = HalfRepairs(answer)
 
     def run(self) -> Variant | None:
@@ -141,10 +142,12 @@ class Search:
             if runner.spent >= max(2 * runner.allowed, 3 * len(self._answer.requests)):
                 return None  # each such check runs every case, so a batch of them could double the search
             if not (failure := runner.failure_of(variant.program)):
-                return variant if is_first else self._least_of(variant)
+                return variant if is_first else self._second_alone_if_enough(variant)
             case, judgement = failure
             # That is progress, on the scale of `progress`, unless it breaks a case that passed.
-            closer = 0.2 if self._answer.judgements[case].passed else 1.0 if is_new else 0.7
+            closer = 1.0 if is_new else 0.7
+            if self._answer.judgements[case].passed:
+                closer = 0.2
         elif not is_first:
             return None
         elif variant.failure.wrong and not (is_new and judgement.wrong):
@@ -162,7 +165,7 @@ class Search:
             self._push(self._edits_of(base, trial.cost + _SECOND_EDIT - _FOR_PROGRESS * closer))
         return None
 
-    def _least_of(self, pair: Variant) -> Variant:
+    def _second_alone_if_enough(self, pair: Variant) -> Variant:
         """The second edit alone, if that is enough: the first would then point at a line that is not at fault."""
         (_, original), (slip, halfway) = pair.edits
         alone = original
@@ -177,7 +180,8 @@ class Search:
         """The cheapest first. Listing edits is slow, so a cost alone says how far the queue must come before that."""
         yield cost + _CHEAPEST_EDIT
         observed = self._runner.observe(base.program, base.case)
-        self._runner.spent += _SETUP_RUNS * bool(base.edits)
+        if base.edits:
+            self._runner.spent += _SETUP_RUNS
         vocabulary = _vocabulary(self._answer, observed)
         codes = [Code(definition, observed, vocabulary) for definition in base.program]
         yield from self._edits_between(-math.inf, _ORDINARY_EDIT, base, codes, cost)

@@ -57,12 +57,8 @@ def _statement_edits(code: Code, node: Any) -> Iterator[Edit]:
         yield from _missing_return(code, node)
     if isinstance(node, _SIMPLE):
         if not isinstance(node, ast.Return) or not isinstance(parent, ast.FunctionDef):
-            yield Edit(
-                2.4 if isinstance(node, ast.Assign) else 1.8,
-                Slip.EXTRA,
-                span,
-                "pass" + "\n" * code.text(node).count("\n"),
-            )
+            removed = "pass" + "\n" * code.text(node).count("\n")  # later lines keep their numbers
+            yield Edit(2.4 if isinstance(node, ast.Assign) else 1.8, Slip.EXTRA, span, removed)
         yield from _moves(code, node, parent, block, at)
     elif isinstance(node, ast.If):
         yield Edit(2.2, Slip.CONDITION, node.test, "False")
@@ -95,7 +91,7 @@ def _moves(code: Code, node: Any, parent: Any, block: list[Any], at: int) -> Ite
     for cost, indent in indents:
         moved = [text[:1] * indent + line[node.col_offset :] for line in text.split("\n")]
         yield Edit(cost, Slip.FLOW, lines, "\n".join(moved))
-    if at + 1 < len(block) and isinstance(block[at + 1], _SIMPLE[:3]):
+    if at + 1 < len(block) and isinstance(block[at + 1], ast.Assign | ast.AugAssign | ast.Expr):
         below = code.span(block[at + 1])
         swapped = code.text(block[at + 1]) + code.source[span.stop : below.start] + code.text(node)
         yield Edit(2.6, Slip.FLOW, range(span.start, below.stop), swapped)

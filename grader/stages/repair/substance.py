@@ -10,18 +10,9 @@ from grader.portable.code_reading import parsed
 from grader.stages.repair.program import Definition
 
 # These convert, measure or make room for a value, which is no step towards an answer.
-_IDLE = {"array", "asarray", "atleast_1d", "atleast_2d", "copy", "astype", "dtype", "float", "int", "bool", "list"}
-_IDLE |= {
-    "shape",
-    "ndim",
-    "len",
-    "zeros",
-    "zeros_like",
-    "empty",
-    "linalg",
-    "print",
-    "isinstance",
-    "NotImplementedError",
+_IDLE = {
+    *("array", "asarray", "atleast_1d", "atleast_2d", "copy", "astype", "dtype", "float", "int", "bool", "list"),
+    *("shape", "ndim", "len", "zeros", "zeros_like", "empty", "linalg", "print", "isinstance", "NotImplementedError"),
 }
 
 
@@ -39,7 +30,7 @@ def operations(definitions: Iterable[Definition]) -> Counter[str]:
     return found
 
 
-def is_stub(own: Counter[str], judgements: Sequence[Judgement]) -> bool:
+def is_too_little(own: Counter[str], judgements: Sequence[Judgement]) -> bool:
     """Whether there is too little of an answer to search."""
     return not own or (own.total() == 1 and _does_nothing(judgements))
 

@@ -22,7 +22,7 @@ from grader.stages.repair.program import Definition, Program, Source
 from grader.stages.repair.running import MAX_CPU_SECONDS, MAX_RUNS, as_sent
 from grader.stages.repair.search import Search
 from grader.stages.repair.slips import Slip
-from grader.stages.repair.substance import is_stub, operations, supplies_substance
+from grader.stages.repair.substance import is_too_little, operations, supplies_substance
 from grader.stages.scoring.diagnosis import diagnose
 from grader.stages.scoring.key import Key, QuestionKey
 
@@ -94,7 +94,7 @@ class _Finder:
             for definition in program:
                 self._users.setdefault(definition.name, []).append(id)
         failing = [id for id, attempt in attempts.items() if not attempt.settled and not attempt.right]
-        written = [id for id in failing if not is_stub(operations(self._programs[id]), attempts[id].shown)]
+        written = [id for id in failing if not is_too_little(operations(self._programs[id]), attempts[id].shown)]
         self.wrong = sorted(written, key=self._answers_used)  # a function comes before those that call it
         self.proposed: dict[str, Found] = {}
         self.proven: dict[str, Found] = {}
