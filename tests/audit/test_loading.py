@@ -170,3 +170,15 @@ def test_a_days_range_is_found_in_a_file_that_is_loaded_twice(audit_cells):
         files={"p.csv": prices.to_csv(index=False).encode()},
     )
     assert [leak.kind for leak in found.findings] == ["look-ahead-feature"]
+
+
+def test_the_test_days_may_have_a_file_of_their_own(audit_cells):
+    days = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=len(WALK)), "x": WALK, "y": 3 * WALK[::-1]})
+    found = audit_cells(
+        "import pandas as pd\nfrom sklearn.linear_model import Ridge\nA, B = map(pd.read_csv, ['a.csv', 'b.csv'])",
+        "Ridge().fit(A[['x']], A['y']).score(B[['x']], B['y'])",
+        files={
+            name: part.to_csv(index=False).encode() for name, part in (("a.csv", days[:-130]), ("b.csv", days[-130:]))
+        },
+    )
+    assert (found.verdict, found.runs < 30) == ("clean", True)

@@ -23,9 +23,39 @@ final = GaussianNB().fit(X, y)
 """
 
 
-@pytest.mark.parametrize("arguments", ["guess, y[380:]", "3 * guess + 1, 3 * y[380:] + 1"])
-def test_predictions_that_come_first_are_not_taken_for_the_labels(audit_cells, arguments):
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "guess, y[380:]",
+        "3 * guess + 1, 3 * y[380:] + 1",
+        "X[380:, -1], y[380:]",
+        "(guess + X[380:, 0]) / 2, y[380:]",
+        "guess, Ridge(1000).fit(X[:380], y[:380]).predict(X[380:])",
+    ],
+)
+def test_a_prediction_or_a_baseline_that_comes_first_is_not_taken_for_the_labels(audit_cells, arguments):
     assert audit_cells(WINDOWS, f"mean_squared_error({arguments})").verdict == "clean"
+
+
+def test_a_feature_of_the_labels_own_day_is_found_where_the_error_is_worked_out_by_hand(audit_cells):
+    found = audit_cells(
+        "import yfinance as yf\nfrom sklearn.linear_model import Ridge",
+        "y = yf.download('ABC', '2020-01-01', '2022-01-01')['Close']\nX = y.rolling(5, min_periods=1).mean()",
+        "abs(Ridge().fit(X[:380], y[:380]).predict(X[380:]) - y[380:].values.T).mean()",
+    )
+    assert [leak.kind for leak in found.findings] == ["target-in-features"]
+
+
+@pytest.mark.parametrize(("scale", "verdict"), [("", "clean"), (" / X.mean()", "leaking")])
+def test_a_few_rows_are_a_test_if_they_are_scored(audit_cells, scale, verdict):
+    short = f"X = X{scale}\nmean_squared_error(y[-12:], Ridge().fit(X[:-12], y[:-12]).predict(X[-12:]))"
+    assert audit_cells(WINDOWS.rpartition("guess")[0], short).verdict == verdict
+
+
+def test_a_forecast_that_feeds_on_itself_costs_no_runs(audit_cells):
+    scored = WINDOWS + "model = Ridge().fit(X[:380], y[:380])\nmodel.score(X[380:], y[380:])"
+    ahead = "days = list(close)\nfor _ in range(30):\n    days.append(model.predict([days[-5:]])[0])"
+    assert audit_cells(scored, ahead).runs == audit_cells(scored).runs
 
 
 @pytest.mark.parametrize(
@@ -34,6 +64,7 @@ def test_predictions_that_come_first_are_not_taken_for_the_labels(audit_cells, a
         ("final.score(B, b)", ["rows-in-both"]),
         ("accuracy_score(final.predict(B), b)", ["rows-in-both"]),
         ("final.score(X, y)", []),
+        ("import pickle\npickle.loads(pickle.dumps(first)).score(B, b)", []),
         ("final.predict(B), accuracy_score(b, first.predict(B))", []),
     ],
 )

@@ -108,9 +108,9 @@ class Reruns:
         return Run(_with_monitors_as_tests(read_records(self._ask(changes, orders).get("records"))))
 
     def _ask(self, changes: Mapping[str, np.ndarray], orders: Mapping[str, Any], hints: Any = None) -> dict[str, Any]:
+        if self.count == MOST_RUNS or time.monotonic() > self._deadline:
+            raise Undecidable(f"{self.count} runs did not settle it in the time that they may take")
         self.count += 1
-        if self.count > MOST_RUNS or time.monotonic() > self._deadline:
-            raise Undecidable(f"{self.count - 1} runs did not settle it in the time that they may take")
         slow = self.too_slow and self.too_slow.statement
         request = {
             "cells": self._program.sources,

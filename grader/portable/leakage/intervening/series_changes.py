@@ -50,8 +50,8 @@ def _offsets(levels: np.ndarray, days: np.ndarray, change: Change, seed: int) ->
     if change.kind == "spike":
         record = (levels.max() if change.direction > 0 else levels.min()) + change.direction * jump
         return np.where(days == change.day, record - levels, 0)
-    first = max(int(np.searchsorted(days, change.day)), 1)
-    if not len(old := steps[first - 1 :]):
+    first = int(np.searchsorted(days, max(change.day, 1)))  # a file of test days changes from its first row on
+    if not len(old := np.r_[0, steps][first:]):
         return offsets
     # Uneven factors, so that no feature keeps its value by symmetry.
     uneven = np.random.default_rng(seed).uniform(0, 1, len(old))

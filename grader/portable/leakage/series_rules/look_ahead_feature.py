@@ -34,8 +34,8 @@ def days_ahead(runs: SeriesRuns, dated: Dated) -> tuple[int, Finding] | None:
         if (first := _first_moved(runs, rows, day)) is None:
             continue  # a statistic moves other rows as well, so these rows cannot tell
         ahead, by_date = _rows_ahead(runs, rows, truth, day, first)
-        if ahead > _FURTHEST:
-            continue
+        if ahead > _FURTHEST or (not ahead and truth is None and dated.forecast_days is None):
+            continue  # without labels, a feature of the label's own day does not show
         if not ahead or (rows is dated.split.train and not _recurs(runs, rows, day)):
             return None
         if ahead == 1 and not by_date and truth:
@@ -48,8 +48,10 @@ def days_ahead(runs: SeriesRuns, dated: Dated) -> tuple[int, Finding] | None:
 def _places_to_look(runs: SeriesRuns, dated: Dated) -> Iterator[tuple[Rows, Rows | None, int]]:
     """Rows, their labels, and a day among them."""
     split, history = dated.split, runs.history
-    if len(split.judged) > FEW_ROWS and (split.truth or indexed_days(history, split.judged) is not None):
-        yield split.judged, split.truth, dated.middle
+    # What a metric was given may be a baseline or another model's predictions, which follow the features.
+    is_labelled = split.is_scored or label_days(history, split.truth) is not None
+    if len(split.judged) > FEW_ROWS and (is_labelled or indexed_days(history, split.judged) is not None):
+        yield split.judged, split.truth if is_labelled else None, dated.middle
     elif dated.forecast_days is not None and _follows_its_own_days(runs, dated):
         return
     yield split.train, split.train, history.inside_period(dated.start - min(_INSIDE_TRAINING, len(split.train) // 3))

@@ -23,6 +23,7 @@ _MOST_FOLDS = 10  # leave-one-out has as many as there are rows
 _DATED_AT_ONE_PLACE = 12  # calls whose rows are looked up in the program's tables, which is slow
 # These choose or make columns, so what goes into them is not what the model learns from.
 _RESHAPING = ("ColumnTransformer", "FunctionTransformer")
+_FIT_KEY = "_grader_fit"  # an attribute of each fitted model, which stays with it through a pickle or a copy
 
 Event = dict[str, Any]
 
@@ -58,7 +59,7 @@ class Journal:
         self._arrays: dict[tuple[Any, ...], np.ndarray] = {}
         self._bytes = 0
         self._models: dict[int, tuple[Any, str]] = {}  # holds each estimator, so that its id stays its own
-        self._latest: dict[type, str] = {}  # the last fit of each class, for a model that was saved and loaded again
+        self._latest: dict[type, str] = {}  # the last fit of each class
         self._origins: dict[bytes, np.ndarray] = {}  # from a transformed row to the row that it was
         self._predictions = Predictions()
 
@@ -82,7 +83,7 @@ class Journal:
     def note_prediction(self, estimator: Any, X: Any, y: Any, kind: str = "predict") -> Event:
         with never_disturbing():
             event = self._begin(kind, type(estimator).__name__, X, y)
-            event["model"] = self._models.get(id(estimator), (None, self._latest.get(type(estimator), "")))[1]
+            event["model"] = self._fit_of(estimator)
             event["reshapes"] = any(map(_reshapes, snapshots.parts(estimator)))
             return event
         return {}
@@ -119,12 +120,12 @@ class Journal:
 
     def note_metric(self, name: str, given: list[Any], result: Any) -> str:
         with never_disturbing():
-            labels, predicted = given[:2]
-            scored = self._predictions.behind(snapshots.matrix(predicted))
-            if not scored and (scored := self._predictions.behind(snapshots.matrix(labels))):
-                labels, predicted = predicted, labels
+            first, second = (self._predictions.behind(snapshots.matrix(values)) for values in given[:2])
+            labels, predicted = given[1::-1] if first and not second else given[:2]
             event = self._begin("metric", name, None, labels)
-            event |= {"given": self._kept(snapshots.matrix(predicted)), "scored": scored or ""}
+            event["given"] = self._kept(snapshots.matrix(predicted))
+            compares_models = first and second and not np.array_equal(event["given"], event["y"])
+            event["scored"] = "" if compares_models else second or first
             event["value"] = float(result) if isinstance(result, numbers.Real) else None
             return str(event["key"])
         return ""
@@ -146,6 +147,13 @@ class Journal:
 
     def _register(self, model: Any, key: str) -> None:
         self._models[id(model)], self._latest[type(model)] = (model, key), key
+        getattr(model, "__dict__", {})[_FIT_KEY] = key
+
+    def _fit_of(self, model: Any) -> str:
+        """The key of its fit. A model that was saved and loaded without its attributes is taken for the latest."""
+        if id(model) in self._models:
+            return self._models[id(model)][1]
+        return str(getattr(model, "__dict__", {}).get(_FIT_KEY) or self._latest.get(type(model), ""))
 
     @staticmethod
     def _folds_from(event: Event, parts: list[Any], tracer: Tracer) -> dict[str, Any] | None:

@@ -20,12 +20,12 @@ class Predictions:
     def add(self, site: str, key: str, scores: np.ndarray) -> None:
         self._by_site[site].append((key, scores[:, -1]))
 
-    def behind(self, values: np.ndarray) -> str | None:
-        """The key of the latest prediction that gives these values, as it is, rescaled or cut into classes."""
+    def behind(self, values: np.ndarray) -> str:
+        """The key of the latest prediction that gives these values, if any: as it is, rescaled or cut into classes."""
         for key, scores in self._of_length(len(values)):
             if _rises_with(values[:, -1], scores):
                 return key
-        return None
+        return ""
 
     def _of_length(self, count: int) -> Iterator[tuple[str, np.ndarray]]:
         for made in reversed(self._by_site.values()):

@@ -1,5 +1,6 @@
 """Pairing each model's training rows with the rows that it is judged on."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from .records import Event, Records
 
 LEAST_JUDGED = 20  # fewer rows, such as tomorrow's alone, are a use of the model and no test of it
 _LEAST_REFITS = 10  # of a walk-forward loop that predicts a row at a time
-_LEAST_FORECAST = 6  # steps: monthly series are often tested on a year or less
+_LEAST_SCORED = 6  # rows of a forecast, or of what is surely scored: monthly series are often tested on a year or less
 _NEARLY_ALL = 0.9
 NO_TEST = "no model is judged on rows that it was not fitted on"
 
@@ -43,11 +44,14 @@ class Split:
     seen: bool = False  # the model was fitted on all of the judged rows
     vague: bool = False  # every row was predicted, so the test may begin anywhere after the training rows
 
+    @property
+    def is_scored(self) -> bool:
+        """Whether `truth` was seen beside these very predictions. If not, it only has their number, and may be wrong."""
+        return self.truth is not None and self.judged.event.key in (self.truth.event.key, self.truth.event.scored)
+
     def repeats(self, test: "Split") -> bool:
-        """Whether it surely scores its own predictions for just the rows of that test."""
-        prediction = self.judged.event
-        is_scored = self.truth is not None and prediction.key in (self.truth.event.key, self.truth.event.scored)
-        return is_scored and self.judged.identity == test.judged.identity
+        """Whether it is scored on just the rows of that test."""
+        return self.is_scored and self.judged.identity == test.judged.identity
 
 
 @dataclass(eq=False)
@@ -73,7 +77,7 @@ def schemes_of(records: Records) -> list[Scheme]:
     schemes = [scheme for splits in by_place.values() if (scheme := _scheme(splits))]
     held_out = [scheme.first for scheme in schemes if not scheme.first.seen and not scheme.tuning]
     honest = [scheme for scheme in schemes if not scheme.first.seen or not _follows_a_test(scheme.first, held_out)]
-    return [*honest, *_searches(records)]
+    return [*(scheme for scheme in honest if not _only_carries_on(scheme, held_out)), *_searches(records)]
 
 
 def _scheme(splits: list[Split]) -> Scheme | None:
@@ -83,9 +87,8 @@ def _scheme(splits: list[Split]) -> Scheme | None:
     for split in splits:
         distinct.setdefault((split.train.identity, split.judged.identity), split)
     judged = sum(len(split.judged) for split in distinct.values())
-    if len(distinct) < _LEAST_REFITS and judged < (
-        _LEAST_FORECAST if first.judged.event.extrapolates else LEAST_JUDGED
-    ):
+    least = _LEAST_SCORED if first.judged.event.extrapolates or first.is_scored else LEAST_JUDGED
+    if len(distinct) < _LEAST_REFITS and judged < least:
         return None
     candidates = {(split.train.event.name, *split.train.event.settings.items()) for split in splits}
     backwards = len(distinct) > 2 and len(candidates) > 1 and _trains_on_what_it_judges_later(list(distinct.values()))
@@ -130,9 +133,7 @@ def _split(records: Records, fit: Event, prediction: Event) -> Split | None:
         return None
     seen, count = rows_among(prediction, fit), len(prediction.X)
     train, judged = Rows.all_of(fit), Rows.all_of(prediction)
-    metrics = (
-        [prediction] if len(prediction.y) else [m for m in records.of_kind("metric") if m.order > prediction.order]
-    )
+    metrics = [prediction] if len(prediction.y) else _metrics_after(records, prediction)
     if seen.sum() < _NEARLY_ALL * len(train):
         truth = next((Rows.all_of(metric) for metric in metrics if len(metric.y) == count), None)
         # The last rows may be new only because they have no label yet.
@@ -147,12 +148,18 @@ def _split(records: Records, fit: Event, prediction: Event) -> Split | None:
     return Split(train, Rows(prediction, unseen), None, vague=True)
 
 
+def _metrics_after(records: Records, prediction: Event) -> list[Event]:
+    """Those that were seen to score this prediction come first."""
+    later = (metric for metric in records.of_kind("metric") if metric.order > prediction.order)
+    return sorted(later, key=lambda metric: metric.scored != prediction.key)
+
+
 def _forecast(records: Records, fit: Event, prediction: Event) -> Split:
     """A forecast has no input rows, so only a score's labels say what it is judged on. Steps are scored together."""
-    later = [metric for metric in records.of_kind("metric") if metric.order > prediction.order]
+    later = _metrics_after(records, prediction)
     whole = [metric for metric in later if len(metric.y) == len(prediction.X) or len(prediction.X) == 1]
     # Prophet predicts the days of the fit and the later ones together, and only some of them are scored.
-    parts = [m for m in later if len(m.y) >= _LEAST_FORECAST and m.given.tobytes() in prediction.X.tobytes()]
+    parts = [m for m in later if len(m.y) >= _LEAST_SCORED and m.given.tobytes() in prediction.X.tobytes()]
     tests = [part for part in parts if part.y.tobytes() not in fit.y.tobytes()]
     tails = [part for part in [*parts, prediction] if _is_a_tail(part, fit)]
     truth = next(iter(whole + tests + tails), None)
@@ -166,7 +173,7 @@ def _forecast(records: Records, fit: Event, prediction: Event) -> Split:
 
 def _is_a_tail(score: Event, fit: Event) -> bool:
     """Whether its labels lie in the later half of the fit's, as if they had been set aside for a test."""
-    return len(score.y) >= _LEAST_FORECAST and score.y.tobytes() in fit.y[len(fit.y) // 2 :].tobytes()
+    return len(score.y) >= _LEAST_SCORED and score.y.tobytes() in fit.y[len(fit.y) // 2 :].tobytes()
 
 
 def _follows_a_test(split: Split, held_out: list[Split]) -> bool:
@@ -185,6 +192,15 @@ def is_beside_a_test(split: Split, tests: Sequence[Split], is_refit: bool) -> bo
         return True
     earlier = [test for test in tests if test.judged.event.order < fit.order]
     return is_refit and bool(earlier) and not any(map(split.repeats, earlier))
+
+
+def _only_carries_on(scheme: Scheme, held_out: list[Split]) -> bool:
+    """Whether a model that has a test is then fed its own predictions, to go on beyond the data."""
+    if len(scheme.predictions) < _LEAST_REFITS or len(scheme.first.judged) > 1:
+        return False
+    fit, steps = scheme.first.train.event, itertools.pairwise(scheme.predictions[:_LEAST_REFITS])
+    is_tested = any(test.train.event is fit and test.is_scored for test in held_out)
+    return is_tested and all(len(last.scores) and np.isclose(step.X, last.scores[0, 0]).any() for last, step in steps)
 
 
 def _searches(records: Records) -> Iterator[Scheme]:
