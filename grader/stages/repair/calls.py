@@ -80,11 +80,13 @@ def _other_functions(code: Code, node: Any, name: str) -> Iterator[Edit]:
         for other, count in code.vocabulary.functions.items() if name in code.vocabulary.functions else ():
             if count == len(node.args) and other not in (name, code.definition.name):
                 yield Edit(2.0, Slip.FUNCTION, span, other)
-    arguments = [owner, *node.args] if (owner := _owner(code, node)) else node.args
+    owner = _owner(code, node)
+    arguments = [owner, *node.args] if owner else node.args
     for at, template in enumerate(_REWRITTEN.get(name, [])):
+        count = 2 if "{1}" in template else 1
         if name == "ones" and node.args and getattr(node.args[0], "elts", None):
             yield Edit(1.2, Slip.FUNCTION, node, "np.eye({0})", (node.args[0].elts[0],))
-        elif len(arguments) >= (count := 1 + ("{1}" in template)):
+        elif len(arguments) >= count:
             yield Edit(1.6 + 0.4 * at, Slip.FUNCTION, node, template, tuple(arguments[:count]))
 
 
@@ -97,7 +99,8 @@ def _owner(code: Code, call: Any) -> Any:
 def _without_call(code: Code, node: Any) -> Iterator[Edit]:
     """The call is a step too many, or part of its argument belongs outside it."""
     slip = Slip.POWER if code.text(node.func).endswith(("sqrt", "square")) else Slip.EXTRA
-    for kept in [owner] if (owner := _owner(code, node)) else node.args[:2]:
+    owner = _owner(code, node)
+    for kept in [owner] if owner else node.args[:2]:
         if not isinstance(kept, ast.Constant | ast.Starred):
             yield Edit(1.3 if code.value(kept).shape == code.value(node).shape else 2.4, slip, node, "{0}", (kept,))
         if isinstance(kept, ast.BinOp) and (symbol := SYMBOLS.get(type(kept.op))):
@@ -116,8 +119,8 @@ def _other_arguments(code: Code, node: Any, name: str) -> Iterator[Edit]:
     yield from _swaps(code, node.args[:5], 1.4, Slip.ORDER)
     yield from _swaps(code, [keyword.value for keyword in node.keywords[:4]], 2.2, Slip.ORDER)
     yield from _removals(code, arguments, 1.7, Slip.OPTION)
-    added = {setting: 1.3 for names, settings in SETTINGS if name in names.split() for setting in settings}
-    added = {setting: cost + 1.2 * setting.startswith("dtype") for setting, cost in added.items()}
+    usual = [setting for names, settings in SETTINGS if name in names.split() for setting in settings]
+    added = {setting: 2.5 if setting.startswith("dtype") else 1.3 for setting in usual}  # each with its cost
     for place, option in enumerate(code.value(node.func).labels):
         if option.partition("=")[0] in _IRRELEVANT:
             continue
@@ -173,6 +176,5 @@ def _removals(code: Code, items: list[Any], cost: float, slip: Slip) -> Iterator
         stop = spans[1].start if not at and len(spans) > 1 else span.stop
         is_optional = isinstance(item, ast.keyword | ast.Constant)
         kind = Slip.AXIS if getattr(item, "arg", "") == "axis" else slip
-        yield Edit(
-            cost + 1.2 * (not is_optional), kind, range(start, stop), "\n" * code.source.count("\n", start, stop)
-        )
+        line_ends = "\n" * code.source.count("\n", start, stop)  # later lines keep their numbers
+        yield Edit(cost if is_optional else cost + 1.2, kind, range(start, stop), line_ends)

@@ -12,7 +12,8 @@ from grader.stages.repair.slips import Slip
 
 # How far along an answer is, by the way in which it differs. An answer that raises is at 0.
 _STAGE = {"type": 1, "shape": 2, "labels": 2, "nan": 2, "values": 3, "property": 3}
-_STAGE |= dict.fromkeys(["transposed", "sign", "scale", "offset"], 4)
+_ONE_STEP_AWAY = 4
+_STAGE |= dict.fromkeys(["transposed", "sign", "scale", "offset"], _ONE_STEP_AWAY)
 _SAME_EFFECT = 1e-8  # close to rounding, so that chance matches among a million pairs are rare
 _MAX_HALVES = 4  # whole numbers match by chance all the time
 _FAR_OFF = 100  # an error this many times the expected value drowns any pattern
@@ -40,11 +41,12 @@ def progress(before: Judgement, after: Judgement) -> float:
     stage = _STAGE[new.difference]
     if old is None:
         return min(0.3 * stage, 1.0)
-    if new.right_parts.keys() > old.right_parts.keys() or stage == 4 > _STAGE[old.difference]:
+    old_stage = _STAGE[old.difference]
+    if new.right_parts.keys() > old.right_parts.keys() or (stage == _ONE_STEP_AWAY and stage > old_stage):
         return 1.0
-    if stage < _STAGE[old.difference] or new.right_parts.keys() < old.right_parts.keys():
+    if stage < old_stage or new.right_parts.keys() < old.right_parts.keys():
         return 0.0
-    if stage > _STAGE[old.difference] or old.tag not in ("", new.tag):
+    if stage > old_stage or old.tag not in ("", new.tag):
         return 0.7
     if new.right_share > old.right_share:
         return 0.8
@@ -52,8 +54,10 @@ def progress(before: Judgement, after: Judgement) -> float:
         return 0.9
     if not new.size < old.size:
         return 0.0
+    if new.size >= 1:
+        return 0.15
     # Many edits shrink an error by chance, so even a tenfold fall is weak evidence.
-    return 0.25 + 0.35 * min(math.log10(old.size / max(new.size, 1e-9)), 1.0) if new.size < 1 else 0.15
+    return 0.25 + 0.35 * min(math.log10(old.size / max(new.size, 1e-9)), 1.0)
 
 
 def _distinct_errors(judgement: Judgement) -> float:

@@ -13,7 +13,7 @@ from grader.portable.code_reading import parsed
 from grader.stages.repair.program import Definition
 from grader.stages.repair.slips import Slip
 
-_ATOM = 13
+_ATOM = 13  # the precedence of a name or a call, which never needs brackets
 _PRECEDENCE: dict[type, int] = {
     ast.Lambda: 0,
     ast.NamedExpr: 0,
@@ -213,7 +213,7 @@ class Code:
         parent = self.parents[edit.target]
         lost_lines = self.source.count("\n", span.start, span.stop) - text.count("\n")
         has_brackets = before.endswith("(") and after.startswith(")")
-        too_loose = precedence < _needed(parent, edit.target) and not has_brackets
+        too_loose = precedence < _precedence_needed(parent, edit.target) and not has_brackets
         return before + _bracketed(text + "\n" * lost_lines, too_loose or "\n" in text or lost_lines > 0) + after
 
 
@@ -231,11 +231,13 @@ def _precedence(node: Any) -> int:
     return _PRECEDENCE.get(type(getattr(node, "op", node)), _ATOM)
 
 
-def _needed(parent: Any, child: Any) -> int:
+def _precedence_needed(parent: Any, child: Any) -> int:
     """The least precedence that may stand in the child's place without brackets."""
     match parent:
         case ast.BinOp(left, op):
-            return _precedence(parent) + ((child is left) == isinstance(op, ast.Pow))
+            # `a - (b - c)` needs its brackets. Only `**` groups the other way, as in `(a ** b) ** c`.
+            needs_more = child is left if isinstance(op, ast.Pow) else child is not left
+            return _precedence(parent) + (1 if needs_more else 0)
         case ast.UnaryOp():
             return _precedence(parent)
         case ast.Compare() | ast.BoolOp() | ast.IfExp():
@@ -253,5 +255,5 @@ def _read_template(template: str, count: int) -> tuple[str, int, list[int]]:
     for parent in ast.walk(tree):
         for child in ast.iter_child_nodes(parent):
             if isinstance(child, ast.Name) and child.id in needs:
-                needs[child.id] = max(needs[child.id], _needed(parent, child))
+                needs[child.id] = max(needs[child.id], _precedence_needed(parent, child))
     return re.sub(r"\b_(\d+)", r"{\1}", ast.unparse(tree)), _precedence(tree.body), list(needs.values())

@@ -11,10 +11,10 @@ from grader.stages.repair.answers import Answer, Line, Variant
 from grader.stages.repair.program import Program
 from grader.stages.repair.running import Runner
 
-_MAX_CHECKED = 3  # edits of each kind that are run on every case, to see whether they mend one slip
+_MAX_CHECKED = 3  # this many edits of each kind are run on every case, to see whether they mend one slip
 _SAME_ERROR = 1e-6  # two ways to write one mistake differ by rounding alone
-_MENDED_SHARE = 1 / 3  # of the failing cases: an edit can make the simplest few pass by chance
-_ENOUGH_EDITS = 2  # before a line's influence is believed, since one edit may have an odd effect
+_MENDED_SHARE = 1 / 3  # an edit must mend this share of the failing cases, since the simplest few can pass by chance
+_ENOUGH_EDITS = 2  # a line's influence is believed after this many edits, since one may have an odd effect
 
 
 class Influence:
