@@ -59,6 +59,7 @@ def test_a_leak_is_found_past_a_failure_but_nothing_is_cleared(audit, steps, tol
     [
         ({"before": "df = df.drop(columns='name', axis=1)"}, "Cell 2, line 1 fails here, so the call was made without"),
         ({"after": "print(mean_squared_error(b, m.predict(B), squared=False))"}, "without `squared`"),
+        ({"before": "df['x'] += pd.date_range('2020', periods=200, freq='4H').hour"}, "`'4h'`"),
         ({"after": "print(m.predict([[1, 2, 3]]))"}, "Cell 6, line 1 fails here"),
     ],
 )
@@ -66,6 +67,15 @@ def test_a_failure_that_loses_nothing_is_a_note(audit, steps, note):
     verdict, said = audit(TABLE, **steps)
     assert verdict == "clean"
     assert note in said or pd.__version__ < "3"
+
+
+@pytest.mark.skipif(np.__version__ < "2", reason="np.NaN still exists")
+@pytest.mark.parametrize(("filling", "expected"), [("df['x'].mean()", ["full-sample-statistic"]), ("0", "clean")])
+def test_a_name_that_is_gone_gives_way_to_the_one_that_its_error_advises(audit, filling, expected):
+    blanks = "import numpy as np\ndf['x'] = df['x'].where(df.index % 7 > 0, np.NaN).astype(np.float)"
+    verdict, said = audit(TABLE, before=f"{blanks}\ndf['x'] = df['x'].fillna({filling})")
+    assert verdict == expected
+    assert "Cell 2, line 2 fails here, so it was run with `np.nan`, as its error advises" in said
 
 
 def test_a_call_that_fails_without_the_argument_too_is_told_as_it_was_written(audit):

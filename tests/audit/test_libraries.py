@@ -152,8 +152,9 @@ def test_a_network_with_two_inputs_is_not_trained(audit_cells, rows, kinds):
     ("use", "verdict"),
     [
         ("ahead = fit.forecast(30)\nprint(ahead.tail())", "clean"),
-        ("ahead = fit.predict(len(y) - 30)\nprint(abs(ahead - y[-30:]).max())", "undecided"),
-        ("from statsmodels.tools.eval_measures import rmse\nprint(rmse(y[-30:], fit.predict(200)[-30:]))", "undecided"),
+        ("ahead = fit.predict(len(y) - 30)\nprint(abs(ahead - y[-30:]).max())", "leaking"),
+        ("ahead = fit.predict(len(y) - 30)\nprint(abs(ahead.values - y.values[-30:]).max())", "undecided"),
+        ("from statsmodels.tools.eval_measures import rmse\nprint(rmse(y[-30:], fit.predict(200)[-30:]))", "leaking"),
         ("ahead = fit.forecast(30)\nprint((fit.resid[-30:] ** 2).mean())", "undecided"),
     ],
 )
@@ -166,3 +167,58 @@ def test_a_model_of_every_day_is_clean_only_if_it_is_never_scored(audit_cells, u
     )
     assert (found.verdict, "fails" in str(found.doubts)) == (verdict, False)
     assert ("tests no model" in str(found.notes)) == (verdict == "clean")
+
+
+ORDERS = """\
+import yfinance as yf
+from sklearn.metrics import mean_squared_error as error
+from statsmodels.tsa.arima.model import ARIMA
+y = yf.download('ABC', '2020-01-01', '2021-01-01')['Close']['ABC'].reset_index(drop=True)
+def best_for(days):
+    return min([(1, 1, 0), (1, 0, 0)], key=lambda o: error(days[-30:], ARIMA(days[:-30], order=o).fit().forecast(30)))
+"""
+
+
+@pytest.mark.parametrize(
+    ("package", "order", "score", "kinds"),
+    [
+        ("statsmodels", "best_for(y)", "error(y[-30:], guess)", ["selection-on-test"]),
+        ("statsmodels", "best_for(y[:-30])", "error(y[-30:], guess)", []),
+        ("statsmodels", "best_for(y[:-30])", "abs(y[-30:] - guess).mean()", []),
+        ("pmdarima", "lib.auto_arima(y).order", "error(y[-30:], guess)", ["selection-on-test"]),
+        ("pmdarima", "lib.auto_arima(y[:-30]).order", "error(y[-30:], guess)", []),
+        ("pmdarima", "print(lib.auto_arima(y).order) or (0, 1, 0)", "error(y[-30:], guess)", []),
+    ],
+)
+def test_a_forecasters_orders_must_not_be_chosen_on_the_test_days(audit_cells, package, order, score, kinds):
+    needs(package)
+    forecast = f"import {package} as lib\nguess = ARIMA(y[:-30], order={order}).fit().forecast(30)"
+    found = audit_cells(ORDERS, forecast, score)
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+@pytest.mark.parametrize(("rows", "kinds"), [("data=(B, b)", ["selection-on-test"]), ("split=0.2", [])])
+def test_a_tuner_must_not_choose_a_network_on_the_test_rows(audit_cells, rows, kinds):
+    needs("keras_tuner")
+    tuning = (
+        "import keras, keras_tuner\ndef build(hp):\n"
+        "    net = keras.Sequential([keras.layers.Dense(hp.Int('units', 2, 9)), keras.layers.Dense(1)])\n"
+        "    return net.compile('adam', 'mse') or net\n"
+        f"tuner = keras_tuner.RandomSearch(build, 'val_loss', 2)\ntuner.search(A, a, validation_{rows})\n"
+        "net = build(tuner.get_best_hyperparameters()[0])\nnet.fit(A, a)\nnet.evaluate(B, b)"
+    )
+    found = audit_cells(CANCER.format(scale=""), tuning)
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+@pytest.mark.parametrize(("filling", "kinds"), [("pl.col('x').mean()", ["full-sample-statistic"]), ("0", [])])
+def test_a_table_that_polars_reads_is_followed(audit_cells, filling, kinds):
+    needs("polars")
+    rows = [f"{at * 37 % 101 if at % 9 else ''},{at * 53 % 97},{at * 71 % 89}" for at in range(200)]
+    found = audit_cells(
+        "import polars as pl\nfrom sklearn.linear_model import Ridge",
+        f"df = pl.read_csv('/kaggle/input/t.csv').with_columns(pl.col('x').fill_null({filling}))",
+        "X, y = df.drop('y').to_numpy(), df['y'].to_numpy()\nRidge().fit(X[:140], y[:140]).score(X[140:], y[140:])",
+        files={"t.csv": "\n".join(["x,z,y", *rows]).encode()},
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])

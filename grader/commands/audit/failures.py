@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from grader.commands.audit.reruns import Failure, Survey
+from grader.commands.audit.advice import advised_changes
+from grader.commands.audit.reruns import Failure, Survey, WayPast
 from grader.commands.audit.statements import SCORING, Program, Statement
 from grader.portable.leakage.kinds import BOUNDARY, FULL_SAMPLE, ROWS_IN_BOTH, SELECTION, SHUFFLED, VALIDATION
 from grader.portable.leakage.loading.going_on import Spot
@@ -49,6 +50,7 @@ class _Cause:
     failure: Failure
     dependents: list[Statement]
     rejected: Sequence[ast.keyword]  # if there are any, the call was made again without the first, and succeeded
+    new_code: str = ""  # what the error advised, and was done
 
     @property
     def place(self) -> str:
@@ -69,8 +71,12 @@ class _Cause:
         return error[:200].rstrip(".")
 
     def as_note(self) -> str:
-        without = self.rejected and f"so the call was made without `{self.rejected[0].arg}`"
-        return f"{self.place.capitalize()} fails here, {without or 'but no model depends on it'}: {self.error}."
+        outcome = "but no model depends on it"
+        if self.new_code:
+            outcome = f"so it was run with `{self.new_code}`, as its error advises"
+        elif self.rejected:
+            outcome = f"so the call was made without `{self.rejected[0].arg}`"
+        return f"{self.place.capitalize()} fails here, {outcome}: {self.error}."
 
     def reaches_a_model(self, is_tested: bool) -> bool:
         """`is_tested` says that every model was seen to be scored on held-out rows."""
@@ -87,11 +93,12 @@ class _Cause:
 class Failures:
     """`doubts` are the failures that could hide a leak, and `notes` the others. If `strict`, all but drawing could.
 
-    `earlier` are the failures of the runs before this survey, which it has passed over.
+    `ways` are those by which this survey got past the failures of the runs before it.
     """
 
-    def __init__(self, program: Program, survey: Survey, earlier: Sequence[Failure], strict: bool) -> None:
+    def __init__(self, program: Program, survey: Survey, ways: Sequence[WayPast], strict: bool) -> None:
         self._program, self._survey = program, survey
+        earlier = [way.failure for way in ways if not way.new_code]
         rejected = {f.call: f for f in reversed(earlier) if self._rejected_arguments(f)}
         causes: list[_Cause] = []
         for failure in [*(slow for slow in earlier if slow.is_timeout), *survey.failures]:
@@ -99,6 +106,7 @@ class Failures:
             if not follows or failure.is_timeout or failure.error.startswith("ModuleNotFoundError"):
                 causes.append(self._cause(rejected.pop(failure.call, failure)))
         causes += [self._cause(f, self._rejected_arguments(f)) for f in reversed(rejected.values())]
+        causes += [_Cause(way.failure, [], (), way.new_code) for way in dict.fromkeys(ways) if way.new_code]
         is_tested = _tests_every_model(survey.records)
         self._serious = [
             cause
@@ -113,16 +121,18 @@ class Failures:
         slight = {c.error: c for c in reversed(causes) if c not in self._serious and "_Nothing" not in c.error}
         self.notes = [cause.as_note() for cause in reversed(slight.values())][:_MOST_TOLD]
 
-    def ways_past(self) -> dict[Spot, Failure]:
-        """The arguments that a library rejects, and the loops that fail, where a model or a score is lost by it."""
+    def ways_past(self) -> dict[Spot, WayPast]:
+        """For what a library rejects, and for the loops that fail, where a model or a score is lost by it."""
         lost = [cause.failure.statement for cause in self._serious]
         lost += [failure.statement for failure in self._survey.failures if self._is_in_a_metric(failure)]
-        spots = {}
+        spots: dict[Spot, WayPast] = {}
         for failure in (failure for failure in self._survey.failures if failure.statement in lost):
-            if failure.call and (words := self._rejected_arguments(failure)):
-                spots[failure.call[0], words[0].lineno, words[0].col_offset] = failure
+            if changes := advised_changes(self._program, failure):
+                spots |= {spot: WayPast(failure, new_code) for spot, new_code in changes.items()}
+            elif failure.call and (words := self._rejected_arguments(failure)):
+                spots[failure.call[0], words[0].lineno, words[0].col_offset] = WayPast(failure)
             elif isinstance(loop := failure.statement.node, ast.For) and not failure.is_timeout:
-                spots[failure.statement.cell, loop.lineno, loop.col_offset] = failure
+                spots[failure.statement.cell, loop.lineno, loop.col_offset] = WayPast(failure)
         return spots
 
     def could_explain(self, leak: Finding) -> str | None:
@@ -154,9 +164,9 @@ class Failures:
         return [given[name] for name in dict.fromkeys(named) if name in given]
 
     def _lost_nothing(self, cause: _Cause) -> bool:
-        """Whether the argument that was left out said what another says too, or was only a metric's."""
+        """Whether a name was only renewed, or an argument that was left out is said twice or is only a metric's."""
         is_said_twice = len(cause.rejected) > 1 and "both" in cause.failure.error
-        return is_said_twice or (bool(cause.rejected) and self._is_in_a_metric(cause.failure))
+        return bool(cause.new_code or is_said_twice or (cause.rejected and self._is_in_a_metric(cause.failure)))
 
     def _is_in_a_metric(self, failure: Failure) -> bool:
         call = self._program.call_ending_at(failure.call)

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from grader.commands.audit.failures import Failures
 from grader.commands.audit.options import Options
-from grader.commands.audit.reruns import Reruns, Survey
+from grader.commands.audit.reruns import Reruns, Survey, WayPast
 from grader.commands.audit.series import LoadedSeries, added_up_by_time
 from grader.commands.audit.statements import Program
 from grader.portable.leakage.intervening.differences import differing
@@ -80,7 +80,7 @@ class _Examination:
         if self.failures.may_come_from_shortening() and self.survey.records.events:
             reruns.shortens = False
             survey, failures = self._first_run()
-            if len(survey.failures) < len(self.survey.failures) and not survey.ran_out_of_time:
+            if len(failures.doubts) < len(self.failures.doubts) and not survey.ran_out_of_time:
                 self.survey, self.failures = survey, failures
             else:
                 reruns.shortens = True
@@ -118,8 +118,8 @@ class _Examination:
 
     def _first_run(self) -> tuple[Survey, Failures]:
         survey = self.reruns.survey({"date": self.options.date_column, "ticker": self.options.ticker_column})
-        earlier = [*self.reruns.passed_over.values(), *filter(None, [self.reruns.too_slow])]
-        return survey, Failures(self.program, survey, earlier, strict=bool(self.options.data_name))
+        ways = [*self.reruns.passed_over.values(), *map(WayPast, filter(None, [self.reruns.too_slow]))]
+        return survey, Failures(self.program, survey, ways, strict=bool(self.options.data_name))
 
     def _describe(self) -> None:
         audit, survey = self.audit, self.survey

@@ -37,6 +37,14 @@ class Failure:
     call: Spot | None  # where the call that failed ends
 
 
+@dataclass(frozen=True)
+class WayPast:
+    """What is done at a spot because of this failure. Without `new_code`, an argument or a failed turn is left out."""
+
+    failure: Failure
+    new_code: str = ""
+
+
 @dataclass
 class Survey:
     """What the first run showed."""
@@ -58,12 +66,12 @@ class Survey:
 class Reruns:
     """`statements` are those that each run executes. Unless `shortens` is off, models are hardly trained.
 
-    `passed_over` has each keyword argument that is left out, and each loop that outlives a failed turn, with the cause.
+    `passed_over` has the spots at which the notebook is changed to get past a failure.
     """
 
     def __init__(self, launcher: Launcher, program: Program, files: Mapping[str, bytes], timeout: float) -> None:
         self.statements, self.shortens, self.count = program.statements, True, 0
-        self.passed_over: dict[Spot, Failure] = {}
+        self.passed_over: dict[Spot, WayPast] = {}
         self.too_slow: Failure | None = None  # its statement is left out
         self._program, self._timeout = program, timeout
         own = {PurePosixPath(name).parts[0].removesuffix(".py") for name in files}
@@ -117,7 +125,7 @@ class Reruns:
             "statements": [
                 (statement.cell, statement.position) for statement in self.statements if statement is not slow
             ],
-            "passed_over": sorted(self.passed_over),
+            "passed_over": [(spot, way.new_code) for spot, way in self.passed_over.items()],
             "orders": {"skip_training": self.shortens, **_ORDERS, **orders},
             "seconds": self._timeout,
             "changes": changes,

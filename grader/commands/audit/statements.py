@@ -106,8 +106,16 @@ class Program:
         return [statement for statement in self.statements if any(statement.holds(*place) for place in places)]
 
     def call_ending_at(self, spot: Spot | None) -> ast.Call | None:
-        calls = ((s.cell, node) for s in self.statements for node in ast.walk(s.node) if isinstance(node, ast.Call))
-        return next((call for cell, call in calls if (cell, call.end_lineno, call.end_col_offset) == spot), None)
+        found = self.expression_ending_at(spot)
+        return found if isinstance(found, ast.Call) else None
+
+    def expression_ending_at(self, spot: Spot | None) -> ast.Call | ast.Attribute | None:
+        return next((node for end, node in self._calls_and_attributes() if end == spot), None)
+
+    def ends_of_all_like(self, attribute: ast.Attribute) -> list[Spot]:
+        written = ast.unparse(attribute)
+        attributes = ((end, node) for end, node in self._calls_and_attributes() if isinstance(node, ast.Attribute))
+        return [end for end, node in attributes if ast.unparse(node) == written]
 
     def dependents(self, statement: Statement, through_models: bool = True) -> Iterator[Statement]:
         """The later statements that use what this one writes, directly or not."""
@@ -155,6 +163,13 @@ class Program:
                 used = [node for node in ast.walk(part) if isinstance(node, ast.Name)]
                 names |= {node.id for node in used} - {node.id for node in used if isinstance(node.ctx, ast.Load)}
         return names
+
+    def _calls_and_attributes(self) -> Iterator[tuple[Spot, ast.Call | ast.Attribute]]:
+        """Each with the spot at which it ends."""
+        for statement in self.statements:
+            for node in ast.walk(statement.node):
+                if isinstance(node, ast.Call | ast.Attribute):
+                    yield (statement.cell, node.end_lineno or 0, node.end_col_offset or 0), node
 
     def _with_what_they_need(self, wanted: Collection[Statement]) -> list[Statement]:
         needed: set[str] = set()

@@ -53,7 +53,8 @@ def _watched_fit(fit: Callable[..., Any], tree: type) -> Callable[..., Any]:
             options = {**model.get_params(), **given}
             # Unless it is told not to, CatBoost keeps the round that did best on these rows.
             chooses = options.get("use_best_model") is not False or bool(options.get("early_stopping_rounds"))
-            recorder.monitor(model, *(last if isinstance(last, tuple) else _rows(last, None)), stops_training=chooses)
+            features, labels = last if isinstance(last, tuple) else _rows(last, None)
+            recorder.monitor(model, features, labels, stops_training=chooses)
         return model
 
     return watched

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..watching import recorder
@@ -15,6 +16,7 @@ _FEW_SAMPLES = 10  # of the thousand from which Prophet draws its intervals
 
 
 def watch(library: ModuleType) -> None:
+    watch_differences()
     if library.__name__ == "prophet":
         kind = library.Prophet
         kind.fit = _watched_fit(kind.fit, "df", lambda table: _dated(table, "y"))
@@ -25,6 +27,20 @@ def watch(library: ModuleType) -> None:
     kind.fit = _watched_fit(kind.fit, "y", lambda series: series)
     for name in ("predict", "predict_in_sample"):  # with intervals, they return a pair
         setattr(kind, name, _watched_forecast(getattr(kind, name), lambda a: a[0] if isinstance(a, tuple) else a))
+
+
+@functools.cache
+def watch_differences() -> None:
+    """A forecast has no input rows, so only its errors show which days it is judged on."""
+    subtract = pd.Series.__sub__
+
+    @functools.wraps(subtract)
+    def watched(series: pd.Series, other: Any) -> Any:
+        if isinstance(other, pd.Series | np.ndarray) and other.shape == series.shape and series.dtype.kind in "fiu":
+            recorder.difference(series, other)
+        return subtract(series, other)
+
+    pd.Series.__sub__ = watched
 
 
 def _dated(table: pd.DataFrame, column: str) -> pd.Series:
@@ -63,9 +79,11 @@ def _watched_search(search: Callable[..., Any]) -> Callable[..., Any]:
         if recorder.orders().get("skip_training") and len(args) < 2:
             kwargs |= _SMALLEST_SEARCH
         call = functools.partial(search, y, *args, **kwargs)
-        facts = {"name": "ARIMA", "predicts": True, "hides_inputs": _has_regressors(args, kwargs)}
+        facts = {"name": "ARIMA", "predicts": True, "searches": True, "hides_inputs": _has_regressors(args, kwargs)}
         model = recorder.observe(call, "fit", y, y, call, **facts)
         recorder.same_model(model, call)
+        if recorder.must_choose_otherwise(call):
+            model.order = (model.order[0] + 1, *model.order[1:])
         return model
 
     return watched

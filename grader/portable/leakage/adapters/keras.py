@@ -20,7 +20,7 @@ from ..watching import recorder, snapshots
 
 _MOST_BATCHES = 20_000  # a dataset with more is taken to repeat for ever
 _TUNED = ("units", "filters", "rate", "learning_rate")
-_CHOOSING_CALLBACKS = ("EarlyStopping", "ReduceLROnPlateau")
+_CHOOSING_CALLBACKS = ("EarlyStopping", "ReduceLROnPlateau", "SaveBestEpoch")
 
 
 def watch(keras: ModuleType) -> None:
@@ -79,7 +79,9 @@ def _skips(model: Any) -> bool:
 def _chooses(callback: Any) -> bool:
     """Whether a callback lets the validation rows decide which weights are kept."""
     decides = type(callback).__name__ in _CHOOSING_CALLBACKS or getattr(callback, "save_best_only", False)
-    return bool(decides) and str(getattr(callback, "monitor", "")).startswith("val_")
+    objective = getattr(callback, "objective", None)  # of KerasTuner's own callback
+    measure = getattr(objective, "name", None) or getattr(callback, "monitor", "")
+    return bool(decides) and str(measure).startswith("val_")
 
 
 def _arrays(model: Any, x: Any, y: Any) -> tuple[Any, Any]:

@@ -1,20 +1,26 @@
 """statsmodels: regressions, and time-series models such as ARIMA, whose forecasts have no input rows."""
 
 import functools
+import importlib
 import sys
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 from ..watching import recorder, snapshots
+from .forecasters import watch_differences
 
 _PREDICTING = frozenset(["predict", "forecast", "get_prediction", "get_forecast"])
 # Their own tests and plots fit models too, as `adfuller` and `regplot` do. Those are not the notebook's.
 _INTERNAL_CALLERS = ("statsmodels", "seaborn", "plotly", "pmdarima")
+_METRICS = ("mse", "rmse", "meanabs")
 _SLOW_TO_FIT = ("ARIMA", "SARIMAX", "VARMAX")
 
 
 def watch(base: ModuleType) -> None:
+    watch_differences()
+    for name in _METRICS:
+        recorder.watch_metric(importlib.import_module("statsmodels.tools.eval_measures"), name)
     wrapper = base.wrap.ResultsWrapper
     create, look_up = base.Model.__init__, wrapper.__getattribute__
 

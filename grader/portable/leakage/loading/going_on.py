@@ -2,7 +2,7 @@
 
 import ast
 import traceback
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -48,12 +48,37 @@ def failing_call(error: BaseException) -> Spot | None:
     return None
 
 
-def pass_over(tree: ast.Module, cell: int, spots: Collection[Spot]) -> None:
-    """Leave out the keyword arguments that start at these spots, and let the loops that do outlive a failed turn."""
-    for node in list(ast.walk(tree)):
-        if isinstance(node, ast.Call):
-            node.keywords = [word for word in node.keywords if (cell, word.lineno, word.col_offset) not in spots]
-        elif isinstance(node, ast.For) and (cell, node.lineno, node.col_offset) in spots:
+class PassingOver(ast.NodeTransformer):
+    """Changes a cell at the spots of its failures, each of which has its new code, if any.
+
+    A keyword argument that starts at one is left out, a loop that does outlives a failed turn, and a name or a word
+    that ends at one gives way to the new code.
+    """
+
+    def __init__(self, cell: int, spots: Mapping[Spot, str]) -> None:
+        self._spots = {(line, column): code for (own, line, column), code in spots.items() if own == cell}
+
+    def visit_keyword(self, word: ast.keyword) -> ast.AST | None:
+        return None if (word.lineno, word.col_offset) in self._spots else self.generic_visit(word)
+
+    def visit_For(self, loop: ast.For) -> ast.AST:
+        self.generic_visit(loop)
+        if (loop.lineno, loop.col_offset) in self._spots:
             report = ast.Expr(ast.Call(ast.Name(FAILED_TURN, ast.Load()), [], []))
             handler = ast.ExceptHandler(ast.Name("Exception", ast.Load()), None, [report])
-            node.body = [ast.Try(node.body, [handler], [], [])]
+            loop.body = [ast.Try(loop.body, [handler], [], [])]
+        return loop
+
+    def visit_Attribute(self, name: ast.Attribute) -> ast.AST:
+        return self._renewed(name)
+
+    def visit_Constant(self, word: ast.Constant) -> ast.AST:
+        return self._renewed(word)
+
+    def _renewed(self, old: ast.expr) -> ast.AST:
+        if not (code := self._spots.get((old.end_lineno or 0, old.end_col_offset or 0))):
+            return self.generic_visit(old)
+        new = ast.parse(code, mode="eval").body
+        for node in ast.walk(new):
+            ast.copy_location(node, old)
+        return new

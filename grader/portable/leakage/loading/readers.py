@@ -5,6 +5,7 @@ import functools
 import inspect
 import os
 import re
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -18,6 +19,7 @@ from .times import add_times
 
 _PANDAS_READERS = "csv table fwf excel json parquet feather pickle hdf html xml stata sas spss orc"
 _PANDAS_WRITERS = "to_csv to_excel to_json to_parquet to_feather to_pickle to_hdf"
+_POLARS_READERS = "read_csv read_excel read_json read_parquet"
 _BUNDLED = "load_iris load_wine load_breast_cancer load_diabetes load_digits"
 _GENERATED = "make_classification make_regression make_blobs make_moons make_circles"
 _LEAST_ROWS = 10  # a smaller table is a look-up list or a header, not data to learn from
@@ -45,6 +47,9 @@ class Loading:
             *((np, name) for name in ("loadtxt", "genfromtxt", "load")),
         ]:
             setattr(owner, name, self._file_reader(getattr(owner, name)))
+        if polars := sys.modules.get("polars"):
+            for name in _POLARS_READERS.split():
+                setattr(polars, name, self._file_reader(getattr(polars, name)))
         for name in ("get", "select"):
             setattr(pd.HDFStore, name, self._reader(getattr(pd.HDFStore, name)))
         for name in f"{_BUNDLED} {_GENERATED}".split():
@@ -62,6 +67,8 @@ class Loading:
             return {name: self.loaded(part, f"{source} ({name})") for name, part in data.items()}
         if isinstance(data, list) and all(isinstance(part, pd.DataFrame) for part in data):
             return [self.loaded(part, f"{source} ({at})") for at, part in enumerate(data)]
+        if type(data).__module__.startswith("polars."):
+            return self._loaded_by_polars(data, source)
         if not isinstance(data, pd.DataFrame | pd.Series | np.ndarray) or not 0 < data.ndim < 3 or not data.size:
             return data
         frame = pd.DataFrame(data)
@@ -95,7 +102,8 @@ class Loading:
 
         found = max(files, key=likeness)
         if (name := found.relative_to(self._folder).as_posix()) != wanted.as_posix():
-            self.notes[f"`{path[:120]}` was read from `{name}`."] = None
+            written = path.removeprefix(os.path.join(self._folder, ""))  # the notebook may have made it absolute
+            self.notes[f"`{written[:120]}` was read from `{name}`."] = None
         return str(found)
 
     def open(self, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
@@ -106,6 +114,16 @@ class Loading:
             elif not os.path.exists(file):
                 file = self.find(os.fspath(file))
         return open(file, mode, *args, **kwargs)
+
+    def _loaded_by_polars(self, data: Any, source: str) -> Any:
+        frame = pd.DataFrame({column.name: column.to_numpy() for column in data})
+        changed = self.loaded(frame, source)
+        polars = sys.modules["polars"]
+        return data.with_columns(
+            polars.Series(name, column.astype(object).where(column.notna(), None).tolist()).cast(data.schema[name])
+            for name, column in changed.items()
+            if not column.equals(frame[name])
+        )
 
     def _file_reader(self, read: Callable[..., Any]) -> Callable[..., Any]:
         follow = self._reader(read)

@@ -14,7 +14,7 @@ import tempfile
 import time
 import traceback
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -86,7 +86,7 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
 
 def _run_statements(request: Mapping[str, Any], namespace: dict[str, Any]) -> list[tuple[Any, ...]]:
     """Each failure has its statement, line and error, whether time ran out, and the spot of the failing call."""
-    spots = set(map(tuple, request["passed_over"]))
+    spots = {tuple(spot): new_code for spot, new_code in request["passed_over"]}
     trees = {cell: _parsed(cell, source, spots) for cell, source in request["cells"].items()}
     models = going_on.model_names(map(ast.parse, request["cells"].values()))
     failures: list[tuple[Any, ...]] = []
@@ -134,11 +134,11 @@ def parse_cell(source: str) -> ast.Module:
     return ast.Module(body, [])
 
 
-def _parsed(cell: int, source: str, passed_over: Collection[going_on.Spot]) -> ast.Module:
+def _parsed(cell: int, source: str, passed_over: Mapping[going_on.Spot, str]) -> ast.Module:
     """A cell in which `model.fit(...)` first shows the model to `_note_if_unwatched`."""
     name, tree = cell_filename(cell), parse_cell(source)
     linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
-    going_on.pass_over(tree, cell, passed_over)
+    going_on.PassingOver(cell, passed_over).visit(tree)
     for call in [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]:
         if isinstance(call, ast.Attribute) and call.attr in _TRAINING_CALLS:
             shown = ast.Call(ast.Name(_SEEN, ast.Load()), [call.value, ast.Constant(cell)], [])

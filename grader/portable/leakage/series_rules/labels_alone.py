@@ -46,13 +46,23 @@ def leak_through_labels(runs: SeriesRuns, split: Split) -> Finding | None:
     return None
 
 
+def dated_by_labels(runs: SeriesRuns, split: Split) -> Dated | None:
+    """The split with its days, if it is judged on known days after those of its training rows."""
+    trained = observed_days(runs.history, split.train, split.train)
+    if split.seen or trained is None or _has_every_day(runs, trained):
+        return None
+    if (judged := _judged_days(runs, split)) is None or judged.min() <= trained.max():
+        return None
+    return Dated(split, int(judged.min()), int(np.median(judged)))
+
+
 def _judged_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
     """Without a score, a forecast is taken to be judged on whatever follows its training rows."""
     history = runs.history
     if not split.judged.event.extrapolates:
         return observed_days(history, split.judged, split.truth)
     trained = observed_days(history, split.train, split.train)
-    has_every_day = trained is not None and trained.max() + 2 * _LEAST_OLDER >= len(history)
+    has_every_day = trained is not None and _has_every_day(runs, trained)
     if split.truth and split.seen and trained is not None and not has_every_day:  # those may be scored by hand
         raise Undecidable("a model is scored on days of its fit, and no score on the later days was seen")
     if split.truth:
@@ -60,6 +70,10 @@ def _judged_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
     if has_every_day:
         raise Undecidable(NO_TEST)
     return None if trained is None else np.arange(trained.max() + 1, len(history))
+
+
+def _has_every_day(runs: SeriesRuns, trained: np.ndarray) -> bool:
+    return bool(trained.max() + 2 * _LEAST_OLDER >= len(runs.history))
 
 
 def _statistic(runs: SeriesRuns, dated: Dated, scaled: np.ndarray, flipped: np.ndarray) -> Finding:

@@ -10,6 +10,7 @@ from ...results import Finding
 from ..evidence import impact, origin
 from ..evidence.timelines import judged_days, split_timeline
 from ..intervening.dating import Dated
+from ..intervening.runs import Runs
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import SELECTION, Timeline, finding
 from ..watching.records import Event, Records
@@ -64,21 +65,32 @@ def selection(runs: SeriesRuns, tests: Tests, tuning: Sequence[Scheme], incident
 
 
 def _searches_with_test_rows(runs: SeriesRuns, tests: Tests, spans: Timeline) -> Iterator[Finding]:
-    for search in (fit for fit in runs.control.records.of_kind("fit") if fit.chosen):
-        chosen = {(name.rpartition("__")[2], value) for name, value in search.chosen.items()}
+    for search in (fit for fit in runs.control.records.of_kind("fit") if fit.chosen or fit.searches):
         for _, dated in tests:
             fit = dated.split.train.event
-            used = {(name.rpartition("__")[2], value) for name, value in fit.settings.items()}
             if (
                 fit.order > search.order
-                and chosen <= used
                 and runs.labels(Rows.all_of(search), cut(dated.middle)).any()
+                and uses_choice(runs, fit, search)
             ):
                 message = (
                     f"The search that chose the tested model's parameters was given test rows: changing the "
                     f"{runs.history.noun} from {runs.history.date(dated.middle)} on changed its labels."
                 )
                 yield origin.arising_at(finding(SELECTION, message, search, spans), search.place)
+
+
+def uses_choice(runs: Runs, fit: Event, search: Event) -> bool:
+    """Whether a model has the settings that a search chose."""
+    if search.chosen:
+        return _bare(search.chosen) <= _bare(fit.settings)
+    # A forecaster has so few orders to choose from that two may agree by chance.
+    other = runs.tampered({"choose_otherwise": [search.key]}).records.events.get(fit.key, fit)
+    return other.settings != fit.settings
+
+
+def _bare(settings: dict[str, str]) -> set[tuple[str, str]]:
+    return {(name.rpartition("__")[2], value) for name, value in settings.items()}
 
 
 def _choices(

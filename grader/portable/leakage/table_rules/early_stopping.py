@@ -11,12 +11,13 @@ _FIX = "Stop training by a validation set cut from the training rows, and use th
 def stops_on_test_rows(records: Records) -> Finding | None:
     """Rows that decide where training ends are honest validation only if some other rows remain to test on."""
     predictions = [event for event in records.of_kind("predict") if len(event.X) >= LEAST_JUDGED]
-    for monitor in records.of_kind("monitor"):
+    for monitor in (event for event in records.events.values() if event.stops_training):
         fit = records.events.get(monitor.model)
-        if not monitor.stops_training or fit is None or _share(monitor, fit) > 0.9:
+        if fit is None or _share(monitor, fit) > 0.9:
             continue
         later = [p for p in predictions if p.order > monitor.order and p.raw.shape[1] == monitor.raw.shape[1]]
-        tested = any(p.model == fit.key and _share(p, monitor) > 0.9 for p in later)
+        # A tuner's trials are never tested themselves: a new model is built like the best of them.
+        tested = any(p.name == fit.name and not p.stops_training and _share(p, monitor) > 0.9 for p in later)
         if tested and all(_share(p, monitor, fit) > 0.9 for p in later):
             message = (
                 f"The {len(monitor.X)} rows that `{fit.name}` is tested on are also the ones whose score decides when "

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...results import Finding
 from ..kinds import SELECTION, finding
-from ..series_rules.selection_on_test import changed_choice, reversed_metrics, substituted
+from ..series_rules.selection_on_test import changed_choice, reversed_metrics, substituted, uses_choice
 from ..watching.records import Event
 from ..watching.splits import Rows
 from .held_out import Contrast, HeldOut, Placed
@@ -18,10 +18,12 @@ _FIX = (
 
 def searched_with_test_rows(held_out: HeldOut, contrasts: Sequence[Contrast]) -> Finding | None:
     for search in (fit for fit in held_out.runs.control.records.of_kind("fit") if fit.chosen):
-        chosen, rows = _bare(search.chosen), Rows.all_of(search)
+        rows = Rows.all_of(search)
         for fit in (model.split.train.event for model in _holdouts(held_out)):
-            uses_choice = fit.order > search.order and len(search.X) > len(fit.X) and chosen <= _bare(fit.settings)
-            if uses_choice and any(contrast.moved(rows, "y").any() for contrast in contrasts):
+            is_used = (
+                fit.order > search.order and len(search.X) > len(fit.X) and uses_choice(held_out.runs, fit, search)
+            )
+            if is_used and any(contrast.moved(rows, "y").any() for contrast in contrasts):
                 message = (
                     "The search that chose the tested model's parameters was given test rows: changing their target "
                     "changed its labels."
@@ -55,10 +57,6 @@ def chosen_by_test_scores(held_out: HeldOut, incidental: Collection[str]) -> Fin
 def _holdouts(held_out: HeldOut) -> list[Placed]:
     """Choosing by cross-validation is what it is for."""
     return [model for model in held_out.models if not model.scheme.tuning]
-
-
-def _bare(settings: dict[str, str]) -> set[tuple[str, str]]:
-    return {(name.rpartition("__")[2], value) for name, value in settings.items()}
 
 
 def _finding(message: str, at: Event) -> Finding:

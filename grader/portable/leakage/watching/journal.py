@@ -83,10 +83,16 @@ class Journal:
     def note_prediction(self, estimator: Any, X: Any, y: Any, kind: str = "predict") -> Event:
         with never_disturbing():
             event = self._begin(kind, type(estimator).__name__, X, y)
-            event["model"] = self._fit_of(estimator)
+            event["model"] = self.fit_of(estimator)
             event["reshapes"] = any(map(_reshapes, snapshots.parts(estimator)))
             return event
         return {}
+
+    def fit_of(self, model: Any) -> str:
+        """The key of its fit. A model that was saved and loaded without its attributes is taken for the latest."""
+        if id(model) in self._models:
+            return self._models[id(model)][1]
+        return str(getattr(model, "__dict__", {}).get(_FIT_KEY) or self._latest.get(type(model), ""))
 
     def note_same_model(self, new: Any, old: Any) -> None:
         if id(old) in self._models:
@@ -130,6 +136,12 @@ class Journal:
             return str(event["key"])
         return ""
 
+    def note_difference(self, first: Any, second: Any) -> None:
+        with never_disturbing():
+            for predicted, labels in ((first, second), (second, first)):
+                if scored := self._predictions.equal_to(snapshots.matrix(predicted)):
+                    self._begin("difference", "a subtraction", None, labels)["scored"] = scored
+
     def as_data(self, namespace: Mapping[str, Any], most_bytes: int | None) -> dict[str, Any]:
         """`most_bytes` is used only if even the thinnest sample of the events is too large for one reply."""
         attempts = [(sample, _MOST_SENT_BYTES) for sample in _SAMPLES]
@@ -148,12 +160,6 @@ class Journal:
     def _register(self, model: Any, key: str) -> None:
         self._models[id(model)], self._latest[type(model)] = (model, key), key
         getattr(model, "__dict__", {})[_FIT_KEY] = key
-
-    def _fit_of(self, model: Any) -> str:
-        """The key of its fit. A model that was saved and loaded without its attributes is taken for the latest."""
-        if id(model) in self._models:
-            return self._models[id(model)][1]
-        return str(getattr(model, "__dict__", {}).get(_FIT_KEY) or self._latest.get(type(model), ""))
 
     @staticmethod
     def _folds_from(event: Event, parts: list[Any], tracer: Tracer) -> dict[str, Any] | None:

@@ -27,6 +27,10 @@ class Predictions:
                 return key
         return ""
 
+    def equal_to(self, values: np.ndarray) -> str:
+        """The key of the latest prediction with just these values, if any."""
+        return next((key for key, scores in self._of_length(len(values)) if np.array_equal(values[:, -1], scores)), "")
+
     def _of_length(self, count: int) -> Iterator[tuple[str, np.ndarray]]:
         for made in reversed(self._by_site.values()):
             yield from ((key, scores) for key, scores in reversed(made[-_MOST_TRIED:]) if len(scores) == count)

@@ -4,7 +4,7 @@
 
 - `replace` gives metrics other values, and `mislabel` computes them on labels in reverse order;
 - `flip` turns predictions round;
-- `garble` fits a transformer on nonsense.
+- `garble` fits a transformer on nonsense, and `choose_otherwise` changes what a forecaster's search has chosen.
 
 `skip_training` shortens every fit, `find_dates` looks up the dates of rows that have lost theirs, and `trace` follows
 the program line by line. `most_bytes` allows larger records than one reply holds.
@@ -16,6 +16,7 @@ import inspect
 import random
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def install() -> None:
     for name in sklearn.metrics.__all__:
         function = getattr(sklearn.metrics, name)
         if inspect.isfunction(function) and next(iter(inspect.signature(function).parameters), "") == "y_true":
-            setattr(sklearn.metrics, name, _watched_metric(function))
+            watch_metric(sklearn.metrics, name)
 
 
 def start(options: Any) -> None:
@@ -87,6 +88,17 @@ def monitor(model: Any, X: Any, y: Any, stops_training: bool) -> None:
     """Record the rows that a fit was scored on as it went, and whether those scores decided where it ended."""
     if _journal and is_listening() and X is not None:
         _journal.note_prediction(model, X, y, "monitor")["stops_training"] = stops_training
+
+
+def difference(first: Any, second: Any) -> None:
+    """Record a subtraction, if one side is a prediction: its error is being worked out by hand."""
+    if _journal and is_listening():
+        _journal.note_difference(first, second)
+
+
+def must_choose_otherwise(search: Any) -> bool:
+    """Whether this search, which has just been observed, is to report another choice than its own."""
+    return _journal is not None and _journal.fit_of(search) in _orders.get("choose_otherwise", ())
 
 
 def same_model(new: Any, old: Any) -> None:
@@ -174,7 +186,10 @@ def observe(estimator: Any, method: str, X: Any, y: Any, call: Callable[[], Any]
     return _orders.get("replace", {}).get(event.get("key"), result)
 
 
-def _watched_metric(function: Callable[..., Any]) -> Callable[..., Any]:
+def watch_metric(module: ModuleType, name: str) -> None:
+    """Record the calls of a function that takes labels and predictions."""
+    function = getattr(module, name)
+
     @functools.wraps(function)
     def metric(*args: Any, **kwargs: Any) -> Any:
         journal, result = _journal, function(*args, **kwargs)
@@ -187,8 +202,8 @@ def _watched_metric(function: Callable[..., Any]) -> Callable[..., Any]:
             return function(labels, *args[1:], **kwargs) if args else function(**kwargs | {"y_true": labels})
         return _orders.get("replace", {}).get(key, result)
 
-    metric.__module__ = "sklearn.metrics"  # so that it pickles by name, as the original does
-    return metric
+    metric.__module__ = module.__name__  # so that it pickles by name, as the original does
+    setattr(module, name, metric)
 
 
 def _garbled_fit(estimator: Any, method: str, X: Any, y: Any, result: Any) -> Any:

@@ -40,7 +40,9 @@ class Event:
     """A call. `raw` is `X` before any transformer, `given` what a metric scored, `scores` what was predicted."""
 
     key: str  # the same in every run that takes the same course
-    kind: str  # "fit", "predict", "metric", or "monitor" for the rows that a fit is scored on as it goes
+    # "fit", "predict", "metric", "difference" for an error that is worked out by hand, or "monitor" for the rows that
+    # a fit is scored on as it goes.
+    kind: str
     name: str
     site: str
     order: int
@@ -67,6 +69,7 @@ class Event:
     predicts: bool = False  # a model, and not only a transformer
     transforms: bool = False  # has a transformer inside
     shuffles: bool = False  # calibrates itself on shuffled folds
+    searches: bool = False  # a forecaster that chooses its own orders
     resamples: bool = False  # a sampler, which makes up or drops rows
     stops_training: bool = False  # a monitor whose scores decide where training ends
     hides_inputs: bool = False  # a forecaster that is also given regressors, which are not recorded
@@ -112,7 +115,7 @@ def _event(order: int, data: dict[str, Any], arrays: dict[int, Any]) -> Event:
     for name in ("X", "raw", "y", "given", "scores"):
         if name in data:
             setattr(event, name, _array(arrays[data[name]], "float64", 2))
-    count = len(event.y if event.kind == "metric" else event.X)
+    count = len(event.y if event.kind in ("metric", "difference") else event.X)
     for name in ("days", "found_days"):
         days = _array(arrays[data[name]], "datetime64[s]", 1) if name in data else None
         if days is not None and len(days) == count and not np.isnat(days).any():

@@ -46,7 +46,7 @@ class Split:
 
     @property
     def is_scored(self) -> bool:
-        """Whether `truth` was seen beside these very predictions. If not, it only has their number, and may be wrong."""
+        """Whether `truth` was seen beside these very predictions. If not, only its length suggests it."""
         return self.truth is not None and self.judged.event.key in (self.truth.event.key, self.truth.event.scored)
 
     def repeats(self, test: "Split") -> bool:
@@ -161,7 +161,8 @@ def _forecast(records: Records, fit: Event, prediction: Event) -> Split:
     # Prophet predicts the days of the fit and the later ones together, and only some of them are scored.
     parts = [m for m in later if len(m.y) >= _LEAST_SCORED and m.given.tobytes() in prediction.X.tobytes()]
     tests = [part for part in parts if part.y.tobytes() not in fit.y.tobytes()]
-    tails = [part for part in [*parts, prediction] if _is_a_tail(part, fit)]
+    by_hand = [difference for difference in records.of_kind("difference") if difference.scored == prediction.key]
+    tails = [part for part in [*parts, prediction, *by_hand] if _is_a_tail(part, fit)]
     truth = next(iter(whole + tests + tails), None)
     seen = truth is not None and truth.y.tobytes() in fit.y.tobytes()
     is_in_sample = truth is None and len(prediction.X) >= _NEARLY_ALL * len(fit.X)
