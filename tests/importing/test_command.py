@@ -166,3 +166,9 @@ def test_autotest_lines_become_assertions_on_the_solutions_values(tmp_path, monk
     for name, value in {"a": 0.4, "b": [3], "c": 1}.items():
         with pytest.raises(AssertionError):
             exec(test.script.source, right | {name: value})
+
+
+def test_the_secret_is_kept_out_of_a_repository_that_already_ignores_other_files(tmp_path):
+    write_files(tmp_path, {"ps1/more.ipynb": ipynb(NEEDS_THE_KERNEL), "course/.gitignore": "*.pdf"})
+    imported(tmp_path / "ps1", tmp_path / "course")
+    assert (tmp_path / "course" / ".gitignore").read_text().split()[:2] == ["*.pdf", ".grader-secret"]

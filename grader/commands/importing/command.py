@@ -11,7 +11,7 @@ from grader.commands.importing.trial import try_solution
 from grader.portable.errors import UsageError
 from grader.portable.marking.restoring.slots import digest
 from grader.stages.course.folder import Course
-from grader.stages.course.secret import secret_path
+from grader.stages.course.secret import keep_out_of_git
 from grader.stages.files import checksum, write_atomically
 from grader.stages.source_notebooks.autotests import TEMPLATES_FILE
 from grader.stages.source_notebooks.files import sort_files
@@ -127,8 +127,7 @@ def _refuse_loss(target: Path, record: ImportRecord, copied: dict[str, str], cou
 
 
 def _install(draft: Path, course: Course, target: Path) -> None:
-    if not (ignore := course.root / ".gitignore").exists():
-        write_atomically(ignore, f"{secret_path(course).name}\ngraded/\n__pycache__/\n")
+    keep_out_of_git(course)
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as aside:
         new = Path(aside, "new")

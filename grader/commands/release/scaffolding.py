@@ -8,7 +8,7 @@ from pathlib import Path
 from grader.commands.release.templating import filled_template
 from grader.portable.errors import UsageError
 from grader.stages.course.folder import COURSE_PACKAGES, Course
-from grader.stages.course.secret import secret_path
+from grader.stages.course.secret import keep_out_of_git
 from grader.stages.files import write_atomically
 
 
@@ -24,7 +24,7 @@ def copy_course(folder: Path) -> Course:
             shutil.copytree(Course.bundled().root / package, Path(draft, package), False, skipped, shutil.copyfile)
         for package in COURSE_PACKAGES:
             Path(draft, package).rename(folder / package)
-    _keep_out_of_git(course)
+    keep_out_of_git(course)
     return course
 
 
@@ -47,7 +47,7 @@ def start_assignment(name: str, folder: Path | None) -> list[Path]:
     for path, template in files.items():
         write_atomically(path, filled_template(template, name=name, title=title))
     if is_new:
-        _keep_out_of_git(course)
+        keep_out_of_git(course)
     return list(files)
 
 
@@ -64,11 +64,3 @@ def _refuse_existing(paths: list[Path]) -> None:
     for path in paths:
         if path.exists() or path.is_symlink():
             raise UsageError(f"{path} already exists, so nothing was written")
-
-
-def _keep_out_of_git(course: Course) -> None:
-    path = course.root / ".gitignore"
-    present = path.read_bytes() if path.exists() else b""
-    wanted = [name.encode() for name in (secret_path(course).name, "graded/", "__pycache__/")]
-    lines = present.splitlines()
-    write_atomically(path, b"\n".join([*lines, *(name for name in wanted if name not in lines), b""]))

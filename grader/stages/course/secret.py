@@ -10,6 +10,7 @@ import platformdirs
 
 from grader.portable.errors import UsageError
 from grader.stages.course.folder import Course
+from grader.stages.files import write_atomically
 
 VARIABLE = "GRADER_SECRET"
 
@@ -36,6 +37,15 @@ def course_secret(course: Course) -> str:
     if not secret:
         raise UsageError(f"the secret seed in {path} is empty: restore it, or delete the file to make a new one")
     return secret
+
+
+def keep_out_of_git(course: Course) -> None:
+    """Add the secret and the grades to the course's .gitignore, beside whatever that lists already."""
+    path = course.root / ".gitignore"
+    present = path.read_bytes() if path.exists() else b""
+    wanted = [name.encode() for name in (secret_path(course).name, "graded/", "__pycache__/")]
+    lines = present.splitlines()
+    write_atomically(path, b"\n".join([*lines, *(name for name in wanted if name not in lines), b""]))
 
 
 def _create(path: Path) -> None:
