@@ -81,3 +81,29 @@ def test_a_score_whose_argument_is_rejected_can_still_choose_the_model(audit_cel
         "best = min(errors, key=errors.get)"
     )
     assert [leak.kind for leak in audit_cells(WINDOWS, choice).findings] == ["selection-on-test"]
+
+
+@pytest.mark.parametrize(("ahead", "kinds"), [(0, []), (3, ["label-crosses-boundary"])])
+def test_a_test_may_open_on_a_weekend_that_was_filled_in(audit_cells, ahead, kinds):
+    found = audit_cells(
+        "import pandas as pd, yfinance as yf\nfrom sklearn.linear_model import Ridge",
+        "close = yf.download('ABC', '2020-01-01', '2022-01-01')['Close'].asfreq('D').ffill()",
+        f"X, y = close.shift(1)[1:-3], close.shift(-{ahead})[1:-3]\nlast, first = '2021-06-04', '2021-06-05'",
+        "Ridge().fit(X[:last], y[:last]).score(X[first:], y[first:])",
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+def test_features_that_are_waves_of_the_date_are_honest(audit_cells):
+    waves = "X = np.sin(np.arange(len(y))[:, None] / [7, 30])\nRidge().fit(X[:380], y[:380]).score(X[380:], y[380:])"
+    assert audit_cells(WINDOWS.rpartition("guess")[0], waves).verdict == "clean"
+
+
+@pytest.mark.parametrize(("rows", "verdict"), [(":400", "clean"), (":", "leaking")])
+def test_rows_that_are_shuffled_scaled_and_scored_by_hand_are_found(audit_cells, rows, verdict):
+    found = audit_cells(
+        TESTED.partition("A, B")[0],
+        "import numpy as np\norder = np.random.permutation(len(y))\nX, y = X[order], y[order]",
+        f"X = X / X[{rows}].std(axis=0)\nnp.mean(GaussianNB().fit(X[:400], y[:400]).predict(X[400:]) == y[400:])",
+    )
+    assert found.verdict == verdict

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..results import Finding
 from .intervening.dating import FEW_ROWS, Dated, date_split, indexed_days, label_days, level_days
+from .intervening.label_patterns import of_levels
 from .intervening.series_runs import SeriesRuns, cut
 from .kinds import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SELECTION, SHUFFLED, VALIDATION
 from .series_rules.back_fill import back_filled
@@ -101,14 +102,14 @@ class Investigation:
         return True
 
     def _has_no_features(self, scheme: Scheme) -> bool:
-        """Whether the judged rows hold nothing of the series. Whole numbers, as parts of a date are, may not."""
+        """Whether the judged rows hold nothing of the series, as when they are made from the date alone."""
         judged = scheme.first.judged
         if judged.event.extrapolates:
             return True
-        values = np.nan_to_num(scheme.first.train.event.raw)
+        if any(of_levels(self.runs.history, column[:, None]) for column in judged.event.raw.T):
+            return False  # which is plain without a run
         with contextlib.suppress(Undecidable):
-            is_plain = values.shape[1] == 1 or (values == values.round()).all(axis=0).any()
-            return bool(is_plain and not self.runs.features(judged, cut(1)[:1]).any())
+            return not self.runs.features(judged, cut(1)[:1]).any()
         return False
 
     def _sort(self, schemes: list[Scheme]) -> tuple[list[Test], list[Scheme]]:

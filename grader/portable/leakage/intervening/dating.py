@@ -78,7 +78,7 @@ def date_split(runs: SeriesRuns, split: Split, test_start: int | None = None) ->
     if split.vague and test_start is not None:
         start = test_start
     elif days is not None:
-        start = int(days.min())
+        start = int(days.min()) + _opens_on_a_closed_day(history, split)
     else:
         start, out_of_order = _search(runs, split, test_start or _likely_start(history, split))
         if out_of_order:
@@ -93,6 +93,15 @@ def date_split(runs: SeriesRuns, split: Split, test_start: int | None = None) ->
 def later_training_rows(runs: SeriesRuns, split: Split, day: int) -> np.ndarray:
     """The training rows that belong to this day or a later one: both their features and their labels move."""
     return runs.labels(split.train, cut(day)) & runs.features(split.train, cut(day))
+
+
+def _opens_on_a_closed_day(history: History, split: Split) -> bool:
+    """Whether the first judged row is a holiday's that was filled in, so that its day is the last training row's."""
+    trained, judged = indexed_days(history, split.train), indexed_days(history, split.judged)
+    if trained is None or judged is None or trained.max() != judged.min():
+        return False
+    training_times, judged_times = (np.asarray(rows.event.days)[rows.index] for rows in (split.train, split.judged))
+    return bool(training_times.max() < judged_times.min())
 
 
 def _days(history: History, rows: Rows, times: np.ndarray | None) -> np.ndarray | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from .series import History, Track
 
@@ -32,16 +33,21 @@ def of_returns(history: History, labels: np.ndarray) -> LabelDays | None:
 
 
 def of_levels(history: History, labels: np.ndarray) -> tuple[np.ndarray, Track] | None:
-    """For labels that are consecutive values of a series, however scaled: their days, and that series."""
+    """For labels that are consecutive values of a series, scaled or in logarithms: their days, and that series."""
     values = labels[:, 0]
     if len(np.unique(values)) <= 2 or np.count_nonzero(np.diff(rises := np.diff(values) > 0)) < _LEAST_TURNS // 2:
         return None
     for track, horizon, signs in history.signs:
         at = -1
         while horizon == 1 and (at := signs.find(rises.tobytes(), at + 1)) >= 0:
-            if np.corrcoef(values, track.values[at : at + len(values)])[0, 1] > _SAME_SHAPE:
+            if _have_one_shape(values, track.values[at : at + len(values)]):
                 return track.days[at : at + len(values)], track
     return None
+
+
+def _have_one_shape(values: np.ndarray, others: np.ndarray) -> bool:
+    pair = pd.DataFrame({"values": values, "others": others})
+    return any(pair.corr(method).iloc[0, 1] > _SAME_SHAPE for method in ("pearson", "spearman"))
 
 
 def _matched(history: History, bits: np.ndarray) -> LabelDays | None:

@@ -195,7 +195,10 @@ def _time_limit(deadline: float) -> Iterator[None]:
 
 
 def _indexes(namespace: Mapping[str, Any]) -> list[np.ndarray]:
-    """The indexes of the notebook's own tables, which may say which loaded rows they hold."""
-    indexes = (value.index for value in list(namespace.values()) if isinstance(value, pd.DataFrame | pd.Series))
-    numbered = (index.to_numpy() for index in indexes if index.dtype.kind in "iu" and len(index) > 1)
+    """The indexes of the notebook's tables, and its lists of row numbers. They may say which rows a model has."""
+    values = list(namespace.values())
+    indexes = [value.index.to_numpy() for value in values if isinstance(value, pd.DataFrame | pd.Series)]
+    lists = [value for value in values if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind == "i"]
+    indexes += [numbers for numbers in lists if pd.Index(numbers).is_unique]
+    numbered = (index for index in indexes if index.dtype.kind in "iu" and len(index) > 1)
     return list({index.tobytes(): index for index in numbered}.values())[-_MOST_INDEXES:]

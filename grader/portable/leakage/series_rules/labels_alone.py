@@ -11,6 +11,7 @@ from ..evidence import impact, origin
 from ..evidence.timelines import split_timeline, training_days
 from ..intervening.dating import LONGEST_HORIZON, Dated, observed_days
 from ..intervening.differences import differing
+from ..intervening.label_patterns import of_returns
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import FULL_SAMPLE, counted, finding
 from ..watching.records import Undecidable
@@ -48,7 +49,7 @@ def leak_through_labels(runs: SeriesRuns, split: Split) -> Finding | None:
 
 def dated_by_labels(runs: SeriesRuns, split: Split) -> Dated | None:
     """The split with its days, if it is judged on known days after those of its training rows."""
-    trained = observed_days(runs.history, split.train, split.train)
+    trained = _trained_days(runs, split)
     if split.seen or trained is None or _has_every_day(runs, trained):
         return None
     if (judged := _judged_days(runs, split)) is None or judged.min() <= trained.max():
@@ -61,7 +62,7 @@ def _judged_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
     history = runs.history
     if not split.judged.event.extrapolates:
         return observed_days(history, split.judged, split.truth)
-    trained = observed_days(history, split.train, split.train)
+    trained = _trained_days(runs, split)
     has_every_day = trained is not None and _has_every_day(runs, trained)
     if split.truth and split.seen and trained is not None and not has_every_day:  # those may be scored by hand
         raise Undecidable("a model is scored on days of its fit, and no score on the later days was seen")
@@ -70,6 +71,14 @@ def _judged_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
     if has_every_day:
         raise Undecidable(NO_TEST)
     return None if trained is None else np.arange(trained.max() + 1, len(history))
+
+
+def _trained_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
+    """A forecaster may also be fitted on the series' steps or returns."""
+    if (days := observed_days(runs.history, split.train, split.train)) is not None:
+        return days
+    returns = of_returns(runs.history, split.train.event.y)
+    return returns.end[split.train.index] if returns else None
 
 
 def _has_every_day(runs: SeriesRuns, trained: np.ndarray) -> bool:

@@ -30,6 +30,7 @@ from .tracing import Tracer
 
 _FITTING = ("fit", "fit_transform", "fit_predict", "partial_fit", "fit_resample")
 _PREDICTING = ("predict", "predict_proba", "predict_log_proba", "decision_function", "score")
+_LABELS = ("y_true", "y1")  # what a metric calls its first parameter
 _WATCHED = frozenset([*_FITTING, *_PREDICTING, "transform"])
 
 _journal: Journal | None = None
@@ -46,7 +47,7 @@ def install() -> None:
     adapters.install()
     for name in sklearn.metrics.__all__:
         function = getattr(sklearn.metrics, name)
-        if inspect.isfunction(function) and next(iter(inspect.signature(function).parameters), "") == "y_true":
+        if inspect.isfunction(function) and next(iter(inspect.signature(function).parameters), "") in _LABELS:
             watch_metric(sklearn.metrics, name)
 
 
