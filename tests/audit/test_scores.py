@@ -1,5 +1,7 @@
 """Model-written notebooks that score their models in the ways that people really do."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 WINDOWS = """\
@@ -107,3 +109,53 @@ def test_rows_that_are_shuffled_scaled_and_scored_by_hand_are_found(audit_cells,
         f"X = X / X[{rows}].std(axis=0)\nnp.mean(GaussianNB().fit(X[:400], y[:400]).predict(X[400:]) == y[400:])",
     )
     assert found.verdict == verdict
+
+
+def test_an_error_rate_that_is_worked_out_by_hand_must_not_choose_the_model(audit_cells):
+    found = audit_cells(
+        TESTED.partition("first =")[0] + "from sklearn.neighbors import KNeighborsClassifier as Neighbours",
+        "best = min(range(1, 20), key=lambda k: (Neighbours(k).fit(A, a).predict(B) != b).mean())",
+        "Neighbours(best).fit(A, a).score(B, b)",
+    )
+    assert [leak.kind for leak in found.findings] == ["selection-on-test"]
+
+
+def test_test_rows_with_twins_among_the_training_rows_are_not_taken_for_shuffled_ones(audit_cells):
+    rounded = (
+        "import numpy as np, pandas as pd\nfrom sklearn.linear_model import Ridge\nv = pd.read_csv('t.csv')['t'].values\n"
+        "X, y = np.c_[v[:-1]], v[1:]\nRidge().fit(X[:900], y[:900]).score(X[900:], y[900:])"
+    )
+    days = np.arange(1200)
+    degrees = (25 + 8 * np.sin(days / 58) + np.random.default_rng(0).normal(size=len(days))).round(2)
+    table = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=len(days)), "t": degrees})
+    assert audit_cells(rounded, files={"t.csv": table.to_csv(index=False).encode()}).verdict == "clean"
+
+
+def test_arrays_do_not_say_whether_a_row_belongs_to_the_day_of_its_features(audit_cells):
+    found = audit_cells(
+        "import yfinance as yf\nfrom sklearn.linear_model import Ridge",
+        "df = yf.download('ABC', '2020-01-01', '2022-01-01', multi_level_index=False)",
+        "X, y = df[['Close', 'Volume']].shift(1).values[1:], df['Close'].values[1:]",
+        "Ridge().fit(X[:380], y[:380]).score(X[380:], y[380:])",
+    )
+    assert (found.verdict, "drop the last training row" in str(found.notes)) == ("clean", True)
+
+
+def test_the_folds_of_a_table_that_is_sorted_by_its_labels_keep_both_classes(audit_cells):
+    found = audit_cells(
+        TESTED.partition("first =")[0] + "from sklearn.calibration import CalibratedClassifierCV",
+        "rows = [*(a == 0).nonzero()[0][:40], *(a == 1).nonzero()[0]]",
+        "CalibratedClassifierCV(GaussianNB(), cv=3).fit(A[rows], a[rows]).score(B, b)",
+    )
+    assert "fails" not in str(found.doubts + found.notes)
+
+
+@pytest.mark.parametrize(
+    ("inner", "verdict"), [("GaussianNB().fit(X, y)", "clean"), ("type('Rule', (), {'predict': len})", "undecided")]
+)
+def test_a_class_of_the_notebooks_own_is_seen_through_the_model_that_it_wraps(audit_cells, inner, verdict):
+    wrapper = (
+        f"class Mine:\n    def fit(self, X, y):\n        self.inner = {inner}\n        return self\n"
+        "    def predict(self, X):\n        return self.inner.predict(X)\nMine().fit(A, a).predict(B)"
+    )
+    assert audit_cells(TESTED, wrapper).verdict == verdict

@@ -1,7 +1,7 @@
 """scikit-learn's splitters, which know which rows are the test rows."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..watching import recorder
 
+_Split = tuple[np.ndarray, np.ndarray]
 _MOST_KEPT = 24
 # The first split of each call, as the rows' index if they have one, their number, and both sets of positions.
 made: list[tuple[np.ndarray | None, int, np.ndarray, np.ndarray]] = []
@@ -28,13 +29,28 @@ def _watched(split: Callable[..., Any], stratifies: bool) -> Callable[..., Any]:
     def watched(splitter: Any, X: Any, y: Any = None, *args: Any, **kwargs: Any) -> Any:
         if not recorder.orders().get("fixed_splits"):
             return split(splitter, X, y, *args, **kwargs)
-        labels = np.zeros(len(y), int) if stratifies and y is not None else y
-        return _noting(split(splitter, X, labels, *args, **kwargs), X, y)
+        if not stratifies or y is None:
+            return _noting(split(splitter, X, y, *args, **kwargs), X, y)
+        splits = list(split(splitter, X, np.zeros(len(y), int), *args, **kwargs))
+        if not getattr(splitter, "shuffle", True) and _loses_a_class(splits, y):
+            splits = list(_dealt_in_turn(len(y), len(splits)))
+        return _noting(splits, X, y)
 
     return watched
 
 
-def _noting(splits: Iterator[tuple[np.ndarray, np.ndarray]], *parts: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _loses_a_class(splits: list[_Split], y: Any) -> bool:
+    """Whether some fold holds all of a class, as it may in a table that is sorted by its labels."""
+    classes = pd.factorize(np.ravel(y))[0]
+    return any(len(np.unique(classes[train])) <= classes.max() for train, _ in splits)
+
+
+def _dealt_in_turn(rows: int, folds: int) -> Iterator[_Split]:
+    turns = np.arange(rows) % folds
+    return ((np.flatnonzero(turns != fold), np.flatnonzero(turns == fold)) for fold in range(folds))
+
+
+def _noting(splits: Iterable[_Split], *parts: Any) -> Iterator[_Split]:
     indexes = (part.index for part in parts if isinstance(part, pd.DataFrame | pd.Series))
     index = next((index.to_numpy() for index in indexes if index.dtype.kind in "iu"), None)
     for number, (train, test) in enumerate(splits):

@@ -35,6 +35,7 @@ class SeriesRuns(Runs):
     def __init__(self, history: History, perform: Perform) -> None:
         self.history = history
         self._cells: dict[tuple[str, Probe, str, Comparison], np.ndarray] = {}
+        self._arrived: dict[Records, set[bytes]] = {}
         super().__init__(perform)
 
     def features(self, rows: Rows, probe: Probe) -> np.ndarray:
@@ -88,16 +89,21 @@ class SeriesRuns(Runs):
             self._cells[key] = moved
         return self._cells[key][rows.index]
 
-    @staticmethod
-    def _elsewhere(event: Event, other: Event, records: Records, field: str) -> np.ndarray:
+    def _elsewhere(self, event: Event, other: Event, records: Records, field: str) -> np.ndarray:
         """Rows that only changed their place, as when a stratified shuffle meets other labels."""
         before, after = getattr(event, field), getattr(other, field)
         found = np.zeros(max(len(before), len(event.y)), bool)
         if len(before) and before.shape == after.shape and event.has_distinct_rows:
             displaced = np.flatnonzero(differing(before, after).any(axis=1))
-            found[displaced] = [bytes(row) in records.rows for row in before[displaced]]
+            found[displaced] = [bytes(row) in self._arrivals(records) for row in before[displaced]]
             found &= found.sum() > _DISPLACED_SHARE * len(displaced)
         return found
+
+    def _arrivals(self, records: Records) -> set[bytes]:
+        """The rows that a run has where the control has others. A twin that was there all along is not among them."""
+        if records not in self._arrived:
+            self._arrived[records] = _new_rows(self.control.records, records)
+        return self._arrived[records]
 
     def _counterparts(self, event: Event, probe: Probe) -> list[tuple[Event, Records]]:
         found = self._alike(event, probe)
@@ -114,3 +120,16 @@ class SeriesRuns(Runs):
     def _alike(self, event: Event, changes: Iterable[Change]) -> list[tuple[Event, Records]]:
         pairs = ((records.events.get(event.key), records) for records in (self.run(c).records for c in changes))
         return [(e, records) for e, records in pairs if e and (len(e.X), len(e.y)) == (len(event.X), len(event.y))]
+
+
+def _new_rows(control: Records, changed: Records) -> set[bytes]:
+    pairs = {}  # by identity, since many calls share one array
+    for key, event in changed.events.items():
+        old = control.events.get(key)
+        pairs[id(event.X)] = event.X, old.X if old else None
+        pairs[id(event.raw)] = event.raw, old.raw if old else None
+    rows: set[bytes] = set()
+    for after, before in pairs.values():
+        is_comparable = before is not None and before.shape == after.shape
+        rows.update(map(bytes, after[(before != after).any(axis=1)] if is_comparable else after))
+    return rows

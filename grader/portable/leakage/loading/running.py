@@ -24,13 +24,13 @@ import pandas as pd
 from ...wire.calls import cell_filename, cell_of
 from ...wire.encoding import encode
 from ...wire.invoke import describe_error
-from ..adapters import WATCHED_LIBRARIES, splitters
-from ..adapters.lookalikes import watch_class
+from ..adapters import splitters
 from ..watching import recorder
 from . import going_on
 from .downloads import answer_downloads
 from .readers import Loading
 from .surroundings import replace_surroundings
+from .unwatched import UnwatchedModels
 
 PIECE_BYTES = 12 * 2**20  # what fits in one message, beside the rest of it
 MOST_ANSWER_BYTES = 1024 * 2**20
@@ -64,10 +64,10 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     namespace["open"] = loading.open
     answer_downloads(loading)
     missing = replace_surroundings(loading.find)
-    unwatched: dict[str, int] = {}
-    namespace[_SEEN] = lambda model, cell: _note_if_unwatched(model, cell, unwatched)
+    namespace[_SEEN] = (unwatched := UnwatchedModels()).note
     recorder.start(request["orders"])
     failures = _run_statements(request, namespace)
+    unwatched_cells = unwatched.cells()  # while the recorder still knows its models
     answer = {"records": recorder.stop(namespace)}
     if request["hints"] is not None:
         answer |= {
@@ -76,7 +76,7 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
             "splits": splitters.made,
             "failures": failures,
             "files": sorted(loading.files_read),
-            "unwatched": unwatched,
+            "unwatched": unwatched_cells,
             "missing": sorted(missing),
             "notes": list(loading.notes),
         }
@@ -135,7 +135,7 @@ def parse_cell(source: str) -> ast.Module:
 
 
 def _parsed(cell: int, source: str, passed_over: Mapping[going_on.Spot, str]) -> ast.Module:
-    """A cell in which `model.fit(...)` first shows the model to `_note_if_unwatched`."""
+    """A cell in which `model.fit(...)` first shows the model to `UnwatchedModels.note`."""
     name, tree = cell_filename(cell), parse_cell(source)
     linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
     going_on.PassingOver(cell, passed_over).visit(tree)
@@ -144,20 +144,6 @@ def _parsed(cell: int, source: str, passed_over: Mapping[going_on.Spot, str]) ->
             shown = ast.Call(ast.Name(_SEEN, ast.Load()), [call.value, ast.Constant(cell)], [])
             call.value = ast.copy_location(shown, call.value)
     return ast.fix_missing_locations(tree)
-
-
-def _note_if_unwatched(model: Any, cell: int, unwatched: dict[str, int]) -> Any:
-    libraries = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
-    is_model = any(hasattr(model, name) for name in ("predict", "forecast")) and not libraries & WATCHED_LIBRARIES
-    is_model &= not isinstance(model, going_on.UnbuiltModel)
-    is_own_loop = hasattr(model, "backward") or hasattr(model, "apply_gradients")
-    if (is_model or is_own_loop) and recorder.is_listening():
-        unwatched.setdefault("a network in a training loop" if is_own_loop else f"`{type(model).__name__}`", cell)
-        # A class of the notebook's own may split the rows that it is given, so those say nothing.
-        kind: type = type(model)
-        if is_model and "site-packages" in str(getattr(sys.modules.get(kind.__module__), "__file__", "")):
-            watch_class(kind)
-    return model
 
 
 def _execute(statement: ast.stmt, cell: int, namespace: dict[str, Any]) -> None:

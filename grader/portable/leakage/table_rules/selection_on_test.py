@@ -38,7 +38,9 @@ def chosen_by_test_scores(held_out: HeldOut, incidental: Collection[str]) -> Fin
     control = runs.control.records
     truths = {truth.event.y.tobytes() for model in models if (truth := model.split.truth)}
     metrics = [event for event in control.events.values() if event.value is not None and event.y.tobytes() in truths]
-    predictions = [prediction for model in models for prediction in model.scheme.predictions]
+    tested = {model.split.judged.identity for model in models}
+    predictions = [event for event in control.of_kind("predict") if Rows.all_of(event).identity in tested]
+    predictions += [event for model in models for event in model.scheme.predictions if event not in predictions]
     experiments: list[tuple[dict[str, Any], str]] = []
     if replace := reversed_metrics(metrics):
         experiments.append(({"replace": replace}, "Reversing the order of the test scores"))

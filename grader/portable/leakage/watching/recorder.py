@@ -97,6 +97,11 @@ def difference(first: Any, second: Any) -> None:
         _journal.note_difference(first, second)
 
 
+def was_fitted(model: Any) -> bool:
+    """Whether a fit of this model was recorded."""
+    return _journal is not None and bool(_journal.fit_of(model))
+
+
 def must_choose_otherwise(search: Any) -> bool:
     """Whether this search, which has just been observed, is to report another choice than its own."""
     return _journal is not None and _journal.fit_of(search) in _orders.get("choose_otherwise", ())

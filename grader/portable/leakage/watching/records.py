@@ -93,11 +93,6 @@ class Records:
     def of_kind(self, kind: str) -> list[Event]:
         return [event for event in self.events.values() if event.kind == kind]
 
-    @cached_property
-    def rows(self) -> set[bytes]:
-        arrays = {id(array): array for event in self.events.values() for array in (event.X, event.raw)}
-        return {bytes(row) for array in arrays.values() for row in array}
-
 
 def read_records(data: Any) -> Records:
     """No events, unless the data has the form that the recorder gives it."""

@@ -42,10 +42,9 @@ def looked_up(X: Any, y: Any, features: np.ndarray | None, labels: np.ndarray | 
     """
     tables = list(_dated_tables())
     both = None if features is None or labels is None else np.column_stack([features, labels])
-    searches = [(_by_index, X), (_by_index, y), *((_by_values, values) for values in (both, features, labels))]
-    for search, given in searches:
-        is_usable = given is not None and np.shape(given)[0] >= _LEAST_ROWS
-        if found := [times[rows] for table, times in tables if is_usable for rows in search(given, table)]:
+    for search, parts in ((_by_index, [X, y]), (_by_values, [both]), (_by_values, [features, labels])):
+        usable = [part for part in parts if part is not None and np.shape(part)[0] >= _LEAST_ROWS]
+        if found := [times[rows] for part in usable for table, times in tables for rows in search(part, table)]:
             return max(found, key=np.min)  # a shifted column has the same values earlier; the latest accuse nobody
     return None
 

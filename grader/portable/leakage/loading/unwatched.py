@@ -1,0 +1,49 @@
+"""Noticing the models that a notebook trains and no adapter watches, so that it is never called clean."""
+
+import sys
+from typing import Any
+
+from ..adapters import WATCHED_LIBRARIES
+from ..adapters.lookalikes import watch_class
+from ..watching import recorder
+from .going_on import UnbuiltModel
+
+
+class UnwatchedModels:
+    """Is shown each object whose `fit`, `backward` or `apply_gradients` the notebook is about to call."""
+
+    def __init__(self) -> None:
+        self._cells: dict[str, int] = {}
+        self._own: list[tuple[Any, int]] = []  # models of the notebook's own classes, each with its cell
+
+    def note(self, model: Any, cell: int) -> Any:
+        """Returns the model, so that the call goes ahead."""
+        kind: type = type(model)
+        if not recorder.is_listening():
+            return model
+        if hasattr(model, "backward") or hasattr(model, "apply_gradients"):
+            self._cells.setdefault("a network in a training loop", cell)
+        elif _is_a_stranger(model) and "site-packages" in str(
+            getattr(sys.modules.get(kind.__module__), "__file__", "")
+        ):
+            self._cells.setdefault(f"`{kind.__name__}`", cell)
+            watch_class(kind)
+        elif _is_a_stranger(model):  # it may split the rows that it is given, so those say nothing
+            self._own.append((model, cell))
+        return model
+
+    def cells(self) -> dict[str, int]:
+        """The first cell that trains each. A class that only wraps a watched model is seen through that model."""
+        own = {f"`{type(model).__name__}`": cell for model, cell in reversed(self._own) if not _wraps_a_model(model)}
+        return own | self._cells
+
+
+def _is_a_stranger(model: Any) -> bool:
+    libraries = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
+    predicts = hasattr(model, "predict") or hasattr(model, "forecast")
+    return predicts and not libraries & WATCHED_LIBRARIES and not isinstance(model, UnbuiltModel)
+
+
+def _wraps_a_model(model: Any) -> bool:
+    parts = getattr(model, "__dict__", {}).values()
+    return any(recorder.was_fitted(part) and hasattr(part, "predict") for part in parts)
