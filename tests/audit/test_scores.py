@@ -122,7 +122,8 @@ def test_an_error_rate_that_is_worked_out_by_hand_must_not_choose_the_model(audi
 
 def test_test_rows_with_twins_among_the_training_rows_are_not_taken_for_shuffled_ones(audit_cells):
     rounded = (
-        "import numpy as np, pandas as pd\nfrom sklearn.linear_model import Ridge\nv = pd.read_csv('t.csv')['t'].values\n"
+        "import numpy as np, pandas as pd\nfrom sklearn.linear_model import Ridge\n"
+        "v = pd.read_csv('t.csv')['t'].values\n"
         "X, y = np.c_[v[:-1]], v[1:]\nRidge().fit(X[:900], y[:900]).score(X[900:], y[900:])"
     )
     days = np.arange(1200)

@@ -131,5 +131,5 @@ def _new_rows(control: Records, changed: Records) -> set[bytes]:
     rows: set[bytes] = set()
     for after, before in pairs.values():
         is_comparable = before is not None and before.shape == after.shape
-        rows.update(map(bytes, after[(before != after).any(axis=1)] if is_comparable else after))
+        rows.update(map(bytes, after[np.any(before != after, axis=1)] if is_comparable else after))
     return rows

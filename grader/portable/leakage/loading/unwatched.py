@@ -23,9 +23,7 @@ class UnwatchedModels:
             return model
         if hasattr(model, "backward") or hasattr(model, "apply_gradients"):
             self._cells.setdefault("a network in a training loop", cell)
-        elif _is_a_stranger(model) and "site-packages" in str(
-            getattr(sys.modules.get(kind.__module__), "__file__", "")
-        ):
+        elif _is_a_stranger(model) and _is_installed(kind):
             self._cells.setdefault(f"`{kind.__name__}`", cell)
             watch_class(kind)
         elif _is_a_stranger(model):  # it may split the rows that it is given, so those say nothing
@@ -42,6 +40,10 @@ def _is_a_stranger(model: Any) -> bool:
     libraries = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
     predicts = hasattr(model, "predict") or hasattr(model, "forecast")
     return predicts and not libraries & WATCHED_LIBRARIES and not isinstance(model, UnbuiltModel)
+
+
+def _is_installed(kind: type) -> bool:
+    return "site-packages" in str(getattr(sys.modules.get(kind.__module__), "__file__", ""))
 
 
 def _wraps_a_model(model: Any) -> bool:
