@@ -224,8 +224,8 @@ def test_a_table_that_polars_reads_is_followed(audit_cells, filling, kinds):
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 
 
-@pytest.mark.parametrize("values", ["np.log(y.values)", "np.diff(y.values)"])
-def test_a_forecast_of_logarithms_or_steps_is_dated_without_a_score(audit_cells, values):
+@pytest.mark.parametrize("values", ["np.log(y.values)", "np.diff(y.values)", "y.rolling(5).sum().values[4::2]"])
+def test_a_forecast_of_logarithms_steps_or_sums_is_judged_without_a_score(audit_cells, values):
     needs("statsmodels")
     forecast = f"import numpy as np\nv = {values}\nabs(ARIMA(v[:-30]).fit().forecast(30) - v[-30:]).mean()"
     assert audit_cells(ORDERS, forecast).verdict == "clean"

@@ -160,3 +160,22 @@ def test_a_class_of_the_notebooks_own_is_seen_through_the_model_that_it_wraps(au
         "    def predict(self, X):\n        return self.inner.predict(X)\nMine().fit(A, a).predict(B)"
     )
     assert audit_cells(TESTED, wrapper).verdict == verdict
+
+
+def test_a_refit_may_forecast_the_last_rows_which_have_no_labels_yet(audit_cells):
+    refit = (
+        "X, y = close[:, None], close[30:]\nRidge().fit(X[:320], y[:320]).score(X[350:-30], y[350:])\n"
+        "Ridge().fit(X[:-30], y).predict(X[-30:])"
+    )
+    assert audit_cells(WINDOWS.rpartition("guess")[0], refit).verdict == "clean"
+
+
+def test_a_fold_that_begins_with_the_data_is_examined(audit_cells):
+    found = audit_cells(
+        "import yfinance as yf\nfrom sklearn.linear_model import Ridge",
+        "from sklearn.model_selection import GridSearchCV",
+        "df = yf.download('ABC', '2020-01-01', '2022-01-01', multi_level_index=False).reset_index()",
+        "df['y'] = df['Close'].shift(-3)\nX, y = df[['Close', 'Volume']][:-3], df['y'][:-3]",
+        "GridSearchCV(Ridge(), {'alpha': [1, 2]}).fit(X[:377], y[:377]).score(X[380:], y[380:])",
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (["validation-leak"], [])

@@ -26,7 +26,7 @@ from .series_rules.shuffled_split import shuffled
 from .series_rules.validation_leak import doubtful_fold, fold_leak, shuffles_inside
 from .table_rules.early_stopping import stops_on_test_rows
 from .watching.records import Undecidable
-from .watching.splits import NO_TEST, Scheme, schemes_of
+from .watching.splits import NO_TEST, Scheme, Split, rows_among, schemes_of
 
 Test = tuple[Scheme, Dated]
 _STRAY_SHARE = 0.1  # of a validation set's rows, which may follow the test period through features that look ahead
@@ -117,7 +117,8 @@ class Investigation:
         tuning, dated = [scheme for scheme in schemes if scheme.tuning], []
         for scheme in (scheme for scheme in schemes if not scheme.tuning):
             with self._doubting():
-                dated.append((scheme, self._date(scheme)))
+                if not self._is_a_last_refit(scheme.first, schemes):
+                    dated.append((scheme, self._date(scheme)))
         # A forecast of the days after the data ends is a use of the model, and no test of it.
         end = len(self.runs.history) - FEW_ROWS // 2
         dated = [(scheme, own) for scheme, own in dated if own.start < end or own.split.truth] or dated
@@ -129,6 +130,14 @@ class Investigation:
                 elif not scheme.first.seen:
                     tuning.append(scheme)
         return tests, tuning
+
+    def _is_a_last_refit(self, split: Split, schemes: list[Scheme]) -> bool:
+        """Whether a model is refitted after a test, on labels up to the last day, for rows that have none yet."""
+        fit = split.train.event
+        earlier = (other.first.judged.event for other in schemes if other.first.judged.event.order < fit.order)
+        if split.is_scored or not any(rows_among(tested, fit).all() for tested in earlier):
+            return False
+        return bool(self.runs.labels(split.train, cut(len(self.runs.history) - 1)).any())
 
     def _reported_splits(self, tests: list[Test], tuning: list[Scheme]) -> list[Scheme]:
         """Where no later rows are scored, a single earlier split is no validation: its score is the result."""

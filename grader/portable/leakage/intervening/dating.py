@@ -140,6 +140,6 @@ def _search(runs: SeriesRuns, split: Split, hint: int) -> tuple[int, bool]:
             high, day, stride = day, day - older * stride, stride * 4
         if not low < day < high:
             day = (low + high) // 2
-    if not low:
+    if not low and not runs.features(split.judged, cut(1)).any():  # a first fold begins with the data
         raise Undecidable(f"the rows that a model is judged on do not follow the {runs.history.noun}")
     return low, False

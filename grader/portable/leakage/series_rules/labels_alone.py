@@ -31,6 +31,8 @@ def leak_through_labels(runs: SeriesRuns, split: Split) -> Finding | None:
         days = [int(np.median(judged))]
     elif len(np.unique(truth.event.y)) > _VARIED_SHARE * len(truth):
         days = [int(share * len(history)) for share in _SHARES_TRIED]
+    elif split.judged.event.extrapolates and not split.truth and not _follows_the_last_days(runs, split):
+        return None
     else:
         raise Undecidable("the days that a model is judged on cannot be told")
     for day in days:
@@ -79,6 +81,11 @@ def _trained_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
         return days
     returns = of_returns(runs.history, split.train.event.y)
     return returns.end[split.train.index] if returns else None
+
+
+def _follows_the_last_days(runs: SeriesRuns, split: Split) -> bool:
+    """If the training labels do not, not even by their scale, they hold nothing of a test at the end of the data."""
+    return bool(runs.labels(split.train, cut(len(runs.history) - _LEAST_OLDER), differing).any())
 
 
 def _has_every_day(runs: SeriesRuns, trained: np.ndarray) -> bool:
