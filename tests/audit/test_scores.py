@@ -179,3 +179,27 @@ def test_a_fold_that_begins_with_the_data_is_examined(audit_cells):
         "GridSearchCV(Ridge(), {'alpha': [1, 2]}).fit(X[:377], y[:377]).score(X[380:], y[380:])",
     )
     assert ([leak.kind for leak in found.findings], found.doubts) == (["validation-leak"], [])
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("return GaussianNB().fit(A, a).score(B, b)", "clean"),
+        ("return GaussianNB().fit(A - B.mean(), a).score(B, b)", "leaking"),
+        ("return GaussianNB().fit(A.rescaled(), a).score(B, b)", "undecided"),
+    ],
+)
+def test_a_model_in_the_projects_own_module_is_judged(audit_cells, body, verdict):
+    module = f"from sklearn.naive_bayes import GaussianNB\ndef run(A, a, B, b):\n    {body}"
+    assert (
+        audit_cells(TESTED, "import mine\nmine.run(A, a, B, b)", files={"mine.py": module.encode()}).verdict == verdict
+    )
+
+
+def test_a_model_of_a_large_table_is_trained_on_few_rows_but_knows_every_class(audit_cells):
+    found = audit_cells(
+        "from sklearn.datasets import make_classification\nfrom sklearn.neighbors import KNeighborsClassifier",
+        "X, y = make_classification(9000)\ny[1] = 2\nmodel = KNeighborsClassifier().fit(X[:8000], y[:8000])",
+        "assert model.n_samples_fit_ < 2000 and len(model.classes_) == 3\nmodel.score(X[8000:], y[8000:])",
+    )
+    assert (found.verdict, found.notes) == ("clean", [])

@@ -170,7 +170,7 @@ class Failures:
 
     def _is_in_a_metric(self, failure: Failure) -> bool:
         call = self._program.call_ending_at(failure.call)
-        return bool(call and re.search("_error$|_loss$", ast.unparse(call.func)))
+        return bool(call and re.search("(?i)_error$|_loss$|mse$", ast.unparse(call.func)))
 
     def _could_make(self, cause: _Cause, kind: str, leaking: Sequence[Statement]) -> bool:
         statement, is_of_order = cause.failure.statement, kind in (SHUFFLED, VALIDATION)

@@ -53,7 +53,7 @@ def audit_notebook(launcher: Launcher, name: str, work: Work, options: Options) 
     if work.unreadable:
         audit.doubts.append(work.unreadable.rstrip("."))
         return audit
-    program = Program(work.cells)
+    program = Program(work.cells, [content for name, content in work.files.items() if name.endswith(".py")])
     with Reruns(launcher, program, work.files, options.timeout) as reruns:
         try:
             _Examination(audit, program, reruns, options).conduct()

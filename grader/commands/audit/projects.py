@@ -1,4 +1,4 @@
-"""The notebooks under a path, each with the data files that it may read."""
+"""The notebooks under a path, each with the files that it may read or import."""
 
 import contextlib
 import itertools
@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from grader.commands.audit.modules import add_modules
 from grader.portable.errors import UsageError
+from grader.stages.files import GRADEBOOK_FILE
 from grader.stages.intake import Submission, Unreadable, Work, find_submissions, open_bundle
 from grader.stages.intake.entries import Entry, file_entry
 
@@ -35,6 +37,7 @@ class Project:
             yield student, open_bundle(bundle, ())
         for name, content in sorted(bundle.notebooks.items()):
             work = open_bundle(replace(bundle, notebooks={name: content}), ())
+            add_modules(work, [*self.submission.entries, *self.nearby])
             self._add_data(work)
             yield name if Path(name).stem == student else f"{student}/{name}", work
 
@@ -75,6 +78,7 @@ def find_projects(path: Path, data: Path | None, exclude: Sequence[Path]) -> lis
     folders = [s for s in submissions if not s.origin.lms and _holds_only_data(s.entries)]
     shared = [replace(entry, parts=(s.origin.student, *entry.parts)) for s in folders for entry in s.entries]
     shared += _files_under(path, 1) if path.is_dir() else ()
+    shared = [entry for entry in shared if entry.suffix != ".py"]  # a script there is some student's
     return [Project(submission, shared, data) for submission in submissions if submission not in folders]
 
 
@@ -84,25 +88,28 @@ def _holds_only_data(entries: Iterable[Entry]) -> bool:
 
 
 def _files_around(notebook: Path) -> Iterator[Entry]:
-    """The data below a lone notebook, in a `data/` beside its folder, and near that folder if it looks there."""
+    """The files below a lone notebook, in `data/` or `src/` beside its folder, and near that if it looks there."""
     folder = notebook.parent
     yield from _files_under(folder, _DEPTH)
     looks_above = re.search(rb"\.\.[/\\\"']|\.parent", notebook.read_bytes())
     for entry in _files_under(folder.parent, _DEPTH + 1, but=folder):
-        is_in_data = len(entry.parts) > 1 and entry.parts[0].casefold().startswith("data")
-        if is_in_data or (looks_above and len(entry.parts) <= 2):
+        is_of_the_project = len(entry.parts) > 1 and re.fullmatch("(?i)data.*|src", entry.parts[0])
+        if is_of_the_project or (looks_above and len(entry.parts) <= 2 and entry.suffix != ".py"):
             yield replace(entry, parts=("..", *entry.parts))
 
 
 def _files_under(folder: Path, depth: int, but: Path | None = None) -> Iterator[Entry]:
-    """The nearest first. Links and hidden folders are not followed."""
+    """Data and Python files, the nearest first. Links, hidden folders and folders of grades are left out."""
     for place, folders, names in itertools.islice(os.walk(folder), _MOST_FOLDERS):
+        if GRADEBOOK_FILE in names:
+            folders.clear()
+            continue
         parts = Path(place).relative_to(folder).parts
         visible = (name for name in folders if not name.startswith(".") and Path(place, name) != but)
         folders[:] = (
             sorted(visible, key=lambda name: ("data" not in name.casefold(), name)) if len(parts) + 1 < depth else []
         )
-        for name in sorted(filter(_DATA.search, names)):
+        for name in sorted(name for name in names if _DATA.search(name) or name.endswith(".py")):
             with contextlib.suppress(OSError):
                 yield file_entry(os.path.join(place, name), (*parts, name))
 

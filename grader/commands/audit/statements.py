@@ -29,7 +29,7 @@ _HIDDEN_EFFECT = re.compile(
 )
 _MODEL_CALLS = {"add", "compile", "fit", "predict"}
 _GRADIENT_STEP = "a gradient step"  # stands among the calls for `weights -= rate * gradient`
-_SOLVERS = {"polyfit", "lstsq", "solve", "inv", "pinv", "curve_fit", "minimize", _GRADIENT_STEP}
+_SOLVERS = {"polyfit", "lstsq", "solve", "inv", "pinv", "curve_fit", "minimize", "backward", _GRADIENT_STEP}
 SCORING = "_score$|_error$|_loss$|_report$|^mean$"
 _LIKE_A_SCORE = re.compile(r"(?i)score|err|loss|mse|mae|mape|accura|eval|metric|valid|corr|^(sub|subtract|mean)$")
 _NOT_PYTHON = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -78,15 +78,22 @@ class Unreadable:
 
 
 class Program:
-    """`sources` has each code cell as plain Python. Of those in `unreadable`, it has what precedes the error."""
+    """`sources` has each code cell as plain Python. Of those in `unreadable`, it has what precedes the error.
 
-    def __init__(self, cells: Sequence[Cell]) -> None:
+    `modules` are the project's own Python files, whose functions count as the notebook's.
+    """
+
+    def __init__(self, cells: Sequence[Cell], modules: Sequence[bytes] = ()) -> None:
         self.sources: dict[int, str] = {}
         self.unreadable: list[Unreadable] = []
         self.statements: list[Statement] = []
         self._functions: dict[str, Statement] = {}
         self._drawing: set[str] = set()
         self._aliases: dict[str, set[str]] = {}
+        for module in [*modules, *modules]:  # twice, since a function may use one that is defined later
+            with contextlib.suppress(*_NOT_PYTHON):
+                for node in (node for node in ast.parse(module).body if isinstance(node, _Definition)):
+                    self._read(Statement(0, 0, node))
         for number, cell in enumerate(cells, 1):
             if cell.kind != "code":
                 continue
@@ -138,7 +145,7 @@ class Program:
         return self._with_what_they_need({*recorded, *(own for own in keeping | with_effects if not own.draws)})
 
     def fits_by_hand(self) -> Iterator[Statement]:
-        """Statements that solve for a model's weights with NumPy or SciPy, which are then scored."""
+        """Statements that solve for a model's weights with NumPy, SciPy or PyTorch, which are then scored."""
         for statement in (statement for statement in self.statements if statement.calls & _SOLVERS):
             calls = (call for s in [statement, *self.dependents(statement)] if not s.draws for call in s.calls)
             if any(re.search(SCORING, call) for call in calls):
@@ -245,6 +252,7 @@ class Program:
         if name in _MODEL_CALLS and isinstance(getattr(call.func, "value", None), ast.Name):
             statement.models |= _root(call.func)
         function = self._functions.get(name)
+        statement.calls |= function.calls if function else set()  # as in `module.function()`
         if name == "shuffle" or (function and function.changes & function.binds):
             statement.changes |= {argument.id for argument in call.args if isinstance(argument, ast.Name)}
 

@@ -13,6 +13,7 @@ from ..watching import recorder
 _SMALLEST_SEARCH = {"start_p": 0, "start_q": 0, "start_P": 0, "start_Q": 0, "max_p": 1, "max_q": 1, "maxiter": 1}
 _SMALLEST_SEARCH |= {"max_P": 0, "max_Q": 0}
 _FEW_SAMPLES = 10  # of the thousand from which Prophet draws its intervals
+_FEW_STEPS = 10  # of the ten thousand that its optimiser may take
 
 
 def watch(library: ModuleType) -> None:
@@ -57,6 +58,7 @@ def _watched_fit(fit: Callable[..., Any], argument: str, series_of: Callable[[An
         y = series_of(args[0] if args else kwargs[argument])
         if recorder.orders().get("skip_training") and getattr(model, "uncertainty_samples", 0):
             model.uncertainty_samples = _FEW_SAMPLES
+            kwargs.setdefault("iter", _FEW_STEPS)
         hides_inputs = bool(getattr(model, "extra_regressors", None)) or _has_regressors(args[1:], kwargs)
         return recorder.observe(model, "fit", y, y, lambda: fit(model, *args, **kwargs), hides_inputs=hides_inputs)
 

@@ -93,7 +93,8 @@ def _watched_prediction(results: Any, method: Callable[..., Any]) -> Callable[..
         y = None
         if kwargs.get("dynamic"):  # it imitates a forecast, and so is a test even if these are days of the fit
             with snapshots.never_disturbing():
-                y = model.data.orig_endog.loc[values.index]
+                if len(fitted := values[values.index.isin(model.data.orig_endog.index)]):
+                    X, y = fitted, model.data.orig_endog.loc[fitted.index]
         observed = recorder.observe(results, "predict" if y is None else "score", X, y, lambda: values, **facts)
         return observed if values is answer else answer
 

@@ -6,8 +6,9 @@
 - `flip` turns predictions round;
 - `garble` fits a transformer on nonsense, and `choose_otherwise` changes what a forecaster's search has chosen.
 
-`skip_training` shortens every fit, `find_dates` looks up the dates of rows that have lost theirs, and `trace` follows
-the program line by line. `most_bytes` allows larger records than one reply holds.
+`skip_training` shortens every fit, and `imitate_training` says that a model need not even follow all of its rows.
+`find_dates` looks up the dates of rows that have lost theirs, and `trace` follows the program line by line.
+`most_bytes` allows larger records than one reply holds.
 """
 
 import contextlib
@@ -25,7 +26,7 @@ import pandas as pd
 from .. import adapters
 from . import snapshots
 from .journal import Journal
-from .shortcuts import shortened
+from .shortcuts import fewer_rows, shortened
 from .tracing import Tracer
 
 _FITTING = ("fit", "fit_transform", "fit_predict", "partial_fit", "fit_resample")
@@ -139,10 +140,12 @@ def observe_method(
     y = args[1] if len(args) > 1 else kwargs.get("y")
 
     def call() -> Any:
-        if name in _FITTING and orders().get("skip_training"):
-            with shortened(estimator, X, y):
-                return method(*args, **kwargs)
-        return method(*args, **kwargs)
+        if name not in _FITTING or not orders().get("skip_training"):
+            return method(*args, **kwargs)
+        is_plain_fit = name == "fit" and len(args) == 2 and not kwargs
+        rows = fewer_rows(estimator, X, y) if is_plain_fit and orders().get("imitate_training") else args
+        with shortened(estimator, X, y):
+            return method(*rows, **kwargs)
 
     result = observe(estimator, name, X, y, call)
     if name == "fit" and kwargs and is_listening():

@@ -10,10 +10,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
+
+from . import snapshots
 
 _FEWEST_ROUNDS = 2
 _ROWS_FOR_A_TREE = 300
 _SVM_ITERATIONS = 200
+_ROWS_OF_A_LARGE_TABLE = 1000
+_ROWS_OF_A_CLASS = 10  # enough for the folds that some models cut themselves
 
 
 @contextlib.contextmanager
@@ -28,6 +33,22 @@ def shortened(estimator: Any, X: Any, y: Any) -> Iterator[None]:
         yield
     finally:
         vars(estimator).update(own)
+
+
+def fewer_rows(estimator: Any, X: Any, y: Any) -> tuple[Any, Any]:
+    """Evenly spaced rows of a large table, with some of every class. A model that has parts gives them all its rows."""
+    from sklearn.base import is_classifier, is_regressor
+    from sklearn.utils import _safe_indexing
+
+    with contextlib.suppress(Exception):
+        is_large = np.ndim(y) == 1 and len(y) > 2 * _ROWS_OF_A_LARGE_TABLE and np.shape(X)[0] == len(y)
+        is_single = len(snapshots.parts(estimator)) == 1 and vars(estimator).get("kernel") != "precomputed"
+        if is_large and is_single and (is_classifier(estimator) or is_regressor(estimator)):
+            kept = np.arange(len(y)) % (len(y) // _ROWS_OF_A_LARGE_TABLE) == 0
+            if is_classifier(estimator):
+                kept |= pd.Series(0, np.asarray(y)).groupby(level=0).cumcount().to_numpy() < _ROWS_OF_A_CLASS
+            return _safe_indexing(X, np.flatnonzero(kept)), _safe_indexing(y, np.flatnonzero(kept))
+    return X, y
 
 
 def _cheap_model(estimator: Any, X: Any) -> dict[str, Any]:

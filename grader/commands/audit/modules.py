@@ -1,0 +1,35 @@
+"""The Python files of a project that its notebook imports."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Sequence
+
+from grader.stages.course.folder import COURSE_PACKAGES
+from grader.stages.intake import Unreadable, Work
+from grader.stages.intake.entries import Entry
+
+_IMPORTED = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
+_MOST_MODULE_BYTES = 2**20
+
+
+def add_modules(work: Work, entries: Sequence[Entry]) -> None:
+    """Put each module or package that the notebook imports, directly or not, where Python finds it."""
+    sources = [cell.source for cell in work.cells if cell.kind == "code"]
+    sources += [content.decode(errors="replace") for name, content in work.files.items() if name.endswith(".py")]
+    sought = set(COURSE_PACKAGES)  # a course's solutions may lie beside a notebook
+    while sources:
+        for name in set(_IMPORTED.findall(sources.pop())) - sought:
+            sought.add(name)
+            for path, entry in _files_of(name, entries):
+                with contextlib.suppress(Unreadable):
+                    content = work.files.setdefault(path, entry.read(_MOST_MODULE_BYTES))
+                    sources.append(content.decode(errors="replace"))
+
+
+def _files_of(module: str, entries: Sequence[Entry]) -> Iterable[tuple[str, Entry]]:
+    """Each with its path from the module's name on. A module is at the top of the project, or of its `src/`."""
+    for entry in (entry for entry in entries if entry.kind == "file" and entry.suffix == ".py"):
+        parts = entry.parts[1:] if entry.parts[0] == ".." else entry.parts
+        for start in [0, *(at + 1 for at, part in enumerate(parts[:-1]) if part == "src")]:
+            if parts[start].removesuffix(".py") == module:
+                yield "/".join(parts[start:]), entry
