@@ -230,3 +230,24 @@ def test_a_forecast_of_logarithms_steps_or_sums_is_judged_without_a_score(audit_
     needs("statsmodels")
     forecast = f"import numpy as np\nv = {values}\nabs(ARIMA(v[:-30]).fit().forecast(30) - v[-30:]).mean()"
     assert audit_cells(ORDERS, forecast).verdict == "clean"
+
+
+def test_fitted_values_that_are_worked_out_row_by_row_are_no_test(audit_cells):
+    needs("statsmodels")
+    smoothing = (
+        "from statsmodels.api import OLS\nX = y.values[[(at - 1, at - 2) for at in range(2, len(y))]]\n"
+        "fit = OLS(y.values[2:], X).fit()\nsmooth = [fit.predict(row) for row in X]"
+    )
+    found = audit_cells(ORDERS, smoothing)
+    assert (found.findings, found.doubts) == ([], ["no model is judged on rows that it was not fitted on"])
+
+
+@pytest.mark.parametrize(("rows", "verdict"), [("[:-30]", "clean"), ("", "leaking")])
+def test_rough_values_without_dates_are_a_series_if_they_are_forecast(audit_cells, rows, verdict):
+    needs("statsmodels")
+    found = audit_cells(
+        "import pandas as pd\nfrom sklearn.metrics import r2_score\nfrom statsmodels.tsa.arima.model import ARIMA",
+        f"y = pd.read_csv('v.csv')['visits']\nr2_score(y[-30:], ARIMA(y{rows}).fit().predict(0, len(y) - 1)[-30:])",
+        files={"v.csv": "\n".join(["visits", *(str(100 + at**3 % 997) for at in range(200))]).encode()},
+    )
+    assert found.verdict == verdict

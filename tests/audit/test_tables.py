@@ -72,6 +72,10 @@ LEAKING = {
             "after": "s = StandardScaler().fit(A); A, B = s.transform(A), s.transform(B)",
         },
     ),
+    "mode-for-a-mark": (
+        "full-sample-statistic",
+        {"before": f"df = pd.read_csv('marked.csv'); df['town'] = df.town.replace('?', df.town.mode()[0]); {TOWN}"},
+    ),
     "mode": ("full-sample-statistic", {"before": f"df['town'] = df['town'].fillna(df['town'].mode()[0]); {TOWN}"}),
     "target-encoding": (
         "full-sample-statistic",
@@ -114,6 +118,7 @@ def audit(audit_cells):
     table["town"] = rng.choice(["N", "S", "E", None], count, p=[0.7, 0.15, 0.1, 0.05])
     table["ill"] = (table.age / 20 + table.weight / 20 + rng.normal(size=count) > 7).astype(int)
     copies = {"data/patients.csv": table, "cleaned.csv": table[["age", "weight", "visits", "ill"]]}
+    copies["marked.csv"] = table.fillna({"town": "?"})
     files = {name: copy.to_csv(index=False).encode() for name, copy in copies.items()}
     return lambda steps: audit_cells(LOAD, *(STEPS | steps).values(), files=files)
 

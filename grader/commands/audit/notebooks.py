@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 from grader.commands.audit.failures import Failures
 from grader.commands.audit.options import Options
 from grader.commands.audit.reruns import Reruns, Survey, WayPast
-from grader.commands.audit.series import LoadedSeries, added_up_by_time
+from grader.commands.audit.series import LoadedSeries, used_as_series
 from grader.commands.audit.statements import Program
 from grader.portable.leakage.intervening.differences import differing
 from grader.portable.leakage.intervening.runs import Run, Runs
@@ -106,7 +106,7 @@ class _Examination:
             investigation = TableInvestigation(runs, ordinary, self.survey.suggested, self.program.loop_variables())
             needs_series = not investigation.placed or bool(investigation.unplaced)
             if not series and not investigation.placed:
-                series = added_up_by_time(ordinary, records)
+                series = used_as_series(ordinary, records)
             if investigation.placed or not series:
                 self._take(investigation.conduct())
             if investigation.unplaced and not series and not self.audit.findings:

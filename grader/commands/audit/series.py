@@ -55,14 +55,17 @@ class LoadedSeries:
         return changes
 
 
-def added_up_by_time(tables: Mapping[str, Table], records: Records) -> dict[str, Table]:
-    """The tables of events, such as sales, from which the notebook has made a series of days, weeks or months."""
+def used_as_series(tables: Mapping[str, Table], records: Records) -> dict[str, Table]:
+    """The tables that the notebook has added up by day, week or month, as sales are, or has given to a forecaster."""
     most = max(len(fit.X) for fit in records.of_kind("fit") if fit.predicts)
+    has_forecaster = any(prediction.extrapolates for prediction in records.of_kind("predict"))
 
-    def is_added_up(times: np.ndarray) -> bool:
+    def is_series(times: np.ndarray | None) -> bool:
+        if times is None:
+            return has_forecaster
         return bool(most <= min(len(times) / _EVENTS_A_STEP, np.ptp(times[~np.isnat(times)]) / np.timedelta64(1, "D")))
 
-    return {key: table for key, table in tables.items() if table.times is not None and is_added_up(table.times)}
+    return {key: table for key, table in tables.items() if is_series(table.times)}
 
 
 def _measured(table: Table, close: str) -> tuple[np.ndarray, list[int]]:

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from ..watching import recorder, snapshots
 from .forecasters import watch_differences
 
@@ -56,13 +58,15 @@ def _watch_class(kind: Any) -> None:
 
     @functools.wraps(fit)
     def watched(model: Any, *args: Any, **kwargs: Any) -> Any:
-        if _called_internally():
-            return fit(model, *args, **kwargs)
-        y = model.data.orig_endog
-        X = y if _is_time_series(model) else model.data.orig_exog
         call = functools.partial(fit, model, *args, **kwargs)
         if recorder.orders().get("skip_training") and kind.__name__ in _SLOW_TO_FIT:
             call = functools.partial(_first_guess, model)
+        elif recorder.orders().get("skip_training") and "holtwinters" in kind.__module__:
+            call = functools.partial(call, use_brute=False, minimize_kwargs={"options": {"maxiter": 1}})
+        if _called_internally():
+            return call()
+        y = model.data.orig_endog
+        X = y if _is_time_series(model) else model.data.orig_exog
         orders = {name: getattr(model, name, None) for name in ("order", "seasonal_order")}
         settings = {name: str(value) for name, value in orders.items() if value}
         facts = {"settings": settings, "hides_inputs": _is_time_series(model) and _has_regressors(model)}
@@ -89,6 +93,8 @@ def _watched_prediction(results: Any, method: Callable[..., Any]) -> Callable[..
         elif X is not None and hasattr(model, "formula"):
             with snapshots.never_disturbing():
                 X = results._transform_predict_exog(X)[0]  # the formula's columns, without the target's
+        elif X is not None and np.ndim(X) == 1 and model.exog.shape[1] > 1:
+            X = np.asarray(X)[None]  # one row
         facts = {"name": type(model).__name__, "extrapolates": _is_time_series(model)}
         y = None
         if kwargs.get("dynamic"):  # it imitates a forecast, and so is a test even if these are days of the fit

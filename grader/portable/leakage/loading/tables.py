@@ -12,6 +12,7 @@ _WRITTEN_NUMBER = r"^([\s$€£₹¥+]*)(-?\d(?:[\d,.' ]*\d)?)([\s%€KMB]*)$"
 _DECIMAL_COMMA = r",(?:\d{1,2}|\d{4,})$|\.\d{3},"
 _LEAST_NUMERIC = 0.9  # of a column's cells; the rest may be a second header or a mark for a missing value
 _WORDS_OF_PROSE = 8  # a name or an address has fewer on average
+_UNKNOWN = "?"  # how the UCI data sets write a blank
 _SAMPLE = 200  # cells that are tried before a whole column is
 
 
@@ -66,6 +67,8 @@ def _coded(column: pd.Series) -> tuple[str, np.ndarray]:
     if is_text and _numbers(sample).notna().mean() >= _LEAST_NUMERIC:
         return "number", _numbers(column.astype(str)).to_numpy(dtype=float, na_value=np.nan)
     codes = pd.factorize(column.astype(str).where(column.notna()) if column.dtype == object else column)[0]
+    if is_text:  # the notebook may fill these in as it would blanks
+        codes = np.where(column.astype(str).str.strip() == _UNKNOWN, -1, codes)
     is_prose = is_text and sample.str.count(" ").mean() + 1 >= _WORDS_OF_PROSE
     return "prose" if is_prose else "text", np.where(codes < 0, np.nan, codes)
 

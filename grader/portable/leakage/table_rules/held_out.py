@@ -113,7 +113,8 @@ def place(schemes: Sequence[Scheme], tables: Mapping[str, Table], suggested: Seq
             if (judged := positions(split.judged, labels_of(split.truth), key)) is not None:
                 yield Placed(scheme, key, judged, positions(split.train, labels_of(split.train), key))
 
-    found = (list(placed(scheme)) or _placed_in_parts(scheme, tables, suggested) for scheme in schemes)
+    with_rows = (scheme for scheme in schemes if not scheme.first.judged.event.extrapolates)
+    found = (list(placed(scheme)) or _placed_in_parts(scheme, tables, suggested) for scheme in with_rows)
     return [model for models in found for model in models]
 
 

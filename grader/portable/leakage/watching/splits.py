@@ -83,6 +83,8 @@ def schemes_of(records: Records) -> list[Scheme]:
 def _scheme(splits: list[Split]) -> Scheme | None:
     splits = [split for split in splits if not split.seen] or splits
     first = splits[0]
+    if first.seen and len(first.judged) == 1 and np.array_equal(first.judged.event.raw, first.train.event.raw[:1]):
+        return None  # the training rows are predicted one by one
     distinct: dict[object, Split] = {}
     for split in splits:
         distinct.setdefault((split.train.identity, split.judged.identity), split)
