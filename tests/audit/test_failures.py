@@ -83,6 +83,13 @@ def test_a_call_that_fails_without_the_argument_too_is_told_as_it_was_written(au
     assert (verdict, "'what'" in said, "without" in said) == ("undecided", True, False)
 
 
+@pytest.mark.skipif(pd.__version__ < "3", reason="older pandas makes the change")
+def test_a_change_that_pandas_ignores_is_named_though_warnings_are_turned_off(audit):
+    silent = "import warnings\nwarnings.warn = lambda *args, **kwargs: None\ndf['x'].fillna(0, inplace=True)"
+    verdict, said = audit(TABLE, before=silent)
+    assert (verdict, "cell 2, line 3 fails: today's pandas ignores" in said) == ("undecided", True)
+
+
 def test_a_statement_that_takes_too_long_is_left_out(audit):
     slow = "import time\ntime.sleep(20)"
     assert audit(TABLE, timeout=2, before=f"{slow}\n{SCALE}")[0] == ["full-sample-statistic"]

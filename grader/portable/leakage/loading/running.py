@@ -37,6 +37,7 @@ MOST_ANSWER_BYTES = 1024 * 2**20
 _MOST_INDEXES = 40
 _MOST_FAILED_TURNS = 50  # of one loop, which may have no other end
 _TRAINING_CALLS = ("fit", "backward", "apply_gradients")
+_WARN = warnings.warn  # which many notebooks replace with a function that does nothing
 _SEEN, _ANSWER = "_grader_is_trained", "_grader_answer"
 
 
@@ -148,6 +149,7 @@ def _parsed(cell: int, source: str, passed_over: Mapping[going_on.Spot, str]) ->
 
 def _execute(statement: ast.stmt, cell: int, namespace: dict[str, Any]) -> None:
     # Today's pandas only warns that it ignores `df[column].fillna(0, inplace=True)`, and notebooks silence warnings.
+    warnings.warn = _WARN
     warnings.filterwarnings("error", category=pd.errors.ChainedAssignmentError)
     failed_turns: list[Any] = []
 
