@@ -251,3 +251,13 @@ def test_rough_values_without_dates_are_a_series_if_they_are_forecast(audit_cell
         files={"v.csv": "\n".join(["visits", *(str(100 + at**3 % 997) for at in range(200))]).encode()},
     )
     assert found.verdict == verdict
+
+
+def test_a_subclassed_network_is_judged_without_being_trained(audit_cells):
+    needs("keras")
+    network = (
+        "import keras\nclass Net(keras.Model):\n    def __init__(self):\n        super().__init__()\n"
+        "        self.last = keras.layers.Dense(1)\n    def call(self, x):\n        return self.last(x)\n"
+        "net = Net()\nnet.compile('adam', 'mse')\nnet.fit(A, a, epochs=100_000)\nnet.evaluate(B, b)"
+    )
+    assert audit_cells(CANCER.format(scale=""), network).verdict == "clean"

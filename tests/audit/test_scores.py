@@ -203,3 +203,17 @@ def test_a_model_of_a_large_table_is_trained_on_few_rows_but_knows_every_class(a
         "assert model.n_samples_fit_ < 2000 and len(model.classes_) == 3\nmodel.score(X[8000:], y[8000:])",
     )
     assert (found.verdict, found.notes) == ("clean", [])
+
+
+def test_a_shuffled_split_is_named_though_its_labels_look_far_ahead(audit_cells):
+    shuffled = (
+        "from sklearn.model_selection import train_test_split\n"
+        "A, B, a, b = train_test_split(close[:-25, None], close[25:])\nRidge().fit(A, a).predict(close[-50:-25, None])"
+    )
+    assert [leak.kind for leak in audit_cells(WINDOWS.rpartition("guess")[0], shuffled).findings] == ["shuffled-split"]
+
+
+def test_test_rows_that_never_move_do_not_hide_the_first_test_day(audit_cells):
+    blanks = "X = X.copy()\nX[400::30] = 0\nRidge().fit(X[:380], y[:380]).score(X[380:], y[380:])"
+    found = audit_cells(WINDOWS.rpartition("guess")[0], blanks)
+    assert (found.verdict, found.runs < 30) == ("clean", True)

@@ -9,6 +9,7 @@ import importlib
 import inspect
 import itertools
 import math
+import sys
 import zlib
 from collections.abc import Callable, Sequence
 from types import ModuleType
@@ -152,6 +153,8 @@ def _pretend_outputs(model: Any, X: Any) -> np.ndarray:
 @functools.cache  # a forecast may ask for a thousand days, one at a time
 def _pretend_weights(model: Any, row_shape: tuple[int, ...]) -> np.ndarray:
     outputs = getattr(model, "outputs", None)
-    shape = (outputs[0].shape if outputs else model.compute_output_shape((None, *row_shape)))[1:]
+    # A subclassed model tells the shape of its output only when it is called.
+    output = outputs[0] if outputs else model(sys.modules["keras"].KerasTensor((None, *row_shape)))
+    shape = output.shape[1:]
     seed = zlib.crc32(repr(_settings(model)).encode())
     return np.random.default_rng(seed).normal(size=(math.prod(row_shape), *(size or row_shape[0] for size in shape)))

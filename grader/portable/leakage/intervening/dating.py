@@ -8,7 +8,7 @@ import numpy as np
 from ..watching.records import Undecidable
 from ..watching.splits import Rows, Split
 from . import label_patterns
-from .differences import leading_unmoved
+from .differences import is_tail, leading_unmoved
 from .label_patterns import LabelDays
 from .series import History
 from .series_runs import SeriesRuns, cut
@@ -129,12 +129,12 @@ def _search(runs: SeriesRuns, split: Split, hint: int) -> tuple[int, bool]:
     day = min(max(hint, 1), high - 1)
     while high - low > 1:
         moved = runs.features(split.judged, cut(day))
-        older = int((~moved).sum()) if split.judged.event.has_distinct_rows else leading_unmoved(moved)
+        older = _count_older(runs, split.judged, moved)
         if older > min(FEW_ROWS, len(moved) - 1) and later_training_rows(runs, split, day).sum() > LONGEST_HORIZON:
             return day, True
         if not older:
             low, day, stride = day, day + stride, stride * 4
-        elif older < len(moved):
+        elif moved.any():
             high, day, stride = day, day - older, 1
         else:
             high, day, stride = day, day - older * stride, stride * 4
@@ -143,3 +143,11 @@ def _search(runs: SeriesRuns, split: Split, hint: int) -> tuple[int, bool]:
     if not low and not runs.features(split.judged, cut(1)).any():  # a first fold begins with the data
         raise Undecidable(f"the rows that a model is judged on do not follow the {runs.history.noun}")
     return low, False
+
+
+def _count_older(runs: SeriesRuns, rows: Rows, moved: np.ndarray) -> int:
+    """How many rows a change left alone because they come before it."""
+    is_older = ~moved
+    if moved.any() and is_older.any() and not is_tail(moved):
+        is_older &= runs.features(rows, cut(1))  # some rows never move, as blank ones and days without rain do
+    return int(is_older.sum() if rows.event.has_distinct_rows else is_older[: leading_unmoved(moved)].sum())

@@ -6,6 +6,7 @@ from ...results import Finding
 from ..evidence import impact, origin
 from ..evidence.timelines import judged_days, split_timeline, training_days
 from ..intervening.dating import Dated, indexed_days, later_training_rows, stated_days
+from ..intervening.differences import is_tail
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import BOUNDARY, SHUFFLED, counted, finding
 
@@ -20,7 +21,9 @@ def shuffled(runs: SeriesRuns, dated: Dated) -> Finding | None:
         return None  # nothing shows that any judged row is older than this day
     # A threshold taken from all days flips labels too, and a transformer fitted on all days moves every row.
     told_apart = flipped.mean() > _NEARLY_ALL or not runs.features(split.train, cut(day)).all()
-    by_experiment = told_apart and later.sum() >= max(_LEAST_LATER_ROWS, flipped.sum() / 2)
+    # With a long horizon, most of the labels that flip are those of rows from just before the day.
+    is_scattered = not is_tail(flipped) and np.array_equal(later, runs.features(split.train, cut(day)))
+    by_experiment = told_apart and later.sum() >= max(_LEAST_LATER_ROWS, 0 if is_scattered else flipped.sum() / 2)
     indexed = indexed_days(history, split.train)
     by_index = indexed is not None and bool((flipped & (indexed >= day)).any())
     return trained_on_later_rows(runs, dated, flipped) if dated.out_of_order or by_index or by_experiment else None
