@@ -50,6 +50,12 @@ def test_a_calibration_may_saturate_and_turn_its_model_round():
     assert grade_forecasts.marked(source, grade_forecasts.stocks_key("secret 1"))[0].score == 10
 
 
+def test_a_refit_on_everything_after_validation_is_named():
+    answers = grade_forecasts.read_answers("leaking-unseen.txt")
+    [refit] = [code for name, code in answers.items() if name.startswith("refit-on-everything")]
+    assert "label-crosses-boundary" in [finding.kind for finding in grade_forecasts.marked(refit, KEY())[1]]
+
+
 def test_a_forecast_that_cannot_be_examined_is_held():
     guard = "    assert (r.abs() > 12).rolling(2).sum().max() < 2, 'a faulty close'\n"
     source = source_of("once").replace("    return pd.Series", f"{guard}    return pd.Series")

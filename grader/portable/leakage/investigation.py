@@ -135,7 +135,9 @@ class Investigation:
         """Whether a model is refitted after a test, on labels up to the last day, for rows that have none yet."""
         fit = split.train.event
         earlier = (other.first.judged.event for other in schemes if other.first.judged.event.order < fit.order)
-        if split.is_scored or not any(rows_among(tested, fit).all() for tested in earlier):
+        if split.is_scored or rows_among(split.judged.event, fit).any():
+            return False
+        if not any(rows_among(tested, fit).all() for tested in earlier):
             return False
         return bool(self.runs.labels(split.train, cut(len(self.runs.history) - 1)).any())
 
