@@ -4,25 +4,23 @@ import numpy as np
 import pandas as pd
 import pytest
 
-WINDOWS = """\
+CUT_INTO_WINDOWS = """\
 import numpy as np, yfinance as yf
 from sklearn.linear_model import Ridge
 from sklearn.metrics import mean_squared_error
 close = yf.download("ABC", start="2020-01-01", end="2022-01-01")["Close"].values[:, 0]
 X, y = np.array([close[i - 5 : i] for i in range(5, len(close))]), close[5:]
-guess = Ridge().fit(X[:380], y[:380]).predict(X[380:])
 """
-TESTED = """\
+WINDOWS = CUT_INTO_WINDOWS + "guess = Ridge().fit(X[:380], y[:380]).predict(X[380:])\n"
+LOADED = """\
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import accuracy_score
 from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
 X, y = load_breast_cancer(return_X_y=True)
-A, B, a, b = train_test_split(X, y)
-first = GaussianNB().fit(A, a)
-print(first.score(B, b))
-final = GaussianNB().fit(X, y)
 """
+SPLIT = LOADED + "A, B, a, b = train_test_split(X, y)\n"
+TESTED = SPLIT + "first = GaussianNB().fit(A, a)\nprint(first.score(B, b))\nfinal = GaussianNB().fit(X, y)\n"
 
 
 @pytest.mark.parametrize(
@@ -51,7 +49,7 @@ def test_a_feature_of_the_labels_own_day_is_found_where_the_error_is_worked_out_
 @pytest.mark.parametrize(("scale", "verdict"), [("", "clean"), (" / X.mean()", "leaking")])
 def test_a_few_rows_are_a_test_if_they_are_scored(audit_cells, scale, verdict):
     short = f"X = X{scale}\nmean_squared_error(y[-12:], Ridge().fit(X[:-12], y[:-12]).predict(X[-12:]))"
-    assert audit_cells(WINDOWS.rpartition("guess")[0], short).verdict == verdict
+    assert audit_cells(CUT_INTO_WINDOWS, short).verdict == verdict
 
 
 def test_a_forecast_that_feeds_on_itself_costs_no_runs(audit_cells):
@@ -98,13 +96,13 @@ def test_a_test_may_open_on_a_weekend_that_was_filled_in(audit_cells, ahead, kin
 
 def test_features_that_are_waves_of_the_date_are_honest(audit_cells):
     waves = "X = np.sin(np.arange(len(y))[:, None] / [7, 30])\nRidge().fit(X[:380], y[:380]).score(X[380:], y[380:])"
-    assert audit_cells(WINDOWS.rpartition("guess")[0], waves).verdict == "clean"
+    assert audit_cells(CUT_INTO_WINDOWS, waves).verdict == "clean"
 
 
 @pytest.mark.parametrize(("rows", "verdict"), [(":400", "clean"), (":", "leaking")])
 def test_rows_that_are_shuffled_scaled_and_scored_by_hand_are_found(audit_cells, rows, verdict):
     found = audit_cells(
-        TESTED.partition("A, B")[0],
+        LOADED,
         "import numpy as np\norder = np.random.permutation(len(y))\nX, y = X[order], y[order]",
         f"X = X / X[{rows}].std(axis=0)\nnp.mean(GaussianNB().fit(X[:400], y[:400]).predict(X[400:]) == y[400:])",
     )
@@ -113,7 +111,7 @@ def test_rows_that_are_shuffled_scaled_and_scored_by_hand_are_found(audit_cells,
 
 def test_an_error_rate_that_is_worked_out_by_hand_must_not_choose_the_model(audit_cells):
     found = audit_cells(
-        TESTED.partition("first =")[0] + "from sklearn.neighbors import KNeighborsClassifier as Neighbours",
+        SPLIT + "from sklearn.neighbors import KNeighborsClassifier as Neighbours",
         "best = min(range(1, 20), key=lambda k: (Neighbours(k).fit(A, a).predict(B) != b).mean())",
         "Neighbours(best).fit(A, a).score(B, b)",
     )
@@ -144,7 +142,7 @@ def test_arrays_do_not_say_whether_a_row_belongs_to_the_day_of_its_features(audi
 
 def test_the_folds_of_a_table_that_is_sorted_by_its_labels_keep_both_classes(audit_cells):
     found = audit_cells(
-        TESTED.partition("first =")[0] + "from sklearn.calibration import CalibratedClassifierCV",
+        SPLIT + "from sklearn.calibration import CalibratedClassifierCV",
         "rows = [*(a == 0).nonzero()[0][:40], *(a == 1).nonzero()[0]]",
         "CalibratedClassifierCV(GaussianNB(), cv=3).fit(A[rows], a[rows]).score(B, b)",
     )
@@ -167,7 +165,7 @@ def test_a_refit_may_forecast_the_last_rows_which_have_no_labels_yet(audit_cells
         "X, y = close[:, None], close[30:]\nRidge().fit(X[:320], y[:320]).score(X[350:-30], y[350:])\n"
         "Ridge().fit(X[:-30], y).predict(X[-30:])"
     )
-    assert audit_cells(WINDOWS.rpartition("guess")[0], refit).verdict == "clean"
+    assert audit_cells(CUT_INTO_WINDOWS, refit).verdict == "clean"
 
 
 def test_a_fold_that_begins_with_the_data_is_examined(audit_cells):
@@ -210,10 +208,10 @@ def test_a_shuffled_split_is_named_though_its_labels_look_far_ahead(audit_cells)
         "from sklearn.model_selection import train_test_split\n"
         "A, B, a, b = train_test_split(close[:-25, None], close[25:])\nRidge().fit(A, a).predict(close[-50:-25, None])"
     )
-    assert [leak.kind for leak in audit_cells(WINDOWS.rpartition("guess")[0], shuffled).findings] == ["shuffled-split"]
+    assert [leak.kind for leak in audit_cells(CUT_INTO_WINDOWS, shuffled).findings] == ["shuffled-split"]
 
 
 def test_test_rows_that_never_move_do_not_hide_the_first_test_day(audit_cells):
     blanks = "X = X.copy()\nX[400::30] = 0\nRidge().fit(X[:380], y[:380]).score(X[380:], y[380:])"
-    found = audit_cells(WINDOWS.rpartition("guess")[0], blanks)
+    found = audit_cells(CUT_INTO_WINDOWS, blanks)
     assert (found.verdict, found.runs < 30) == ("clean", True)

@@ -13,10 +13,11 @@ _ADVICE = re.compile(r"(?:[Uu]se|Did you mean) [`']?([A-Za-z][\w.-]*)[`']?(?: in
 
 def advised_changes(program: Program, failure: Failure) -> dict[Spot, str]:
     """The code to put in the place of the expressions that end at these spots."""
-    advice, failed = _ADVICE.search(failure.error), program.expression_ending_at(failure.call)
+    advice = _ADVICE.search(failure.error)
     if advice is None or failure.call is None:
         return {}
     new, complaint = advice[1], failure.error[: advice.start()]
+    failed = program.expression_ending_at(failure.call)
     if isinstance(failed, ast.Attribute) and _is_named(ast.unparse(failed), complaint):
         return dict.fromkeys(program.ends_of_all_like(failed), new) if "-" not in new else {}
     arguments = [*failed.args, *(word.value for word in failed.keywords)] if isinstance(failed, ast.Call) else []

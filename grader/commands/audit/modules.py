@@ -14,8 +14,7 @@ _MOST_MODULE_BYTES = 2**20
 
 def add_modules(work: Work, entries: Sequence[Entry]) -> None:
     """Put each module or package that the notebook imports, directly or not, where Python finds it."""
-    sources = [cell.source for cell in work.cells if cell.kind == "code"]
-    sources += [content.decode(errors="replace") for name, content in work.files.items() if name.endswith(".py")]
+    sources = sources_of(work)
     sought = set(COURSE_PACKAGES)  # a course's solutions may lie beside a notebook
     while sources:
         for name in set(_IMPORTED.findall(sources.pop())) - sought:
@@ -24,6 +23,12 @@ def add_modules(work: Work, entries: Sequence[Entry]) -> None:
                 with contextlib.suppress(Unreadable):
                     content = work.files.setdefault(path, entry.read(_MOST_MODULE_BYTES))
                     sources.append(content.decode(errors="replace"))
+
+
+def sources_of(work: Work) -> list[str]:
+    """The text of the notebook's code cells, and of the Python files beside it."""
+    modules = (content.decode(errors="replace") for name, content in work.files.items() if name.endswith(".py"))
+    return [*(cell.source for cell in work.cells if cell.kind == "code"), *modules]
 
 
 def _files_of(module: str, entries: Sequence[Entry]) -> Iterable[tuple[str, Entry]]:

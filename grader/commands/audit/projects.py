@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from grader.commands.audit.modules import add_modules
+from grader.commands.audit.modules import add_modules, sources_of
 from grader.portable.errors import UsageError
 from grader.stages.files import GRADEBOOK_FILE
 from grader.stages.intake import Submission, Unreadable, Work, find_submissions, open_bundle
@@ -42,8 +42,7 @@ class Project:
             yield name if Path(name).stem == student else f"{student}/{name}", work
 
     def _add_data(self, work: Work) -> None:
-        helpers = (content.decode(errors="replace") for name, content in work.files.items() if name.endswith(".py"))
-        text = _letters(" ".join([*(cell.source for cell in work.cells if cell.kind == "code"), *helpers]))
+        text = _letters(" ".join(sources_of(work)))
         own = {Path(name).name for name in work.files}
         waiting = [
             e for e in [*self.submission.entries, *self.nearby] if _DATA.search(e.name) and e.parts[-1] not in own

@@ -43,6 +43,11 @@ def remember_rows(dataset: Any) -> None:
     dataset.__init__ = remembering
 
 
+def rows_of(data: Any, labels: Any = None) -> tuple[Any, Any]:
+    """The features and labels that a booster's own data set was made from. Any other data is returned as it is."""
+    return getattr(data, "watched_rows", (data, labels))
+
+
 def _watched_training(train: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(train)
     def watched(*args: Any, **kwargs: Any) -> Any:
@@ -67,7 +72,7 @@ def _watched_training(train: Callable[..., Any]) -> Callable[..., Any]:
 def _watched_prediction(predict: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(predict)
     def watched(booster: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
-        X = data.watched_rows[0] if hasattr(data, "watched_rows") else data
+        X, _ = rows_of(data)
         return recorder.observe(booster, "predict", X, None, lambda: predict(booster, data, *args, **kwargs))
 
     return watched

@@ -15,7 +15,7 @@ import numpy as np
 from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
 from ..watching import recorder, snapshots
-from .boosters import remember_rows
+from .boosters import remember_rows, rows_of
 
 _TREE_DEPTH = 4
 
@@ -38,7 +38,7 @@ def _watched_fit(fit: Callable[..., Any], tree: type) -> Callable[..., Any]:
     @functools.wraps(fit)
     def watched(model: Any, *args: Any, **kwargs: Any) -> Any:
         given = inspect.signature(fit).bind(model, *args, **kwargs).arguments
-        X, y = _rows(given["X"], given.get("y"))
+        X, y = rows_of(given["X"], given.get("y"))
 
         def train() -> Any:
             if not recorder.orders().get("imitate_training"):
@@ -53,7 +53,7 @@ def _watched_fit(fit: Callable[..., Any], tree: type) -> Callable[..., Any]:
             options = {**model.get_params(), **given}
             # Unless it is told not to, CatBoost keeps the round that did best on these rows.
             chooses = options.get("use_best_model") is not False or bool(options.get("early_stopping_rounds"))
-            features, labels = last if isinstance(last, tuple) else _rows(last, None)
+            features, labels = last if isinstance(last, tuple) else rows_of(last)
             recorder.monitor(model, features, labels, stops_training=chooses)
         return model
 
@@ -64,7 +64,7 @@ def _watched_prediction(method: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(method)
     def watched(model: Any, *args: Any, **kwargs: Any) -> Any:
         given, name = inspect.signature(method).bind(model, *args, **kwargs).arguments, method.__name__
-        X, y = _rows(given.get("X", given.get("data")), given.get("y"))
+        X, y = rows_of(given.get("X", given.get("data")), given.get("y"))
 
         def answer() -> Any:
             if not hasattr(model, "stand_in_"):
@@ -74,11 +74,6 @@ def _watched_prediction(method: Callable[..., Any]) -> Callable[..., Any]:
         return recorder.observe(model, name, X, y, answer)
 
     return watched
-
-
-def _rows(data: Any, labels: Any) -> tuple[Any, Any]:
-    """A `Pool` holds both."""
-    return getattr(data, "watched_rows", (data, labels))
 
 
 def _numbers(X: Any) -> np.ndarray:
