@@ -44,6 +44,8 @@ def audit(audit_cells):
         ({"model": "from absent import Model\nm = Model()"}, "the package absent is not installed"),
         ({"split": TABLE["split"].replace("'y'])", "'y'].astype(float, fast=True))")}, "cell 3, line 1 fails: Type"),
         ({"before": "for c in ['name', 'z']:\n    df[c] = df[c] / 2\n    {}"}, "cell 2, line 2 fails: TypeError"),
+        ({"test": TABLE["test"].replace("A, a", "A, a, rounds=5, eval_set=[(B, b)]")}, "'rounds'"),
+        ({"before": "df = pd.read_csv('data.csv', squeeze=True, parser=len)\n{}"}, "'squeeze'"),
         ({"test": TABLE["test"] + "\nprint('two\nlines')"}, "cell 5, line 3 fails: SyntaxError"),
     ],
 )
@@ -60,6 +62,9 @@ def test_a_leak_is_found_past_a_failure_but_nothing_is_cleared(audit, steps, tol
         ({"before": "df = df.drop(columns='name', axis=1)"}, "Cell 2, line 1 fails here, so the call was made without"),
         ({"after": "print(mean_squared_error(b, m.predict(B), squared=False))"}, "without `squared`"),
         ({"before": "df['x'] += pd.date_range('2020', periods=200, freq='4H').hour"}, "`'4h'`"),
+        ({"before": "df = pd.read_csv('data.csv', squeeze=True)"}, "without `squeeze`"),
+        ({"model": "m = Ridge(normalize=True)"}, "without `normalize`"),
+        ({"test": "m.fit(A, a, disp=0)\nprint(mean_squared_error(b, m.predict(X=B, typ='levels')))"}, "without `typ`"),
         ({"after": "print(m.predict([[1, 2, 3]]))"}, "Cell 6, line 1 fails here"),
     ],
 )

@@ -97,21 +97,47 @@ def test_a_forecast_must_not_be_scored_on_the_days_of_its_fit(audit_cells, packa
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 
 
-@pytest.mark.parametrize(
-    ("model", "use"),
-    [
-        ("ARIMA(y[:-30])", "fit.predict(180, 210, dynamic=True)\nprint((fit.forecast(30).values - y[-30:]).mean())"),
-        ("ARIMA(y[:-30], y.shift(-1)[:-30])", "print(r2_score(y[-30:], fit.forecast(30, exog=y[-30:])))"),
-    ],
-)
-def test_a_forecast_that_is_seen_in_part_is_neither_accused_nor_cleared(audit_cells, model, use):
+def test_a_forecast_that_is_seen_in_part_is_neither_accused_nor_cleared(audit_cells):
     needs("statsmodels")
     found = audit_cells(
-        "import yfinance as yf\nfrom sklearn.metrics import r2_score\nfrom statsmodels.tsa.arima.model import ARIMA",
+        "import yfinance as yf\nfrom statsmodels.tsa.arima.model import ARIMA",
         "y = yf.download('ABC', '2020-01-01', '2021-01-01')['Close']['ABC'].reset_index(drop=True)",
-        f"fit = {model}.fit()\n{use}",
+        "fit = ARIMA(y[:-30]).fit()\nfit.predict(180, 210, dynamic=True)",
+        "print((fit.forecast(30).values - y[-30:]).mean())",
     )
     assert (found.verdict, "fails" in str(found.doubts)) == ("undecided", False)
+
+
+WITH_A_REGRESSOR = {
+    "statsmodels": "from statsmodels.tsa.arima.model import ARIMA\n"
+    "guess = ARIMA(train.y, train.x).fit().predict(0, len(df) - 1, exog=test.x)[-30:]",
+    "prophet": "from prophet import Prophet\n"
+    "guess = Prophet().add_regressor('x').fit(train).predict(pd.concat([train, test]))['yhat'][-30:]",
+    "pmdarima": "from pmdarima import auto_arima\nguess = auto_arima(train.y, train[['x']]).predict(30, test[['x']])",
+}
+
+
+@pytest.mark.parametrize("package", WITH_A_REGRESSOR)
+@pytest.mark.parametrize(
+    ("x", "known", "kinds"),
+    [
+        ("df.y.shift(1)", "df.x[-30:]", []),
+        ("df.y.shift(1)", "df.x[-130:-100]", []),  # past values stand in for the unknown ones
+        ("df.ds.dt.dayofweek", "df.x[-30:]", []),
+        ("df.y.shift(1) / df.y.mean()", "df.x[-30:]", ["full-sample-statistic"]),
+        ("df.y.rolling(5, center=True, min_periods=1).mean()", "df.x[-30:]", ["look-ahead-feature"]),
+        ("df.y.diff()", "df.x[-30:]", ["target-in-features"]),
+    ],
+)
+def test_the_regressors_of_a_forecaster_are_examined_as_features(audit_cells, package, x, known, kinds):
+    needs(package)
+    found = audit_cells(
+        "import pandas as pd, yfinance as yf\nfrom sklearn.metrics import r2_score\n"
+        "df = yf.download('ABC', '2020-01-01', '2021-01-01')['Close'].reset_index().set_axis(['ds', 'y'], axis=1)",
+        f"df = df.assign(x={x})[1:].reset_index(drop=True)\ntrain, test = df[:-30], df[-30:].assign(x={known}.values)",
+        f"{WITH_A_REGRESSOR[package]}\nprint(r2_score(test.y, guess))",
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 
 
 def test_several_arimas_that_are_scored_on_all_days_are_honest(audit_cells):

@@ -36,6 +36,7 @@ _TESTING = {
 }
 _FILLING = {"fillna", "interpolate", "mean", "median", "mode", "replace"}
 _CONVERTING = {"to_datetime", "to_numeric", "astype"}
+_TAKES_PLAIN_OPTIONS = re.compile(r"[A-Z]\w*|read_\w+|to_datetime")  # a class, a reader or a parser
 # These come from code that ran. The others could come from a drop, a shift or a sort that did not.
 _NOT_FROM_OMISSION = (FULL_SAMPLE, SELECTION, ROWS_IN_BOTH)
 # Packages that hold no model, so that a notebook is seen whole without them.
@@ -98,7 +99,7 @@ class Failures:
 
     def __init__(self, program: Program, survey: Survey, ways: Sequence[WayPast], strict: bool) -> None:
         self._program, self._survey = program, survey
-        earlier = [way.failure for way in ways if not way.new_code]
+        self._earlier = earlier = [way.failure for way in ways if not way.new_code]
         rejected = {f.call: f for f in reversed(earlier) if self._rejected_arguments(f)}
         causes: list[_Cause] = []
         for failure in [*(slow for slow in earlier if slow.is_timeout), *survey.failures]:
@@ -164,9 +165,30 @@ class Failures:
         return [given[name] for name in dict.fromkeys(named) if name in given]
 
     def _lost_nothing(self, cause: _Cause) -> bool:
-        """Whether a name was only renewed, or an argument that was left out is said twice or is only a metric's."""
+        """Whether a name was only renewed, or the argument that was left out cannot have made a leak."""
+        if not cause.rejected:
+            return bool(cause.new_code)
         is_said_twice = len(cause.rejected) > 1 and "both" in cause.failure.error
-        return bool(cause.new_code or is_said_twice or (cause.rejected and self._is_in_a_metric(cause.failure)))
+        return is_said_twice or self._is_in_a_metric(cause.failure) or self._lost_plain_options(cause.failure)
+
+    def _lost_plain_options(self, failure: Failure) -> bool:
+        """Whether the call lost only constants, such as `squeeze=True`, and is one that moves no value between rows.
+
+        A fit must be given nothing else by name, since `early_stopping_rounds=5` lets its `eval_set` choose.
+        """
+        call = self._program.call_ending_at(failure.call)
+        if call is None:
+            return False
+        name = ast.unparse(call.func).rpartition(".")[2]
+        if name in _TRAINING:
+            words = call.keywords
+        elif name in _TESTING or _TAKES_PLAIN_OPTIONS.fullmatch(name):
+            words = [
+                word for own in self._earlier if own.call == failure.call for word in self._rejected_arguments(own)
+            ]
+        else:
+            return False
+        return all(isinstance(word.value, ast.Constant) for word in words)
 
     def _is_in_a_metric(self, failure: Failure) -> bool:
         call = self._program.call_ending_at(failure.call)

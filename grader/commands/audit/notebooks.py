@@ -132,8 +132,6 @@ class _Examination:
         ][:1]
         strangers = (p for p in survey.records.of_kind("predict") if not p.model and len(p.X) >= LEAST_JUDGED)
         audit.doubts += [f"cell {p.cell} uses a `{p.name}` whose training was not seen" for p in strangers]
-        hiding = (fit for fit in survey.records.of_kind("fit") if fit.hides_inputs)
-        audit.doubts += [f"cell {fit.cell} gives `{fit.name}` regressors, which cannot be watched" for fit in hiding]
         audit.notes += survey.notes + self.failures.notes
         audit.notes += [f"{name} is not installed, so nothing is drawn with it." for name in survey.missing_drawing]
         shapes = (

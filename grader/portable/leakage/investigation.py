@@ -26,7 +26,7 @@ from .series_rules.shuffled_split import shuffled
 from .series_rules.validation_leak import doubtful_fold, fold_leak, shuffles_inside
 from .table_rules.early_stopping import stops_on_test_rows
 from .watching.records import Undecidable
-from .watching.splits import NO_TEST, Scheme, Split, rows_among, schemes_of
+from .watching.splits import NO_TEST, Scheme, Split, as_regression, rows_among, schemes_of
 
 Test = tuple[Scheme, Dated]
 _STRAY_SHARE = 0.1  # of a validation set's rows, which may follow the test period through features that look ahead
@@ -187,8 +187,22 @@ class Investigation:
         return None
 
     def _examine_labels(self, scheme: Scheme, is_only_test: bool) -> None:
-        if scheme.first.truth or is_only_test or not scheme.first.judged.event.extrapolates:
-            self._tell(leak_through_labels(self.runs, scheme.first))
+        split = scheme.first
+        if split.truth or is_only_test or not split.judged.event.extrapolates:
+            self._tell(leak := leak_through_labels(self.runs, split))
+            if split.train.event.has_regressors and not leak and not split.seen:
+                self._examine_regressors(split)
+
+    def _examine_regressors(self, forecast: Split) -> None:
+        """They are features like any others. But past values may stand in for unknown ones, so labels give the days."""
+        dated = dated_by_labels(self.runs, forecast)
+        if dated is None or not forecast.judged.event.has_regressors:
+            raise Undecidable(f"the regressors of a forecast by `{forecast.train.event.name}` could not be followed")
+        dated = replace(dated, split=as_regression(forecast), middle=self.runs.history.inside_period(dated.middle))
+        if self.runs.features(dated.split.judged, cut(dated.start)).any():
+            self._examine_test(dated)
+        else:
+            self._tell(full_sample(self.runs, dated, explained=False))
 
     def _examine_folds(self, scheme: Scheme, tests: list[Test]) -> None:
         runs = self.runs

@@ -1,6 +1,7 @@
-"""Prophet and pmdarima, which are fitted on a series alone and forecast without input rows."""
+"""Prophet and pmdarima, which are fitted on a series, and on regressors if they are given any."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -20,14 +21,12 @@ def watch(library: ModuleType) -> None:
     watch_differences()
     if library.__name__ == "prophet":
         kind = library.Prophet
-        kind.fit = _watched_fit(kind.fit, "df", lambda table: _dated(table, "y"))
-        kind.predict = _watched_forecast(kind.predict, lambda table: _dated(table, "yhat"))
+        kind.fit, kind.predict = _prophet_fit(kind.fit), _prophet_forecast(kind.predict)
         return
-    library.auto_arima = library.arima.auto_arima = _watched_search(library.auto_arima)  # type: ignore[attr-defined]
+    library.auto_arima = library.arima.auto_arima = _arima_search(library.auto_arima)  # type: ignore[attr-defined]
     kind = library.ARIMA
-    kind.fit = _watched_fit(kind.fit, "y", lambda series: series)
-    for name in ("predict", "predict_in_sample"):  # with intervals, they return a pair
-        setattr(kind, name, _watched_forecast(getattr(kind, name), lambda a: a[0] if isinstance(a, tuple) else a))
+    kind.fit = _arima_fit(kind.fit)
+    kind.predict, kind.predict_in_sample = _arima_forecast(kind.predict), _arima_forecast(kind.predict_in_sample)
 
 
 @functools.cache
@@ -44,45 +43,74 @@ def watch_differences() -> None:
     pd.Series.__sub__ = watched
 
 
-def _dated(table: pd.DataFrame, column: str) -> pd.Series:
-    return table[column].set_axis(pd.to_datetime(table["ds"]))
+def observe_fit(model: Any, series: Any, regressors: Any, call: Callable[[], Any], **facts: Any) -> Any:
+    """Record a forecaster's fit. `regressors` is None if it has none."""
+    X = series if regressors is None else regressors
+    return recorder.observe(model, "fit", X, series, call, has_regressors=regressors is not None, **facts)
 
 
-def _has_regressors(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
-    return (args[0] if args else kwargs.get("X")) is not None
+def observe_forecast(model: Any, values: Any, regressors: Any, **facts: Any) -> Any:
+    """Record a forecast, with a row of `regressors` for each value. Returns the values that the notebook is to get."""
+    X = values if regressors is None else regressors
+    facts |= {"extrapolates": True, "has_regressors": regressors is not None}
+    return recorder.observe(model, "predict", X, None, lambda: values, **facts)
 
 
-def _watched_fit(fit: Callable[..., Any], argument: str, series_of: Callable[[Any], Any]) -> Callable[..., Any]:
+def _dated(table: pd.DataFrame, columns: str | list[str]) -> Any:
+    return table[columns].set_axis(pd.to_datetime(table["ds"])) if columns else None
+
+
+def _prophet_fit(fit: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(fit)
-    def watched(model: Any, *args: Any, **kwargs: Any) -> Any:
-        y = series_of(args[0] if args else kwargs[argument])
-        if recorder.orders().get("skip_training") and getattr(model, "uncertainty_samples", 0):
+    def watched(model: Any, df: pd.DataFrame, **kwargs: Any) -> Any:
+        if recorder.orders().get("skip_training") and model.uncertainty_samples:
             model.uncertainty_samples = _FEW_SAMPLES
             kwargs.setdefault("iter", _FEW_STEPS)
-        hides_inputs = bool(getattr(model, "extra_regressors", None)) or _has_regressors(args[1:], kwargs)
-        return recorder.observe(model, "fit", y, y, lambda: fit(model, *args, **kwargs), hides_inputs=hides_inputs)
+        series, regressors = _dated(df, "y"), _dated(df, list(model.extra_regressors))
+        return observe_fit(model, series, regressors, lambda: fit(model, df, **kwargs))
+
+    return watched
+
+
+def _prophet_forecast(predict: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(predict)
+    def watched(model: Any, df: pd.DataFrame | None = None, *args: Any, **kwargs: Any) -> Any:
+        answer = predict(model, df, *args, **kwargs)
+        regressors = None if df is None else _dated(df, list(model.extra_regressors))
+        # Prophet answers in the order of the dates.
+        observe_forecast(model, _dated(answer, "yhat"), None if regressors is None else regressors.sort_index())
+        return answer
+
+    return watched
+
+
+def _arima_fit(fit: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(fit)
+    def watched(model: Any, y: Any, X: Any = None, **kwargs: Any) -> Any:
+        return observe_fit(model, y, X, lambda: fit(model, y, X, **kwargs))
 
     return recorder.adapted(watched)
 
 
-def _watched_forecast(predict: Callable[..., Any], values_of: Callable[[Any], Any]) -> Callable[..., Any]:
+def _arima_forecast(predict: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(predict)
     def watched(model: Any, *args: Any, **kwargs: Any) -> Any:
-        values = values_of(answer := predict(model, *args, **kwargs))
-        observed = recorder.observe(model, "predict", values, None, lambda: values, extrapolates=True)
+        answer = predict(model, *args, **kwargs)
+        values = answer[0] if isinstance(answer, tuple) else answer  # with intervals, it is a pair
+        X = inspect.signature(predict).bind(model, *args, **kwargs).arguments.get("X")
+        observed = observe_forecast(model, values, X if X is not None and len(X) == len(values) else None)
         return observed if values is answer else answer
 
     return recorder.adapted(watched)
 
 
-def _watched_search(search: Callable[..., Any]) -> Callable[..., Any]:
+def _arima_search(search: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(search)
-    def watched(y: Any, *args: Any, **kwargs: Any) -> Any:
-        if recorder.orders().get("skip_training") and len(args) < 2:
+    def watched(y: Any, X: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if recorder.orders().get("skip_training") and not args:
             kwargs |= _SMALLEST_SEARCH
-        call = functools.partial(search, y, *args, **kwargs)
-        facts = {"name": "ARIMA", "predicts": True, "searches": True, "hides_inputs": _has_regressors(args, kwargs)}
-        model = recorder.observe(call, "fit", y, y, call, **facts)
+        call = functools.partial(search, y, X, *args, **kwargs)
+        model = observe_fit(call, y, X, call, name="ARIMA", predicts=True, searches=True)
         recorder.same_model(model, call)
         if recorder.must_choose_otherwise(call):
             model.order = (model.order[0] + 1, *model.order[1:])

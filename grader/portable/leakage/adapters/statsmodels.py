@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..watching import recorder, snapshots
-from .forecasters import watch_differences
+from .forecasters import observe_fit, observe_forecast, watch_differences
 
 _PREDICTING = frozenset(["predict", "forecast", "get_prediction", "get_forecast"])
 # Their own tests and plots fit models too, as `adfuller` and `regplot` do. Those are not the notebook's.
@@ -46,10 +46,20 @@ def _is_time_series(model: Any) -> bool:
     return type(model).__module__.startswith("statsmodels.tsa")
 
 
-def _has_regressors(model: Any) -> bool:
-    """ARIMA keeps its trend among them."""
+def _regressors(model: Any) -> Any:
+    """Those that the notebook gave, if any. ARIMA adds its trend to them."""
     regressors = getattr(model, "_input_exog", model.data.orig_exog)
-    return regressors is not None and regressors.size > 0
+    return regressors if regressors is not None and regressors.size else None
+
+
+def _regressors_of_forecast(model: Any, given: Any, steps: int) -> Any:
+    """A row for each step. A forecast that begins inside the fit is given only the later ones."""
+    if given is None or (fitted := _regressors(model)) is None:
+        return None
+    if np.shape(given) == (steps, *np.shape(fitted)[1:]):
+        return given
+    earlier = np.reshape(np.asarray(fitted), (len(fitted), -1))
+    return np.vstack([earlier, np.reshape(np.asarray(given), (-1, earlier.shape[1]))])[-steps:]
 
 
 @functools.cache
@@ -65,12 +75,12 @@ def _watch_class(kind: Any) -> None:
             call = functools.partial(call, use_brute=False, minimize_kwargs={"options": {"maxiter": 1}})
         if _called_internally():
             return call()
-        y = model.data.orig_endog
-        X = y if _is_time_series(model) else model.data.orig_exog
-        orders = {name: getattr(model, name, None) for name in ("order", "seasonal_order")}
+        y, orders = model.data.orig_endog, {name: getattr(model, name, None) for name in ("order", "seasonal_order")}
         settings = {name: str(value) for name, value in orders.items() if value}
-        facts = {"settings": settings, "hides_inputs": _is_time_series(model) and _has_regressors(model)}
-        results = recorder.observe(model, "fit", X, y, call, **facts)
+        if _is_time_series(model):
+            results = observe_fit(model, y, _regressors(model), call, settings=settings)
+        else:
+            results = recorder.observe(model, "fit", model.data.orig_exog, y, call, settings=settings)
         recorder.same_model(results, model)
         return results
 
@@ -85,23 +95,33 @@ def _first_guess(model: Any) -> Any:
 def _watched_prediction(results: Any, method: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(method)
     def watched(*args: Any, **kwargs: Any) -> Any:
-        answer, model = method(*args, **kwargs), results.model
+        answer = method(*args, **kwargs)
         values = getattr(answer, "predicted_mean", answer)
-        X = args[0] if args else kwargs.get("exog")
-        if _is_time_series(model):
-            X = values
-        elif X is not None and hasattr(model, "formula"):
-            with snapshots.never_disturbing():
-                X = results._transform_predict_exog(X)[0]  # the formula's columns, without the target's
-        elif X is not None and np.ndim(X) == 1 and model.exog.shape[1] > 1:
-            X = np.asarray(X)[None]  # one row
-        facts = {"name": type(model).__name__, "extrapolates": _is_time_series(model)}
-        y = None
-        if kwargs.get("dynamic"):  # it imitates a forecast, and so is a test even if these are days of the fit
-            with snapshots.never_disturbing():
-                if len(fitted := values[values.index.isin(model.data.orig_endog.index)]):
-                    X, y = fitted, model.data.orig_endog.loc[fitted.index]
-        observed = recorder.observe(results, "predict" if y is None else "score", X, y, lambda: values, **facts)
+        if _is_time_series(results.model):
+            observed = _observe_series(results, values, kwargs)
+        else:
+            observed = _observe_regression(results, values, args[0] if args else kwargs.get("exog"))
         return observed if values is answer else answer
 
     return watched
+
+
+def _observe_regression(results: Any, values: Any, X: Any) -> Any:
+    model = results.model
+    if X is not None and hasattr(model, "formula"):
+        with snapshots.never_disturbing():
+            X = results._transform_predict_exog(X)[0]  # the formula's columns, without the target's
+    elif X is not None and np.ndim(X) == 1 and model.exog.shape[1] > 1:
+        X = np.asarray(X)[None]  # one row
+    return recorder.observe(results, "predict", X, None, lambda: values, name=type(model).__name__)
+
+
+def _observe_series(results: Any, values: Any, options: dict[str, Any]) -> Any:
+    model, name = results.model, type(results.model).__name__
+    if options.get("dynamic"):  # it imitates a forecast, and so is a test even if these are days of the fit
+        with snapshots.never_disturbing():
+            if len(fitted := values[values.index.isin(model.data.orig_endog.index)]):
+                y = model.data.orig_endog.loc[fitted.index]
+                return recorder.observe(results, "score", fitted, y, lambda: values, name=name, extrapolates=True)
+    regressors = _regressors_of_forecast(model, options.get("exog_oos", options.get("exog")), len(values))
+    return observe_forecast(results, values, regressors, name=name)

@@ -125,7 +125,7 @@ def _likely_start(history: History, split: Split) -> int:
 
 def _search(runs: SeriesRuns, split: Split, hint: int) -> tuple[int, bool]:
     """The last day from which a change still moves every judged row. Counting unmoved rows makes it quick."""
-    low, high, stride = 0, len(runs.history), 1
+    low, high, stride, older_before = 0, len(runs.history), 1, 0
     day = min(max(hint, 1), high - 1)
     while high - low > 1:
         moved = runs.features(split.judged, cut(day))
@@ -134,10 +134,11 @@ def _search(runs: SeriesRuns, split: Split, hint: int) -> tuple[int, bool]:
             return day, True
         if not older:
             low, day, stride = day, day + stride, stride * 4
-        elif moved.any():
+        elif moved.any() and older != older_before:
             high, day, stride = day, day - older, 1
-        else:
+        else:  # the day is past all the rows, or each row stands for many days
             high, day, stride = day, day - older * stride, stride * 4
+        older_before = older or older_before
         if not low < day < high:
             day = (low + high) // 2
     if not low and not runs.features(split.judged, cut(1)).any():  # a first fold begins with the data

@@ -72,8 +72,8 @@ class Event:
     searches: bool = False  # a forecaster that chooses its own orders
     resamples: bool = False  # a sampler, which makes up or drops rows
     stops_training: bool = False  # a monitor whose scores decide where training ends
-    hides_inputs: bool = False  # a forecaster that is also given regressors, which are not recorded
-    extrapolates: bool = False  # a forecast without input rows, whose `X` is the forecast itself
+    extrapolates: bool = False  # a forecast. Its `X` is the forecast itself, unless it has regressors
+    has_regressors: bool = False  # a forecaster's call whose `X` holds the other series that it is given
 
     @cached_property
     def has_distinct_rows(self) -> bool:

@@ -161,7 +161,8 @@ def _forecast(records: Records, fit: Event, prediction: Event) -> Split:
     later = _metrics_after(records, prediction)
     whole = [metric for metric in later if len(metric.y) == len(prediction.X) or len(prediction.X) == 1]
     # Prophet predicts the days of the fit and the later ones together, and only some of them are scored.
-    parts = [m for m in later if len(m.y) >= _LEAST_SCORED and m.given.tobytes() in prediction.X.tobytes()]
+    forecast = prediction.scores if prediction.has_regressors else prediction.X
+    parts = [m for m in later if len(m.y) >= _LEAST_SCORED and m.given.tobytes() in forecast.tobytes()]
     tests = [part for part in parts if part.y.tobytes() not in fit.y.tobytes()]
     by_hand = [difference for difference in records.of_kind("difference") if difference.scored == prediction.key]
     tails = [part for part in [*parts, prediction, *by_hand] if _is_a_tail(part, fit)]
@@ -172,6 +173,15 @@ def _forecast(records: Records, fit: Event, prediction: Event) -> Split:
     if truth and not seen and truth.y.tobytes().startswith(fit.y.tobytes()):  # the fitted days are scored along
         labels = Rows(truth, np.arange(len(fit.y), len(truth.y)))
     return Split(Rows.all_of(fit), Rows.all_of(prediction), labels, seen or is_in_sample)
+
+
+def as_regression(forecast: Split) -> Split:
+    """A forecast with regressors, judged on the rows of those that follow its fit."""
+    rows, prediction = forecast.judged.index, forecast.judged.event
+    if forecast.truth and forecast.is_scored and len(forecast.truth) <= len(rows):
+        return Split(forecast.train, Rows(prediction, rows[-len(forecast.truth) :]), forecast.truth)
+    unseen = rows[~rows_among(prediction, forecast.train.event)]
+    return Split(forecast.train, Rows(prediction, unseen if len(unseen) else rows), None)
 
 
 def _is_a_tail(score: Event, fit: Event) -> bool:
