@@ -24,6 +24,10 @@ STEPS = {
     "fit": "m = LogisticRegression().fit(A, a)\nprint(accuracy_score(b, m.predict(B)))",
 }
 TOWN = "df['t'] = df['town'].map({'N': 0, 'S': 1, 'E': 2}); F += ['t']"
+MERGED = (
+    "counts = df.job[{rows}].value_counts()\njobs = pd.get_dummies(df.job)[sorted(counts.index[counts > 12])]\n"
+    "A, B = A.join(jobs), B.join(jobs)"
+)
 HONEST = {
     "plain": {},
     "scaled-on-training-rows": {
@@ -33,6 +37,10 @@ HONEST = {
         "before": "df['w'] = pd.factorize(df['ward'])[0]; df['t'] = LabelEncoder().fit_transform(df.ward)\n"
         "d = pd.get_dummies(df['ward']); df = df.join(d); F += ['w', 't', *d]"
     },
+    "rare-categories-numbered": {
+        "before": "df['j'] = pd.factorize(df.job)[0] / 7; d = pd.get_dummies(df.job); df = df.join(d); F += ['j', *d]"
+    },
+    "rare-categories-of-training-rows": {"after": MERGED.format(rows="A.index")},
     "fixed-filter": {"before": "df = df[df.age < 75].dropna().drop_duplicates().reset_index(drop=True)"},
     "sorted": {"before": "df = df.sort_values('id', ascending=False).merge(df[['id']].assign(one=1))"},
     "cleaned-copy": {"before": "df = pd.read_csv('cleaned.csv')"},
@@ -77,6 +85,7 @@ LEAKING = {
         {"before": f"df = pd.read_csv('marked.csv'); df['town'] = df.town.replace('?', df.town.mode()[0]); {TOWN}"},
     ),
     "mode": ("full-sample-statistic", {"before": f"df['town'] = df['town'].fillna(df['town'].mode()[0]); {TOWN}"}),
+    "rare-categories": ("full-sample-statistic", {"after": MERGED.format(rows="df.index")}),
     "target-encoding": (
         "full-sample-statistic",
         {"before": "df['w'] = df.groupby('ward').ill.transform('mean'); F += ['w']"},
@@ -117,6 +126,7 @@ def audit(audit_cells):
     table["ward"] = rng.choice(list("abcde"), count)
     table["town"] = rng.choice(["N", "S", "E", None], count, p=[0.7, 0.15, 0.1, 0.05])
     table["ill"] = (table.age / 20 + table.weight / 20 + rng.normal(size=count) > 7).astype(int)
+    table["job"] = rng.choice(list("ABCDEFGHIJKL"), count, p=[0.425] * 2 + [0.015] * 10)
     copies = {"data/patients.csv": table, "cleaned.csv": table[["age", "weight", "visits", "ill"]]}
     copies["marked.csv"] = table.fillna({"town": "?"})
     files = {name: copy.to_csv(index=False).encode() for name, copy in copies.items()}

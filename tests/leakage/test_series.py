@@ -65,6 +65,7 @@ LAGGED = (
     "t = df.assign(a=df.heat.shift({}), b=df.load.shift(1)).dropna()\nregress(t[['a', 'b']], t.load, shuffle=False)"
 )
 ARIMA = "r2_score(df.Close[350:], Arima().fit({}).forecast(50))"
+CLIPPED = SORTED + "c = df.load\nc = c.clip({}).values\nregress(c[:-1, None], c[1:], shuffle={})"
 FUTURE = """
 v = df[["Close"]].to_numpy()
 X, y = windows(v)
@@ -96,10 +97,18 @@ SCRIPTS = {
     "hourly": (hours, SORTED + LAGGED.format(1), []),
     "hourly, ahead": (hours, SORTED + LAGGED.format(-2), ["look-ahead-feature"]),
     "left newest first": (hours, "regress(df[['heat']], df.load, shuffle=False)", ["shuffled-split"]),
+    "clipped": (hours, CLIPPED.format("*c.quantile([0.1, 0.9])", False), ["full-sample-statistic"]),
+    "clipped by training rows": (hours, CLIPPED.format("*c[:300].quantile([0.1, 0.9])", False), []),
+    "clipped, shuffled": (hours, CLIPPED.format("750, 1050", True), ["shuffled-split"]),
     "row numbers": (quotes, "regress(np.arange(400)[:, None], df.Close.values, shuffle=False)", []),
     "row numbers, shuffled": (quotes, "regress(np.arange(400)[:, None], df.Close.values)", ["shuffled-split"]),
     "extrapolated": (quotes, ARIMA.format("df.Close[:350]"), []),
     "extrapolated, scaled first": (quotes, ARIMA.format("df.Close[:350] / df.Close.mean()"), ["full-sample-statistic"]),
+    "extrapolated, clipped first": (
+        quotes,
+        ARIMA.format("df.Close[:350].clip(*df.Close.quantile([0.05, 0.95]))"),
+        ["full-sample-statistic"],
+    ),
     "extrapolated, from everything": (quotes, ARIMA.format("df.Close"), ["label-crosses-boundary"]),
 }
 
@@ -109,6 +118,13 @@ def test_a_script_gets_its_kinds_of_leak_and_no_doubt(name):
     table, script, kinds = SCRIPTS[name]
     report, _, _ = investigate(IMPORTS + script, table())
     assert ([leak.kind for leak in report.findings], report.doubts) == (kinds, []), report
+
+
+def test_rows_that_stand_for_weeks_are_dated_in_few_runs():
+    weekly = "w = df.resample('2W').mean().values\nregress(w[:-1, :1], 1 / w[1:, 3], shuffle=False, test_size=0.6)"
+    report, runs, _ = investigate(IMPORTS + SORTED + weekly, quotes())
+    assert report.doubts == []
+    assert runs.count < 40
 
 
 def test_a_missing_purge_is_a_note_for_windows_and_a_finding_for_dated_rows():

@@ -8,7 +8,7 @@ import numpy as np
 from ..watching.records import Undecidable
 from ..watching.splits import Rows, Split
 from . import label_patterns
-from .differences import is_tail, leading_unmoved
+from .differences import differing_beyond_limits, is_tail, leading_unmoved
 from .label_patterns import LabelDays
 from .series import History
 from .series_runs import SeriesRuns, cut
@@ -92,7 +92,7 @@ def date_split(runs: SeriesRuns, split: Split, test_start: int | None = None) ->
 
 def later_training_rows(runs: SeriesRuns, split: Split, day: int) -> np.ndarray:
     """The training rows that belong to this day or a later one: both their features and their labels move."""
-    return runs.labels(split.train, cut(day)) & runs.features(split.train, cut(day))
+    return runs.labels(split.train, cut(day), differing_beyond_limits) & runs.features(split.train, cut(day))
 
 
 def _opens_on_a_closed_day(history: History, split: Split) -> bool:
@@ -125,7 +125,7 @@ def _likely_start(history: History, split: Split) -> int:
 
 def _search(runs: SeriesRuns, split: Split, hint: int) -> tuple[int, bool]:
     """The last day from which a change still moves every judged row. Counting unmoved rows makes it quick."""
-    low, high, stride, older_before = 0, len(runs.history), 1, 0
+    low, high, stride, older_at_high = 0, len(runs.history), 1, 0
     day = min(max(hint, 1), high - 1)
     while high - low > 1:
         moved = runs.features(split.judged, cut(day))
@@ -134,11 +134,12 @@ def _search(runs: SeriesRuns, split: Split, hint: int) -> tuple[int, bool]:
             return day, True
         if not older:
             low, day, stride = day, day + stride, stride * 4
-        elif moved.any() and older != older_before:
-            high, day, stride = day, day - older, 1
-        else:  # the day is past all the rows, or each row stands for many days
+        elif moved.any():
+            # A row may stand for a week or a month. A step that passed no row is taken to have passed half of one.
+            days_a_row = (high - day) / max(older_at_high - older, 0.5) if older_at_high else 1
+            high, day, stride, older_at_high = day, day - max(round(older * days_a_row), 1), 1, older
+        else:
             high, day, stride = day, day - older * stride, stride * 4
-        older_before = older or older_before
         if not low < day < high:
             day = (low + high) // 2
     if not low and not runs.features(split.judged, cut(1)).any():  # a first fold begins with the data

@@ -9,6 +9,8 @@ _LEAST_AGREEING = 5  # rows that must fit one shift and stretch, since any two d
 _LEAST_SPREAD = 100  # tolerances. Rows that all fall to one value, as a saturated score does, are not scaled
 _PAIRS_TRIED = 40  # neighbouring rows from which a shift and stretch is worked out
 _NEARLY_ALL = 0.95  # scaling moves all of a column but its fixed points
+_LEAST_OWN_VALUES = 0.4  # of a column of measurements. Classes and counts have fewer that no other row has
+_LEAST_AT_A_LIMIT = 5  # rows with one value, which chance seldom gives where most rows have their own
 
 
 def differing(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -22,6 +24,25 @@ def differing(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 def differing_beyond_scale(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """Cell by cell, leaving aside a shift and stretch of a whole column, as scaling by hand gives."""
     return differing(before, unscaled(before, after))
+
+
+def differing_beyond_limits(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The same, also leaving aside values that only move with a limit at which they are clipped."""
+    moved, clipped = differing_beyond_scale(before, after), _at_a_limit(before)
+    if np.isin(before[clipped], after).all():
+        return moved  # any limit is a fixed one
+    return moved & ~clipped & ~_at_a_limit(after)
+
+
+def _at_a_limit(values: np.ndarray) -> np.ndarray:
+    """The cells that share their value with many others, in columns where that is the exception."""
+    sharing = np.column_stack([_rows_with_the_same(column) for column in values.T])
+    return (sharing >= _LEAST_AT_A_LIMIT) & ((sharing == 1).mean(axis=0) > _LEAST_OWN_VALUES)
+
+
+def _rows_with_the_same(column: np.ndarray) -> np.ndarray:
+    _, which, counts = np.unique(column, return_inverse=True, return_counts=True)
+    return counts[which]
 
 
 def unscaled(before: np.ndarray, after: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ Strength = Literal["strong", "mild", "gentle", "neutral"]
 _MOST_CATEGORIES = 20  # whole numbers with more distinct values are a measurement
 _LEAST_ELSEWHERE = 3  # a rarer category is left alone, as the notebook may drop its other rows
 _GENTLE = 1e-4
+_RARE_SHARE = 0.05  # of the rows: about the most that people call a rare category
 _ID = r"(?i:(^|[\W_])id$)|[a-z]I[dD]$"
 
 
@@ -63,6 +64,18 @@ def changed(
             column[known] = generator.choice(np.array_split(column[known], 2)[direction > 0], len(known))
         elif table.kinds[at] == "number" and not is_category and len(known := known[column[known] != 0]):
             column[known] = _pushed(column[known], distinct, strength, direction, generator)
+    return values
+
+
+def with_rare_categories_common(table: Table, test: np.ndarray, rows: np.ndarray, columns: Iterable[int]) -> np.ndarray:
+    """The table's values, with `rows` given each column's rarest category, of those that both sides already have."""
+    values, others = table.values.copy(), np.setdiff1d(np.arange(len(table)), test)
+    for at in (at for at in columns if table.kinds[at] == "text"):
+        column = values[:, at]
+        counts = pd.Series(column).value_counts()
+        shared = counts[counts.index.isin(np.intersect1d(column[test], column[others]))]
+        if len(shared) and shared.min() < _RARE_SHARE * len(table):
+            column[_spare(column, rows[np.isfinite(column[rows])], test, others)] = shared.idxmin()
     return values
 
 

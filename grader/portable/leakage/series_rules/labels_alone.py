@@ -10,7 +10,7 @@ from ...results import Finding
 from ..evidence import impact, origin
 from ..evidence.timelines import split_timeline, training_days
 from ..intervening.dating import LONGEST_HORIZON, Dated, observed_days
-from ..intervening.differences import differing
+from ..intervening.differences import differing, differing_beyond_limits, is_tail
 from ..intervening.label_patterns import of_returns
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import FULL_SAMPLE, counted, finding
@@ -40,12 +40,12 @@ def leak_through_labels(runs: SeriesRuns, split: Split) -> Finding | None:
         if older.sum() < _LEAST_OLDER:
             continue
         dated = Dated(split, day if judged is None else int(judged.min()), day)
-        flipped, trained = runs.labels(train, cut(day)), training_days(history, dated)
+        flipped, trained = runs.labels(train, cut(day), differing_beyond_limits), training_days(history, dated)
         later = flipped.sum() > LONGEST_HORIZON if trained is None else (flipped & (trained >= day)).any()
         if later:
             return trained_on_later_rows(runs, dated, flipped)
-        if (scaled := runs.labels(train, cut(day), differing)).mean() > _VARIED_SHARE:
-            return _statistic(runs, dated, scaled, flipped)
+        if (scaled := runs.labels(train, cut(day), differing)).any() and not is_tail(scaled):
+            return _statistic(runs, dated, scaled, runs.labels(train, cut(day)))
     return None
 
 

@@ -16,6 +16,9 @@ _LEAST_LATER_ROWS = 3  # one or two may be labels that cross the boundary, besid
 
 def shuffled(runs: SeriesRuns, dated: Dated) -> Finding | None:
     split, day, history = dated.split, dated.middle, runs.history
+    indexed, judged = indexed_days(history, split.train), indexed_days(history, split.judged)
+    if indexed is not None and judged is not None and indexed.max() < judged.min():
+        return None  # whatever moves these training rows, it is not their own days
     flipped, later = runs.labels(split.train, cut(day)), later_training_rows(runs, split, day)
     if stated_days(history, split.judged, split.truth) is None and runs.features(split.judged, cut(day)).all():
         return None  # nothing shows that any judged row is older than this day
@@ -24,7 +27,6 @@ def shuffled(runs: SeriesRuns, dated: Dated) -> Finding | None:
     # With a long horizon, most of the labels that flip are those of rows from just before the day.
     is_scattered = not is_tail(flipped) and np.array_equal(later, runs.features(split.train, cut(day)))
     by_experiment = told_apart and later.sum() >= max(_LEAST_LATER_ROWS, 0 if is_scattered else flipped.sum() / 2)
-    indexed = indexed_days(history, split.train)
     by_index = indexed is not None and bool((flipped & (indexed >= day)).any())
     return trained_on_later_rows(runs, dated, flipped) if dated.out_of_order or by_index or by_experiment else None
 

@@ -54,6 +54,31 @@ def admits_other_rows(held_out: HeldOut, contrast: Contrast, features: Sequence[
     return None
 
 
+def merges_rare_categories(held_out: HeldOut, features: Sequence[int]) -> Finding | None:
+    """Making a rare category common among the test rows must not change which training rows the model can tell apart."""
+    if (contrast := held_out.rare_made_common(features)) is None:
+        return None
+    for model in held_out.models:
+        train = model.split.train
+        if not (pair := contrast.pair(train)) or _is_a_search_with_its_own_parts(model):
+            continue
+        before, after = (_group_sizes(event.X[train.index]) for event in pair)
+        if before != after and not contrast.moved(train, "y").any():
+            message = (
+                "Categories are merged or chosen by counts that include test rows. Giving a rare category to some of "
+                "the test rows changed the features of the training rows."
+            )
+            leak = _finding(message, model, None)
+            leak.impact = "Only the counts of the test rows' categories are used, so this is a minor leak."
+            return arising_at(leak, origin.of_statistic(held_out.runs, model, contrast))
+    return None
+
+
+def _group_sizes(features: np.ndarray) -> list[list[int]]:
+    """How many rows share each value of each column. Numbering or ordering the categories otherwise keeps this."""
+    return sorted(sorted(np.unique(column, return_counts=True)[1].tolist()) for column in features.T)
+
+
 def used_though_unmoved(held_out: HeldOut, contrasts: Sequence[Contrast]) -> Finding | None:
     """A selector can be fitted with test rows and still choose alike, so ask whether its choice is used at all."""
     suspects = {
@@ -95,10 +120,15 @@ def _finding(message: str, model: Placed, culprit: Event | None) -> Finding:
     return arising_at(leak, culprit.place if culprit else None)
 
 
+def _is_a_search_with_its_own_parts(model: Placed) -> bool:
+    """The rows of a search over a pipeline are recorded after its last refit, which rightly uses them all."""
+    fit = model.split.train.event
+    return fit is model.split.judged.event and fit.transforms
+
+
 def _effects(model: Placed, contrast: Contrast) -> Iterator[str]:
     split = model.split
-    # The rows of a search over a pipeline are recorded after its last refit, which rightly uses them all.
-    if not (pair := contrast.pair(split.train)) or (split.train.event is split.judged.event and pair[0].transforms):
+    if not (pair := contrast.pair(split.train)) or _is_a_search_with_its_own_parts(model):
         return
     if pair[0].columns != pair[1].columns or pair[0].X.shape != pair[1].X.shape:
         yield "which columns the model is given"

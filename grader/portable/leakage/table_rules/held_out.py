@@ -9,7 +9,7 @@ import numpy as np
 from ..intervening.differences import differing
 from ..intervening.locating import UNKNOWN, locate, locate_part
 from ..intervening.runs import Runs
-from ..intervening.tables import Replacement, Strength, changeable_rows, changed
+from ..intervening.tables import Replacement, Strength, changeable_rows, changed, with_rare_categories_common
 from ..loading.tables import Table
 from ..watching.records import Event, Records
 from ..watching.splits import Rows, Scheme, Split, is_beside_a_test
@@ -42,7 +42,7 @@ class Placed:
 
 @dataclass(eq=False)
 class Contrast:
-    """Two runs in which the same test rows were changed in opposite directions."""
+    """Two runs that differ in the same test rows, which are usually changed in opposite directions."""
 
     first: Records
     second: Records
@@ -88,6 +88,16 @@ class HeldOut:
         changes = [Replacement({key: changed(self.table, test, rows, columns, strength, side)}) for side in (1, -1)]
         first, second = (self.runs.run(change).records for change in changes)
         return Contrast(first, second, rows, changes)
+
+    def rare_made_common(self, columns: Sequence[int]) -> Contrast | None:
+        """The control, and a run in which rare categories are common among the test rows. None if there are none."""
+        key, test = self.models[0].key, self.models[0].test
+        rows = changeable_rows(self.table, test)
+        values = with_rare_categories_common(self.table, test, rows, columns)
+        if np.array_equal(values, self.table.values, equal_nan=True):
+            return None
+        changes = [Replacement({}), Replacement({key: values})]
+        return Contrast(self.runs.control.records, self.runs.run(changes[1]).records, rows, changes)
 
     def is_comparable(self, contrast: Contrast) -> bool:
         """Whether every model still ran, on as many rows. A filter on values may drop the changed ones."""

@@ -13,7 +13,7 @@ from ..loading.tables import Table
 from ..watching.splits import NO_TEST, Rows, Scheme, rows_among, schemes_of
 from . import impact
 from .early_stopping import stops_on_test_rows
-from .full_sample_statistic import admits_other_rows, moved_by_test_rows, used_though_unmoved
+from .full_sample_statistic import admits_other_rows, merges_rare_categories, moved_by_test_rows, used_though_unmoved
 from .held_out import Contrast, HeldOut, Placed, place, tests_among
 from .rows_in_both import resampled_before_split, trained_on_test_rows
 from .selection_on_test import chosen_by_test_scores, searched_with_test_rows
@@ -77,7 +77,7 @@ class TableInvestigation:
                 found[1].impact = impact.of_statistic(found[0], held_out.neutral(features))
                 self._tell(found[1])
         if not self._has(FULL_SAMPLE):
-            self._tell(used_though_unmoved(held_out, contrasts))
+            self._tell(used_though_unmoved(held_out, contrasts) or merges_rare_categories(held_out, features))
         if not self._has(SELECTION):
             self._tell(searched_with_test_rows(held_out, contrasts) or chosen_by_test_scores(held_out, self.incidental))
         self._note_the_file(held_out)
