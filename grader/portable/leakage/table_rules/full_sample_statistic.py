@@ -55,7 +55,7 @@ def admits_other_rows(held_out: HeldOut, contrast: Contrast, features: Sequence[
 
 
 def merges_rare_categories(held_out: HeldOut, features: Sequence[int]) -> Finding | None:
-    """Making a rare category common among the test rows must not change which training rows the model can tell apart."""
+    """Making a rare category common among the test rows must not change which training rows look alike."""
     if (contrast := held_out.rare_made_common(features)) is None:
         return None
     for model in held_out.models:
