@@ -1,10 +1,11 @@
-"""Edits to calls, attributes and indexing. The number in each edit is its cost, as in `expressions.py`."""
+"""Edits to calls, attributes and indexing."""
 
 import ast
 import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from grader.stages.repair import costs
 from grader.stages.repair.editing import Code, Edit
 from grader.stages.repair.expressions import SYMBOLS
 from grader.stages.repair.library import MODULES, SETTINGS, similar_functions
@@ -28,6 +29,9 @@ _REWRITTEN = {
     "log": ["{0} - 1"],
     "abs": ["{0} ** 2", "np.maximum({0}, 0)"],
 }
+# The pairs to swap grow with the square of the items, so longer lists are left alone or cut.
+_MAX_ITEMS, _MAX_ARGUMENTS, _MAX_KEYWORDS = 6, 5, 4
+# Options that change how a result is computed or stored, and seldom its value.
 _IRRELEVANT = {"copy", "inplace", "verbose", "n_jobs", "cache_size", "check_finite", "validate", "warm_start", "out"}
 
 
@@ -44,27 +48,28 @@ def call_edits(code: Code, node: Any) -> Iterator[Edit]:
                 yield Edit(cost, Slip.FUNCTION, range(end - len(name), end), other)
             is_called = getattr(code.parents[node], "func", None) is node
             if name == "T":
-                yield Edit(1.1, Slip.TRANSPOSE, node, "{0}", (owner,))
+                yield Edit(costs.EXTRA_TRANSPOSE, Slip.TRANSPOSE, node, "{0}", (owner,))
             elif code.value(node).kind == "function" and not is_called:
-                yield Edit(1.0, Slip.MISSING_STEP, node, "{0}()", (node,))
+                yield Edit(costs.CALL_MISSING, Slip.MISSING_STEP, node, "{0}()", (node,))
             elif name in code.value(owner).labels:
-                yield from (Edit(2.0, Slip.LABEL, range(end - len(name), end), c) for c in code.value(owner).labels)
+                for column in code.value(owner).labels:
+                    yield Edit(costs.OTHER_COLUMN_ATTRIBUTE, Slip.LABEL, range(end - len(name), end), column)
             elif not is_called and code.value(owner).kind != "module":
-                yield Edit(2.6, Slip.EXTRA, node, "{0}", (owner,))
+                yield Edit(costs.EXTRA_ATTRIBUTE, Slip.EXTRA, node, "{0}", (owner,))
         case ast.Subscript(owner, index, context):
             if isinstance(context, ast.Load):
-                yield Edit(2.0, Slip.SELECTION, node, "{0}", (owner,))
+                yield Edit(costs.EXTRA_INDEX, Slip.SELECTION, node, "{0}", (owner,))
             if isinstance(owner, ast.Call) and code.text(owner.func).endswith("argsort"):
                 sorted_values = (owner.args or [getattr(owner.func, "value", owner)])[0]
-                yield Edit(1.8, Slip.FUNCTION, node, "np.argmax({0}, axis=-1)", (sorted_values,))
+                yield Edit(costs.ARGSORT_FOR_ARGMAX, Slip.FUNCTION, node, "np.argmax({0}, axis=-1)", (sorted_values,))
             if not isinstance(index, ast.Tuple) and code.value(owner).kind == "array":
-                yield Edit(1.8, Slip.AXIS, code.span(index), f":, {code.text(index)}")
+                yield Edit(costs.ROWS_FOR_COLUMNS, Slip.AXIS, code.span(index), f":, {code.text(index)}")
         case ast.Slice():
             yield from _other_slices(code, node)
-        case ast.Tuple(items) | ast.List(items) if 1 < len(items) <= 6:
+        case ast.Tuple(items) | ast.List(items) if 1 < len(items) <= _MAX_ITEMS:
             is_index = isinstance(code.parents[node], ast.Subscript)
-            yield from _swaps(code, items, 1.4, Slip.AXIS if is_index else Slip.ORDER)
-            yield from _removals(code, items, 2.2, Slip.AXIS if is_index else Slip.EXTRA)
+            yield from _swaps(code, items, costs.ITEMS_SWAPPED, Slip.AXIS if is_index else Slip.ORDER)
+            yield from _removals(code, items, costs.EXTRA_ITEM, Slip.AXIS if is_index else Slip.EXTRA)
 
 
 def _other_functions(code: Code, node: Any, name: str) -> Iterator[Edit]:
@@ -74,20 +79,21 @@ def _other_functions(code: Code, node: Any, name: str) -> Iterator[Edit]:
             yield Edit(cost, Slip.FUNCTION, span, other)
             if other in MODULES:  # the student had no reason to import it
                 text = f"{MODULES[other]}; {code.source[start : span.start]}{other}"
-                yield Edit(cost + 0.1, Slip.FUNCTION, range(start, span.stop), text)
+                yield Edit(cost + costs.IF_IMPORTED_TOO, Slip.FUNCTION, range(start, span.stop), text)
             else:
-                yield Edit(cost + 0.4, Slip.FUNCTION, span, f"np.{other}")
+                yield Edit(cost + costs.IF_FROM_NUMPY, Slip.FUNCTION, span, f"np.{other}")
         for other, count in code.vocabulary.functions.items() if name in code.vocabulary.functions else ():
             if count == len(node.args) and other not in (name, code.definition.name):
-                yield Edit(2.0, Slip.FUNCTION, span, other)
+                yield Edit(costs.OTHER_OWN_FUNCTION, Slip.FUNCTION, span, other)
     owner = _owner(code, node)
     arguments = [owner, *node.args] if owner else node.args
     for at, template in enumerate(_REWRITTEN.get(name, [])):
         count = 2 if "{1}" in template else 1
         if name == "ones" and node.args and getattr(node.args[0], "elts", None):
-            yield Edit(1.2, Slip.FUNCTION, node, "np.eye({0})", (node.args[0].elts[0],))
+            yield Edit(costs.ONES_FOR_IDENTITY, Slip.FUNCTION, node, "np.eye({0})", (node.args[0].elts[0],))
         elif len(arguments) >= count:
-            yield Edit(1.6 + 0.4 * at, Slip.FUNCTION, node, template, tuple(arguments[:count]))
+            cost = costs.CALL_REWRITTEN + costs.EACH_LATER_REWRITING * at
+            yield Edit(cost, Slip.FUNCTION, node, template, tuple(arguments[:count]))
 
 
 def _owner(code: Code, call: Any) -> Any:
@@ -102,7 +108,8 @@ def _without_call(code: Code, node: Any) -> Iterator[Edit]:
     owner = _owner(code, node)
     for kept in [owner] if owner else node.args[:2]:
         if not isinstance(kept, ast.Constant | ast.Starred):
-            yield Edit(1.3 if code.value(kept).shape == code.value(node).shape else 2.4, slip, node, "{0}", (kept,))
+            keeps_shape = code.value(kept).shape == code.value(node).shape
+            yield Edit(costs.EXTRA_CALL if keeps_shape else costs.EXTRA_RESHAPING_CALL, slip, node, "{0}", (kept,))
         if isinstance(kept, ast.BinOp) and (symbol := SYMBOLS.get(type(kept.op))):
             whole, inner = code.span(node), code.span(kept)
             around = (code.source[whole.start : inner.start], code.source[inner.stop : whole.stop])
@@ -111,39 +118,51 @@ def _without_call(code: Code, node: Any) -> Iterator[Edit]:
                 (kept.right, kept.left, "{1} %s {0}"),
             ):
                 call = code.text(inside).join(around)
-                yield Edit(1.9, Slip.BRACKETS, node, template % symbol, (call, outside))
+                yield Edit(costs.OPERAND_INSIDE_CALL, Slip.BRACKETS, node, template % symbol, (call, outside))
 
 
 def _other_arguments(code: Code, node: Any, name: str) -> Iterator[Edit]:
     arguments = sorted(node.args + node.keywords, key=lambda argument: code.span(argument).start)
-    yield from _swaps(code, node.args[:5], 1.4, Slip.ORDER)
-    yield from _swaps(code, [keyword.value for keyword in node.keywords[:4]], 2.2, Slip.ORDER)
-    yield from _removals(code, arguments, 1.7, Slip.OPTION)
-    usual = [setting for names, settings in SETTINGS if name in names.split() for setting in settings]
-    added = {setting: 2.5 if setting.startswith("dtype") else 1.3 for setting in usual}  # each with its cost
-    for place, option in enumerate(code.value(node.func).labels):
-        if option.partition("=")[0] in _IRRELEVANT:
-            continue
-        if "=" in option:
-            added.setdefault(option, 2.0)
-            continue
-        for variable, value, unread in code.variables_at(node):
-            if variable == option or (unread and value.kind == "number"):
-                added[f"{option}={variable}"] = 0.6 if variable == option else 1.2 + 0.3 * place
-        if option in code.vocabulary.words:  # the prompt names it
-            added |= {f"{option}={number}": 1.8 for number in code.vocabulary.numbers}
-    for variable, value, unread in code.variables_at(node):
-        if not node.keywords and (unread or (value.kind == "number" and not arguments)):
-            added[variable] = 1.2 if unread and name in code.vocabulary.functions else 2.4
-    if not arguments and code.value(node.func).labels:
-        added |= {str(number): 2.6 for number in code.vocabulary.numbers if isinstance(number, int)}
+    yield from _swaps(code, node.args[:_MAX_ARGUMENTS], costs.ITEMS_SWAPPED, Slip.ORDER)
+    keyword_values = [keyword.value for keyword in node.keywords[:_MAX_KEYWORDS]]
+    yield from _swaps(code, keyword_values, costs.KEYWORD_VALUES_SWAPPED, Slip.ORDER)
+    yield from _removals(code, arguments, costs.EXTRA_ARGUMENT, Slip.OPTION)
     given = {keyword.arg for keyword in node.keywords}
     end = code.span(node).stop - 1
     comma = ", " if arguments and not code.source[:end].rstrip().endswith(",") else ""
-    for setting, cost in added.items():
+    for setting, cost in _missing_arguments(code, node, name).items():
         if setting.partition("=")[0] not in given:
             slip = Slip.AXIS if setting.startswith("axis") else Slip.SHAPE if "keepdims" in setting else Slip.OPTION
             yield Edit(cost, slip, range(end, end), comma + setting)
+
+
+def _missing_arguments(code: Code, node: Any, name: str) -> dict[str, float]:
+    """The text of each argument that the call may lack, with its cost."""
+    usual = [setting for names, settings in SETTINGS if name in names.split() for setting in settings]
+    added = {text: costs.DTYPE_MISSING if text.startswith("dtype") else costs.USUAL_SETTING_MISSING for text in usual}
+    options = code.value(node.func).labels
+    for place, option in enumerate(options):
+        if option.partition("=")[0] in _IRRELEVANT:
+            continue
+        if "=" in option:
+            added.setdefault(option, costs.SWITCH_MISSING)
+            continue
+        for variable, value, unread in code.variables_at(node):
+            if variable == option:
+                added[f"{option}={variable}"] = costs.NAMESAKE_NOT_PASSED
+            elif unread and value.kind == "number":
+                added[f"{option}={variable}"] = costs.UNREAD_NOT_PASSED + costs.EACH_LATER_OPTION * place
+        if option in code.vocabulary.words:
+            added |= {f"{option}={number}": costs.OPTION_FROM_PROMPT for number in code.vocabulary.numbers}
+    if node.keywords:
+        return added  # a positional argument cannot follow them
+    is_own = name in code.vocabulary.functions
+    for variable, value, unread in code.variables_at(node):
+        if unread or (value.kind == "number" and not node.args):
+            added[variable] = costs.UNREAD_NOT_PASSED if unread and is_own else costs.VARIABLE_NOT_PASSED
+    if options and not node.args:
+        added |= {str(number): costs.NUMBER_NOT_PASSED for number in code.vocabulary.numbers if isinstance(number, int)}
+    return added
 
 
 def _other_slices(code: Code, node: Any) -> Iterator[Edit]:
@@ -158,7 +177,9 @@ def _other_slices(code: Code, node: Any) -> Iterator[Edit]:
     else:
         others = ["::-1", "1:", ":-1"]
     for other in others:
-        yield Edit(1.7 if low or high or step else 3.0, Slip.SELECTION, code.span(node), other)
+        yield Edit(
+            costs.OTHER_SLICE if low or high or step else costs.WHOLE_SLICE, Slip.SELECTION, code.span(node), other
+        )
 
 
 def _swaps(code: Code, items: list[Any], cost: float, slip: Slip) -> Iterator[Edit]:
@@ -166,7 +187,8 @@ def _swaps(code: Code, items: list[Any], cost: float, slip: Slip) -> Iterator[Ed
         a, b = code.span(first), code.span(second)
         text = code.text(second) + code.source[a.stop : b.start] + code.text(first)
         alike = code.value(first).kind == code.value(second).kind or slip is Slip.AXIS
-        yield Edit(cost + 0.8 * (not alike) + 0.2 * (len(items) - 2), slip, range(a.start, b.stop), text)
+        total = cost + costs.IF_UNLIKE_KINDS * (not alike) + costs.EACH_FURTHER_ITEM * (len(items) - 2)
+        yield Edit(total, slip, range(a.start, b.stop), text)
 
 
 def _removals(code: Code, items: list[Any], cost: float, slip: Slip) -> Iterator[Edit]:
@@ -177,4 +199,4 @@ def _removals(code: Code, items: list[Any], cost: float, slip: Slip) -> Iterator
         is_optional = isinstance(item, ast.keyword | ast.Constant)
         kind = Slip.AXIS if getattr(item, "arg", "") == "axis" else slip
         line_ends = "\n" * code.source.count("\n", start, stop)  # later lines keep their numbers
-        yield Edit(cost if is_optional else cost + 1.2, kind, range(start, stop), line_ends)
+        yield Edit(cost if is_optional else cost + costs.IF_SEEMS_REQUIRED, kind, range(start, stop), line_ends)

@@ -11,9 +11,28 @@ from grader.portable.checks.judging import Judgement
 from grader.stages.repair.slips import Slip
 
 # How far along an answer is, by the way in which it differs. An answer that raises is at 0.
-_STAGE = {"type": 1, "shape": 2, "labels": 2, "nan": 2, "values": 3, "property": 3}
-_ONE_STEP_AWAY = 4
-_STAGE |= dict.fromkeys(["transposed", "sign", "scale", "offset"], _ONE_STEP_AWAY)
+_WRONG_TYPE, _WRONG_FORM, _WRONG_VALUES, _ONE_STEP_AWAY = 1, 2, 3, 4
+_STAGE = {
+    "type": _WRONG_TYPE,
+    **dict.fromkeys(["shape", "labels", "nan"], _WRONG_FORM),
+    **dict.fromkeys(["values", "property"], _WRONG_VALUES),
+    **dict.fromkeys(["transposed", "sign", "scale", "offset"], _ONE_STEP_AWAY),
+}
+
+# Progress says how sure it is that an edit has mended a slip. The less often a sign comes by chance, the more it gets.
+SURE = 1.0
+_MORE_REGULAR_ERROR = 0.9
+_MORE_VALUES_RIGHT = 0.8
+_LATER_STAGE = 0.7  # or another of the check's rules is now the one that is broken
+_RAISES_LATER = 0.6
+_EACH_STAGE_AFTER_RAISING = 0.3  # many edits stop an error, so it counts by how good the answer then is
+_SMALLER_ERROR = 0.25  # many edits shrink an error by chance
+_TENFOLD_SMALLER = 0.35  # the most that is added to that, so even a tenfold fall is weak evidence
+_SMALLER_BUT_LARGE = 0.15  # the error is still as large as the expected value
+NO_CLOSER = 0.0
+
+_LEAST_ERROR = 1e-9  # keeps an error of zero out of a division
+_NEAR_ZERO = 1e-300  # keeps a zero out of a logarithm
 _SAME_EFFECT = 1e-8  # close to rounding, so that chance matches among a million pairs are rare
 _MAX_HALVES = 4  # whole numbers match by chance all the time
 _FAR_OFF = 100  # an error this many times the expected value drowns any pattern
@@ -37,27 +56,28 @@ def progress(before: Judgement, after: Judgement) -> float:
     old, new = before.wrong, after.wrong
     if new is None:  # it raises, which is progress only if it used to raise sooner
         was, now = before.outcome, after.outcome
-        return 0.6 if old is None and now.cell == was.cell and (now.line or 0) > (was.line or 0) else 0.0
+        raises_later = old is None and now.cell == was.cell and (now.line or 0) > (was.line or 0)
+        return _RAISES_LATER if raises_later else NO_CLOSER
     stage = _STAGE[new.difference]
     if old is None:
-        return min(0.3 * stage, 1.0)
+        return min(_EACH_STAGE_AFTER_RAISING * stage, SURE)
     old_stage = _STAGE[old.difference]
     if new.right_parts.keys() > old.right_parts.keys() or (stage == _ONE_STEP_AWAY and stage > old_stage):
-        return 1.0
+        return SURE
     if stage < old_stage or new.right_parts.keys() < old.right_parts.keys():
-        return 0.0
+        return NO_CLOSER
     if stage > old_stage or old.tag not in ("", new.tag):
-        return 0.7
+        return _LATER_STAGE
     if new.right_share > old.right_share:
-        return 0.8
+        return _MORE_VALUES_RIGHT
     if _distinct_errors(after) < _distinct_errors(before) and new.size < _FAR_OFF:
-        return 0.9
+        return _MORE_REGULAR_ERROR
     if not new.size < old.size:
-        return 0.0
+        return NO_CLOSER
     if new.size >= 1:
-        return 0.15
-    # Many edits shrink an error by chance, so even a tenfold fall is weak evidence.
-    return 0.25 + 0.35 * min(math.log10(old.size / max(new.size, 1e-9)), 1.0)
+        return _SMALLER_BUT_LARGE
+    powers_of_ten = math.log10(old.size / max(new.size, _LEAST_ERROR))
+    return _SMALLER_ERROR + _TENFOLD_SMALLER * min(powers_of_ten, 1.0)
 
 
 def _distinct_errors(judgement: Judgement) -> float:
@@ -80,6 +100,7 @@ class Effects:
 
     def __init__(self, unedited: Judgement) -> None:
         wanted = _numbers(unedited.case.expected)
+        # The weights differ, so that moving numbers about changes the sum. None is near 0, so every number counts.
         self._weights = np.random.default_rng(0).uniform(1, 2, len(wanted))
         self._start, self._goal = self._sums(unedited.outcome.value), self._sums(unedited.case.expected)
         self._edits: list[Any] = []
@@ -106,7 +127,7 @@ class Effects:
         if not len(numbers) or len(numbers) != len(self._weights):
             return np.full(2, np.nan)
         with np.errstate(all="ignore"):
-            return np.array([self._weights @ numbers, self._weights @ np.log(np.abs(numbers) + 1e-300)])
+            return np.array([self._weights @ numbers, self._weights @ np.log(np.abs(numbers) + _NEAR_ZERO)])
 
 
 def _numbers(value: Any) -> np.ndarray:

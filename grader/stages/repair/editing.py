@@ -14,6 +14,7 @@ from grader.stages.repair.program import Definition
 from grader.stages.repair.slips import Slip
 
 _ATOM = 13  # the precedence of a name or a call, which never needs brackets
+# Python's own order of operators. A higher number binds more tightly.
 _PRECEDENCE: dict[type, int] = {
     ast.Lambda: 0,
     ast.NamedExpr: 0,
@@ -67,7 +68,7 @@ class Vocabulary:
 
 
 class Edit(NamedTuple):
-    """`cost` says how unusual the slip is, from about 0 to 5: cheaper edits are tried first.
+    """`cost` says how unusual the slip is, on the scale of `costs.py`: cheaper edits are tried first.
 
     `template` replaces `target`, which is a node or a range of the text. Its {0}, {1}, ... stand for `holes`.
     """

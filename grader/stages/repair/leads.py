@@ -14,6 +14,7 @@ from grader.stages.repair.running import Runner
 _MAX_CHECKED = 3  # this many edits of each kind are run on every case, to see whether they mend one slip
 _SAME_ERROR = 1e-6  # two ways to write one mistake differ by rounding alone
 _MENDED_SHARE = 1 / 3  # an edit must mend this share of the failing cases, since the simplest few can pass by chance
+_LEAST_MENDED = 2  # and this many of them, since one can pass by chance too
 _ENOUGH_EDITS = 2  # a line's influence is believed after this many edits, since one may have an odd effect
 
 
@@ -85,7 +86,7 @@ class HalfRepairs:
         if _always_right(after) > _always_right(before) and list(map(_shape, after)) == list(map(_shape, before)):
             return True
         mended = [new.passed for old, new in zip(before, after, strict=True) if not old.passed]
-        return sum(mended) >= max(_MENDED_SHARE * len(mended), 2)
+        return sum(mended) >= max(_MENDED_SHARE * len(mended), _LEAST_MENDED)
 
 
 def _unread(program: Program) -> set[tuple[str, str]]:

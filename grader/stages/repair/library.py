@@ -3,6 +3,8 @@
 import functools
 from collections.abc import Iterator
 
+from grader.stages.repair import costs
+
 # The names in each group are often taken for one another.
 FUNCTION_GROUPS = (
     "mean sum, std var, min max, argmin argmax, max argmax, idxmin idxmax, maximum minimum, max maximum, min minimum,"
@@ -76,5 +78,7 @@ def others_in_group(name: str, groups: str) -> list[str]:
 
 def similar_functions(name: str) -> Iterator[tuple[float, str]]:
     """The functions that may have been meant, each with the cost of that edit."""
-    for cost, groups in ((1.1, FUNCTION_GROUPS), (2.3 if name in _EVERYDAY else 1.2, RARER_FUNCTION_GROUPS)):
-        yield from ((cost, other) for other in others_in_group(name, groups))
+    for other in others_in_group(name, FUNCTION_GROUPS):
+        yield costs.CONFUSED_FUNCTION, other
+    for other in others_in_group(name, RARER_FUNCTION_GROUPS):
+        yield costs.RARER_FOR_EVERYDAY_FUNCTION if name in _EVERYDAY else costs.RARER_FUNCTION, other

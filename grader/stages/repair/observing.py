@@ -20,7 +20,7 @@ from grader.stages.repair.bounds import Overrun, bounded
 from grader.stages.repair.trials import Call, Sources
 
 MAX_STEPS = 2**15  # lines and calls in one run. A slower answer could have too few runs to find anything
-_MAX_LABELS = 24  # columns of a table, or options of a function
+_MAX_LABELS = 24  # columns of a table, or options of a function. Each one adds edits to try
 
 
 def observe(namespace: dict[str, Any], program: Sources, function: str, call: Call) -> str:

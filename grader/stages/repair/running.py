@@ -15,10 +15,13 @@ MAX_CPU_SECONDS = 15.0  # the counts run out long before, unless the time goes i
 _USUAL_STEPS = 1_000_000
 # Most repairs are found within this many runs, so an answer of up to half of `MAX_STEPS` gets them anyway.
 _ENOUGH_RUNS = 250
-# An edited program may do much more work than the student's own before it counts as running away.
-_MAX_TURNS = 20_000  # turns of `while` loops in one run, on top of ten for each of the student's steps
-_SECONDS_A_STEP = 1e-5  # CPU time for each step, on top of one second for the run; ten times what a step takes
-_REPLY_BYTES = 2**17  # the size of a reply, on top of fifty times the student's own reply or its arguments
+# An edited program may do much more work than the student's own before it counts as running away. Each limit on one
+# run has a fixed part, which is ample for a small answer, and a part that grows with the student's own run.
+_TURNS, _TURNS_A_STEP = 20_000, 10  # of `while` loops
+_SECONDS, _SECONDS_A_STEP = 1, 1e-5  # of CPU time; a step takes about a tenth of this
+_REPLY_BYTES, _REPLY_GROWTH = 2**17, 50  # times the student's own reply or its arguments
+_ENDLESS_TURNS = 10**9  # more than a run has the time for
+_DECIDING_CASES = 2  # this many are run before the rest, since a case that refuted one edit tends to refute the next
 
 
 def as_sent(program: Program) -> trials.Sources:
@@ -46,12 +49,12 @@ class Runner:
         self._steps = 0  # the most that any observed run has taken
         self._seconds_left = MAX_CPU_SECONDS
         # The limits on one run. They stay loose until the student's own code has been observed.
-        self._turns, self._seconds, self._size = 10**9, MAX_CPU_SECONDS, trials.MAX_BATCH_BYTES
+        self._turns, self._seconds, self._size = _ENDLESS_TURNS, MAX_CPU_SECONDS, trials.MAX_BATCH_BYTES
 
     def limit_replies(self) -> None:
         """Call it once the student's own code has run. An edit that broadcasts wrongly could be slow to judge."""
         largest = max(len(request.arguments) for request in self._answer.requests)
-        self._size = _REPLY_BYTES + 50 * max(largest, *(len(reply) for _, reply in self._judged))
+        self._size = _REPLY_BYTES + _REPLY_GROWTH * max(largest, *(len(reply) for _, reply in self._judged))
 
     def observe(self, program: Program, case: int) -> Mapping[str, Any]:
         """What `observing.observe` sees of one run. The work that it counts sets the limits of later runs."""
@@ -60,7 +63,8 @@ class Runner:
             # Rounded up to a power of two, so that a library's caches hardly ever change the count.
             self._steps = 1 << observed["steps"].bit_length()
             self.allowed = min(self.allowed, _runs_allowed(self._steps))
-            self._turns, self._seconds = _MAX_TURNS + 10 * self._steps, 1 + _SECONDS_A_STEP * self._steps
+            self._turns = _TURNS + _TURNS_A_STEP * self._steps
+            self._seconds = _SECONDS + _SECONDS_A_STEP * self._steps
         return observed
 
     def replies(self, programs: Sequence[Program], case: int) -> Iterator[bytes]:
@@ -84,7 +88,7 @@ class Runner:
 
     def failure_of(self, program: Program, first: int | None = None) -> tuple[int, Judgement] | None:
         """A case that the program fails, and how. The cases most likely to fail are run first."""
-        likely = self._deciding[-2:] if first is None else [first]
+        likely = self._deciding[-_DECIDING_CASES:] if first is None else [first]
         others = sorted(set(range(len(self._answer.requests))) - set(likely))
         for cases in filter(None, (likely, others)):
             for case, reply in zip(cases, self._run([program], cases)[0], strict=True):

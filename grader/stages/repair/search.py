@@ -1,7 +1,8 @@
 """The search itself: the most ordinary edits first, and a second edit after one that brings the answer closer.
 
-Each edit has a *cost*, which is lower the commoner its slip is, and edits are tried in order of cost. The search is
-bounded by a count of runs, not by the clock, so the same answer always gets the same result.
+Each edit has a *cost*, which is lower the commoner its slip is, and edits are tried in order of cost. `costs.py`
+gives the scale. The search is bounded by a count of runs, not by the clock, so the same answer always gets the same
+result.
 """
 
 import ast
@@ -15,8 +16,8 @@ from typing import Any, NamedTuple
 
 from grader.portable.code_reading import parsed
 from grader.stages.repair.answers import Answer, Line, Variant
-from grader.stages.repair.closeness import Effects, progress, suggested_slips
-from grader.stages.repair.editing import Code, Edit, Vocabulary
+from grader.stages.repair.closeness import NO_CLOSER, SURE, Effects, progress, suggested_slips
+from grader.stages.repair.editing import Code, Edit, Value, Vocabulary
 from grader.stages.repair.leads import HalfRepairs, Influence
 from grader.stages.repair.program import with_source
 from grader.stages.repair.running import MAX_RUNS, Runner
@@ -24,16 +25,31 @@ from grader.stages.repair.statements import all_edits
 
 _FIRST_BATCH = 24  # most repairs are among the first edits, and each batch costs a round trip
 _LEAST_BATCHES = 8  # what one batch shows changes the order of the next
-_SECOND_EDIT = 1.5  # added to the cost of a pair of edits
-_FOR_PROGRESS = 2.4  # taken off again when the first has surely mended something
-_SURE_HALF = -1.0  # the cost of an edit once its effect is known to be half of a repair
-_SUGGESTED = 0.7  # taken off an edit on the line that raised, or of the kind that the difference suggests
-_FEEDS_A_RIGHT_PART = 1.5  # added to an edit on such a line
-_DEAREST_EDIT = 4.0  # the runs are used up before any edit of a higher cost is reached
-_ORDINARY_EDIT = 2.0  # most searches end before they need an edit of a higher cost
-_CHEAPEST_EDIT = 1.0  # few edits cost less, so a variant's edits are not listed until the queue has come this far
 _SETUP_RUNS = 12  # listing the second edits takes about as long as this many runs
+# An edit that passes one case is run on all, so a batch of them could go far past the allowance. That stops at this
+# many times the allowance, or, if that is more, at this many runs for each case.
+_MOST_OVERDRAFT, _LEAST_RUNS_A_CASE = 2, 3
+
+# What the search has seen changes the cost of an edit.
+_SUGGESTED = 0.7  # taken off an edit on the line that raised, or of the kind that the difference suggests
+_FEEDS_A_RIGHT_PART = 1.5  # added on a line that feeds a right part of the answer, since it is probably right too
+_SECOND_EDIT = 1.5  # added to the cost of a pair of edits, since one slip is likelier than two
+_FOR_PROGRESS = 2.4  # taken off again when the first has surely mended something, which about refunds an everyday edit
+_SURE_HALF = -1.0  # the cost of an edit whose effect is known to be half of a repair, so that its other half comes next
+
+# The progress, as `closeness.py` measures it, of an edit that passes its own case and fails another.
+_PASSES_AS_ANOTHER_DID = 0.7  # a cheaper edit gave the same reply, so this one adds less
+_BREAKS_ANOTHER_CASE = 0.2  # the student's code passed that one, so the edit probably fits its own case by chance
+
+# Listing edits is slow, so it is done in two rounds, each when the queue has come to its cost.
+_CHEAPEST_EDIT = 1.0  # the first round waits for this, as few edits cost less
+_ORDINARY_EDIT = 2.0  # most searches end before they need an edit of a higher cost
+_DEAREST_EDIT = 4.0  # the runs are used up before any edit of a higher cost is reached
+
 _MAX_WORDS, _MAX_NUMBERS = 24, 10  # each is tried in the place of every constant
+_LONGEST_WORD = 39  # a longer string is a message or a docstring, and no label or option
+_SMALL_CASE = 2  # a case of up to this many times the median size is quick enough to try every edit on
+_SHORT_AXIS = 2  # an axis this short fits too much by chance to tell one shape from another
 
 
 class _Candidate(NamedTuple):
@@ -139,29 +155,29 @@ class Search:
         case, is_first = variant.case, len(variant.edits) == 1
         is_new, judgement = runner.is_new(case, reply), runner.judge(case, reply)
         if mends_its_case := judgement.passed:
-            if runner.spent >= max(2 * runner.allowed, 3 * len(self._answer.requests)):
-                return None  # each such check runs every case, so a batch of them could double the search
+            if runner.spent >= max(_MOST_OVERDRAFT * runner.allowed, _LEAST_RUNS_A_CASE * len(self._answer.requests)):
+                return None
             if not (failure := runner.failure_of(variant.program)):
                 return variant if is_first else self._second_alone_if_enough(variant)
             case, judgement = failure
-            # That is progress, on the scale of `progress`, unless it breaks a case that passed.
-            closer = 1.0 if is_new else 0.7
             if self._answer.judgements[case].passed:
-                closer = 0.2
+                closer = _BREAKS_ANOTHER_CASE
+            else:
+                closer = SURE if is_new else _PASSES_AS_ANOTHER_DID
         elif not is_first:
             return None
         elif variant.failure.wrong and not (is_new and judgement.wrong):
             self._useless.add(trial.change)  # it raises, or does what a cheaper edit does: no use as a second edit
             return None
         else:
-            closer = progress(variant.failure, judgement) if is_new else 0.0
+            closer = progress(variant.failure, judgement) if is_new else NO_CLOSER
             self._influence.add(trial.line, judgement)
         if is_first and self._answer.may_take_two and (closer or (is_new and judgement.wrong)):
             base = Variant(variant.program, variant.edits, case, judgement)
             if case == variant.case:
                 self._effects.add(base, judgement)
             if self._halves.add(base, mends_its_case):
-                closer = 1.0
+                closer = SURE
             self._push(self._edits_of(base, trial.cost + _SECOND_EDIT - _FOR_PROGRESS * closer))
         return None
 
@@ -211,11 +227,11 @@ def _first_case(answer: Answer) -> int:
     """Of the smaller failing cases, the one with the most different extents: wrong edits fail soonest on that."""
     failing = [case for case, judgement in enumerate(answer.judgements) if not judgement.passed]
     sizes = {case: len(answer.requests[case].arguments) for case in failing}
-    smaller = [case for case in failing if sizes[case] <= 2 * statistics.median_low(sizes.values())]
+    smaller = [case for case in failing if sizes[case] <= _SMALL_CASE * statistics.median_low(sizes.values())]
 
     def extents(case: int) -> int:
         shapes = (getattr(argument, "shape", ()) for argument in answer.judgements[case].case.args)
-        return len({extent for shape in shapes for extent in shape if extent > 2})
+        return len({extent for shape in shapes for extent in shape if extent > _SHORT_AXIS})
 
     return max(smaller, key=extents)
 
@@ -225,8 +241,9 @@ def _vocabulary(answer: Answer, observed: Mapping[str, Any]) -> Vocabulary:
     own = [node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)]
     numbers = [value for value in own if isinstance(value, int | float) and not isinstance(value, bool)]
     numbers += [float(text) if "." in text else int(text) for text in re.findall(r"\b\d+(?:\.\d+)?\b", answer.prompt)]
-    words = [value for value in own if isinstance(value, str) and len(value) < 40]
-    tables = (text.split("\t") for text in observed["values"].values() if text.startswith("table"))
-    words += [column for table in tables for column in table[3:]] + re.findall(r'`"?(\w+)["=`]', answer.prompt)
+    words = [value for value in own if isinstance(value, str) and len(value) <= _LONGEST_WORD]
+    values = map(Value.read, observed["values"].values())
+    words += [column for value in values if value.kind == "table" for column in value.labels]
+    words += re.findall(r'`"?(\w+)["=`]', answer.prompt)  # what the prompt quotes as code
     numbers, words = list(dict.fromkeys(numbers))[:_MAX_NUMBERS], list(dict.fromkeys(words))[:_MAX_WORDS]
     return Vocabulary(answer.functions, numbers, words)

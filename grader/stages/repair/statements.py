@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from grader.stages.repair import costs
 from grader.stages.repair.calls import call_edits
 from grader.stages.repair.editing import Code, Edit
 from grader.stages.repair.expressions import SYMBOLS, expression_edits, operator_edits
@@ -12,6 +13,7 @@ from grader.stages.repair.omissions import missing_steps
 from grader.stages.repair.slips import Slip
 
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Break, ast.Continue, ast.Return)
+_UPDATES = {"+=": costs.SET_FOR_ADDED, "-=": costs.SET_FOR_OTHER_UPDATE, "*=": costs.SET_FOR_OTHER_UPDATE}
 
 
 def all_edits(code: Code, ceiling: float) -> Iterator[tuple[int, Edit]]:
@@ -39,30 +41,33 @@ def _statement_edits(code: Code, node: Any) -> Iterator[Edit]:
             return
         case ast.AugAssign(target, op, value) if symbol := SYMBOLS.get(type(op)):
             yield from operator_edits(code, symbol, target, value, "=")
-            yield Edit(1.8, Slip.OPERATOR, code.between(target, value, f"{symbol}="), "=")
+            yield Edit(costs.UPDATED_FOR_SET, Slip.OPERATOR, code.between(target, value, f"{symbol}="), "=")
         case ast.Assign([target], value):
             is_new = isinstance(target, ast.Name) and min(code.assigned[target.id]) == node.lineno
-            for cost, symbol in () if is_new else ((1.0, "+="), (2.2, "-="), (2.2, "*=")):
-                yield Edit(cost, Slip.RESULT_LOST, code.between(target, value, "="), symbol)
+            if not is_new:
+                for symbol, cost in _UPDATES.items():
+                    yield Edit(cost, Slip.RESULT_LOST, code.between(target, value, "="), symbol)
             if isinstance(target, ast.Name) and target.id not in code.reads:
                 for name, _, _ in code.variables_at(node):
-                    yield Edit(1.4, Slip.RESULT_LOST, code.span(target), name)
+                    yield Edit(costs.STORED_UNDER_UNREAD_NAME, Slip.RESULT_LOST, code.span(target), name)
         case ast.Expr(value):
             names = [name for name in ast.walk(value) if isinstance(name, ast.Name) and name.id in code.variables]
             if names and code.value(value).kind != "other":
-                yield Edit(0.6, Slip.RESULT_LOST, start, f"{min(names, key=lambda name: name.col_offset).id} = ")
+                first = min(names, key=lambda name: name.col_offset)
+                yield Edit(costs.RESULT_DISCARDED, Slip.RESULT_LOST, start, f"{first.id} = ")
         case ast.Break() | ast.Continue():
-            yield Edit(1.6, Slip.FLOW, span, "continue" if isinstance(node, ast.Break) else "break")
+            yield Edit(costs.BREAK_OR_CONTINUE, Slip.FLOW, span, "continue" if isinstance(node, ast.Break) else "break")
     if isinstance(parent, ast.FunctionDef) and node is block[-1] and not isinstance(node, ast.Return):
         yield from _missing_return(code, node)
     if isinstance(node, _SIMPLE):
         if not isinstance(node, ast.Return) or not isinstance(parent, ast.FunctionDef):
             removed = "pass" + "\n" * code.text(node).count("\n")  # later lines keep their numbers
-            yield Edit(2.4 if isinstance(node, ast.Assign) else 1.8, Slip.EXTRA, span, removed)
+            cost = costs.EXTRA_ASSIGNMENT if isinstance(node, ast.Assign) else costs.EXTRA_STATEMENT
+            yield Edit(cost, Slip.EXTRA, span, removed)
         yield from _moves(code, node, parent, block, at)
     elif isinstance(node, ast.If):
-        yield Edit(2.2, Slip.CONDITION, node.test, "False")
-        yield Edit(2.4, Slip.CONDITION, node.test, "True")
+        yield Edit(costs.EXTRA_BRANCH, Slip.CONDITION, node.test, "False")
+        yield Edit(costs.EXTRA_GUARD, Slip.CONDITION, node.test, "True")
     if isinstance(node, ast.If) and node is block[-1]:
         yield from _moves(code, node, parent, block, at)
 
@@ -71,12 +76,12 @@ def _missing_return(code: Code, last: Any) -> Iterator[Edit]:
     span = code.span(last)
     match last:
         case ast.Expr(ast.Call(ast.Name("print"), [printed])):
-            yield Edit(0.3, Slip.RESULT_LOST, span, f"return {code.text(printed)}")
+            yield Edit(costs.PRINTED_NOT_RETURNED, Slip.RESULT_LOST, span, f"return {code.text(printed)}")
         case ast.Expr():
-            yield Edit(0.3, Slip.RESULT_LOST, range(span.start, span.start), "return ")
+            yield Edit(costs.PRINTED_NOT_RETURNED, Slip.RESULT_LOST, range(span.start, span.start), "return ")
     for name in reversed(code.assigned):
         separator = "; " if isinstance(last, _SIMPLE) else "\n" + " " * last.col_offset
-        yield Edit(0.5, Slip.RESULT_LOST, range(span.stop, span.stop), f"{separator}return {name}")
+        yield Edit(costs.NOTHING_RETURNED, Slip.RESULT_LOST, range(span.stop, span.stop), f"{separator}return {name}")
 
 
 def _moves(code: Code, node: Any, parent: Any, block: list[Any], at: int) -> Iterator[Edit]:
@@ -85,13 +90,15 @@ def _moves(code: Code, node: Any, parent: Any, block: list[Any], at: int) -> Ite
     lines = range(span.start - node.col_offset, span.stop)
     text, indents = code.source[lines.start : lines.stop], []
     if at and at == len(block) - 1 and not isinstance(parent, ast.FunctionDef):
-        indents.append((0.8 if isinstance(node, ast.Return) else 1.6, parent.col_offset))
+        cost = costs.RETURN_INSIDE_BLOCK if isinstance(node, ast.Return) else costs.STATEMENT_INSIDE_BLOCK
+        indents.append((cost, parent.col_offset))
     if at and isinstance(above := block[at - 1], ast.For | ast.While | ast.If):
-        indents.append((2.8 if isinstance(node, ast.Return) else 1.8, (above.orelse or above.body)[-1].col_offset))
+        cost = costs.RETURN_BELOW_BLOCK if isinstance(node, ast.Return) else costs.STATEMENT_BELOW_BLOCK
+        indents.append((cost, (above.orelse or above.body)[-1].col_offset))
     for cost, indent in indents:
         moved = [text[:1] * indent + line[node.col_offset :] for line in text.split("\n")]
         yield Edit(cost, Slip.FLOW, lines, "\n".join(moved))
     if at + 1 < len(block) and isinstance(block[at + 1], ast.Assign | ast.AugAssign | ast.Expr):
         below = code.span(block[at + 1])
         swapped = code.text(block[at + 1]) + code.source[span.stop : below.start] + code.text(node)
-        yield Edit(2.6, Slip.FLOW, range(span.start, below.stop), swapped)
+        yield Edit(costs.STATEMENTS_SWAPPED, Slip.FLOW, range(span.start, below.stop), swapped)

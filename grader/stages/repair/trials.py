@@ -29,7 +29,7 @@ Call = tuple[bytes, str]  # the `arguments` and `through` of a request
 Limits = tuple[int, float, int, float]
 
 SEPARATOR = "\0"  # no Python source holds it
-MAX_BATCH_BYTES = 8 * 2**20
+MAX_BATCH_BYTES = 8 * 2**20  # the replies of one batch, which must fit in one message from the kernel
 
 
 def install(namespace: dict[str, Any], program: Sources, count_turns: bool = False) -> None:
