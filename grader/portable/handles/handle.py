@@ -28,7 +28,7 @@ COMPARING_METHODS = frozenset(
     """equals equal eq ne lt le gt ge allclose isclose identical compare subtract isin issubset issuperset isdisjoint
     symmetric_difference difference startswith endswith""".split()  # noqa: SIM905
 )
-_CELLS_IN_A_PIECE = 250_000
+_CELLS_IN_A_PIECE = 250_000  # of a large array or table; so many fit in one message with room to spare
 # Library code that is told a handle's class may build another of that class, so it is only told harmless ones.
 _HARMLESS = {name_of(kind): kind for kind in (dict, list, tuple, set, types.FunctionType, types.GeneratorType)}
 
@@ -91,6 +91,7 @@ class Handle:
 
 @functools.lru_cache(maxsize=1024)
 def handle_class(ancestry: tuple[str, ...], specials: tuple[str, ...], has_plain_form: bool) -> type[Handle]:
+    """The class of the handles for one class in the kernel, which has these ancestors and special methods."""
     names = SPECIAL.intersection(specials)
     body: dict[str, Any] = {name: _method(_forward, name) for name in names - {"__hash__", "__eq__", "__ne__"}}
     body |= {name: _method(_calculate, name) for name in names & ARITHMETIC.keys()}
@@ -213,22 +214,48 @@ def _forward(handle: Handle, name: str, /, *args: Any, **keywords: Any) -> Any:
 
 
 def _compare(handle: Handle, name: str, other: Any) -> Any:
-    # Two objects of the student's own class are compared by that class. Anything else is compared here, if it can be.
-    if not is_handle(other) or (_is_data(handle) and _is_data(other) and not _is_asked_for(handle, name)):
+    """`handle == other`, or whichever comparison `name` is, by the first of three rules that applies."""
+    # Plain data is compared here, where the student's code has no say.
+    if _is_for_plain_data(handle, name, other):
         left, right = plain(handle), plain(other)
         if not is_handle(left) and not is_handle(right):
             return getattr(operator, name)(left, right)
-    asked = "__eq__" if name == "__ne__" and name not in handle._specials else name
-    if is_handle(other) and asked in handle._specials and (asked != "__eq__" or not _equals_everything(handle)):
-        answer = _forward(handle, asked, other)
-        return answer if asked == name or answer is NotImplemented else not answer
-    if name in ("__eq__", "__ne__") and (same(handle, other) or type(other).__module__ == "builtins"):
-        return same(handle, other) == (name == "__eq__")
-    return NotImplemented
+
+    # Two of the student's own objects are compared by their class.
+    if is_handle(other) and (method := _trusted_method(handle, name)):
+        answer = _forward(handle, method, other)
+        if method == name or answer is NotImplemented:
+            return answer
+        return not answer  # `!=` was answered by `__eq__`
+
+    # Anything else is equal only to itself.
+    if name in ("__eq__", "__ne__"):
+        if same(handle, other):
+            return name == "__eq__"
+        if type(other).__module__ == "builtins":
+            return name == "__ne__"
+    return NotImplemented  # Python then asks `other`, which may know better, as `pytest.approx` does
+
+
+def _is_for_plain_data(handle: Handle, name: str, other: Any) -> bool:
+    """Whether to compare the data that the two stand for, and not to ask the student's class."""
+    if not is_handle(other):
+        return True
+    return _is_data(handle) and _is_data(other) and not _is_asked_for(handle, name)
 
 
 def _is_data(handle: Handle) -> bool:
+    """Whether the object descends from a built-in type, an array or a tensor. Its last ancestor is only `object`."""
     return any(name.startswith(("builtins:", "torch:Tensor", "numpy:")) for name in handle._ancestry[:-1])
+
+
+def _trusted_method(handle: Handle, name: str) -> str | None:
+    """The method of the student's class that decides this comparison, if it has one that can be believed."""
+    if name == "__ne__" and name not in handle._specials:
+        name = "__eq__"  # as in Python itself
+    if name not in handle._specials or (name == "__eq__" and _equals_everything(handle)):
+        return None
+    return name
 
 
 def _is_asked_for(handle: Handle, name: str) -> bool:
@@ -240,16 +267,17 @@ def _equals_everything(handle: Handle) -> bool:
     """Whether the object's `__eq__` says yes even to a fresh object, which would pass any test."""
     try:
         answer = _forward(handle, "__eq__", object())
-        return (
-            answer is not NotImplemented
-            and not (is_handle(answer) and _is_asked_for(handle, "__eq__"))
-            and bool(answer)
-        )
+        if answer is NotImplemented:
+            return False
+        if is_handle(answer) and _is_asked_for(handle, "__eq__"):
+            return False  # it builds an object, as a symbolic or an element-wise `==` does, which is not a yes
+        return bool(answer)
     except Exception:  # an honest __eq__ may well expect one of its own kind
         return False
 
 
 def _calculate(handle: Handle, name: str, other: Any) -> Any:
+    """`handle + other`, or whichever arithmetic `name` is. An operand that may be an expected value stays here."""
     if is_handle(other) or _is_asked_for(handle, name):
         return _forward(handle, name, other)
     operation = ARITHMETIC[name]
@@ -263,6 +291,7 @@ def _calculate(handle: Handle, name: str, other: Any) -> Any:
 
 
 def _contains(handle: Handle, item: Any) -> bool:
+    """`item in handle`, which is a comparison too."""
     if _is_asked_for(handle, "__contains__"):
         return bool(_forward(handle, "__contains__", item))
     data = plain(handle)
