@@ -1,6 +1,6 @@
 """The audit of one notebook: a first run to see what it loads and fits, and then the experiments."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -15,6 +15,7 @@ from grader.portable.leakage.intervening.series import Change
 from grader.portable.leakage.intervening.series_runs import SeriesRuns
 from grader.portable.leakage.investigation import Investigation, Report
 from grader.portable.leakage.loading.tables import Table
+from grader.portable.leakage.table_rules.early_stopping import is_monitored_on_its_test
 from grader.portable.leakage.table_rules.investigation import TableInvestigation
 from grader.portable.leakage.watching.records import Records, Undecidable
 from grader.portable.leakage.watching.splits import LEAST_JUDGED, NO_TEST
@@ -132,6 +133,7 @@ class _Examination:
         ][:1]
         strangers = (p for p in survey.records.of_kind("predict") if not p.model and len(p.X) >= LEAST_JUDGED)
         audit.doubts += [f"cell {p.cell} uses a `{p.name}` whose training was not seen" for p in strangers]
+        audit.doubts += self._unseen_choices()
         audit.notes += survey.notes + self.failures.notes
         audit.notes += [f"{name} is not installed, so nothing is drawn with it." for name in survey.missing_drawing]
         shapes = (
@@ -142,6 +144,18 @@ class _Examination:
             audit.notes.append(f"No table that it loads has a column `{close}`, so --close-column was not used.")
         audit.data = list(dict.fromkeys(f"{table.source}: {shape} of {len(table):,} rows" for table, shape in shapes))
         audit.models = list(dict.fromkeys(fit.name for fit in survey.records.of_kind("fit") if fit.predicts))
+
+    def _unseen_choices(self) -> Iterator[str]:
+        """A network is not trained in an audit, so its scores never improve, and what they would choose is not seen."""
+        records = self.survey.records
+        networks = [fit for fit in records.of_kind("fit") if fit.has_own_loop]
+        for fit in networks:
+            rivals = [other for other in networks if other.cell == fit.cell and other.line == fit.line]
+            may_choose = any(map(self.program.may_keep_the_best, self.program.statements_at([fit.site])))
+            if may_choose and is_monitored_on_its_test(records, fit):
+                yield f"cell {fit.cell} scores its test rows during training, which may decide what weights are kept"
+            elif len({other.X.tobytes() for other in rivals}) < len(rivals):
+                yield f"cell {fit.cell} trains rival networks, and a choice among them by their losses cannot be seen"
 
     def _controlled(self, make_runs: Callable[[], _AnyRuns]) -> _AnyRuns:
         """Runs of as few statements as give a control that agrees with the first run."""

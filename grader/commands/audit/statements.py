@@ -29,7 +29,9 @@ _HIDDEN_EFFECT = re.compile(
 )
 _MODEL_CALLS = {"add", "compile", "fit", "predict"}
 _GRADIENT_STEP = "a gradient step"  # stands among the calls for `weights -= rate * gradient`
-_SOLVERS = {"polyfit", "lstsq", "solve", "inv", "pinv", "curve_fit", "minimize", "backward", _GRADIENT_STEP}
+_SOLVERS = {"polyfit", "lstsq", "solve", "inv", "pinv", "curve_fit", "minimize", _GRADIENT_STEP}
+_BREAK = "a break"  # stands among the calls as well
+_KEEPING_THE_BEST = {"state_dict", "save", "deepcopy", "ReduceLROnPlateau", _BREAK}
 SCORING = "_score$|_error$|_loss$|_report$|^mean$"
 _LIKE_A_SCORE = re.compile(r"(?i)score|err|loss|mse|mae|mape|accura|eval|metric|valid|corr|^(sub|subtract|mean)$")
 _NOT_PYTHON = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -145,11 +147,15 @@ class Program:
         return self._with_what_they_need({*recorded, *(own for own in keeping | with_effects if not own.draws)})
 
     def fits_by_hand(self) -> Iterator[Statement]:
-        """Statements that solve for a model's weights with NumPy, SciPy or PyTorch, which are then scored."""
+        """Statements that solve for a model's weights with NumPy or SciPy, which are then scored."""
         for statement in (statement for statement in self.statements if statement.calls & _SOLVERS):
             calls = (call for s in [statement, *self.dependents(statement)] if not s.draws for call in s.calls)
             if any(re.search(SCORING, call) for call in calls):
                 yield statement
+
+    def may_keep_the_best(self, training: Statement) -> bool:
+        """Whether the loop in this statement could stop, slow down or keep weights by a score."""
+        return any(own.calls & _KEEPING_THE_BEST for own in self._with_what_they_need({training}))
 
     def may_score(self, statement: Statement) -> bool:
         """Whether it, or anything that uses its result, could be working out an error."""
@@ -238,6 +244,8 @@ class Program:
             elif isinstance(node, ast.AugAssign):
                 statement.reads |= _root(node.target)
                 statement.calls |= {_GRADIENT_STEP} if _is_gradient_step(node) else set()
+            elif isinstance(node, ast.Break):
+                statement.calls.add(_BREAK)
             elif isinstance(node, ast.BinOp):
                 statement.subtracts |= isinstance(node.op, ast.Sub) and not isinstance(node.right, ast.Constant)
             elif isinstance(node, ast.Call):

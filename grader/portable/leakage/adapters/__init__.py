@@ -3,6 +3,7 @@
 Each adapter tells the recorder what goes into its library's fits and predictions. It is loaded when the notebook
 imports that library, so none of them is required. The scikit-learn classes of XGBoost, LightGBM and imbalanced-learn
 are seen by the recorder itself. To add a library, write a module with a `watch(library)` function and list it here.
+Only an audit uses `pytorch`, so `loading/unwatched.py` starts that one.
 """
 
 import functools

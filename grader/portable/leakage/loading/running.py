@@ -51,6 +51,9 @@ def prepare(modules: Sequence[str]) -> None:
     for module in modules:
         with contextlib.suppress(Exception):
             importlib.import_module(module)
+    if "torch" in sys.modules:
+        with contextlib.suppress(ImportError):
+            importlib.import_module("torch._dynamo")  # the first optimiser of each run would spend seconds on this
 
 
 def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:

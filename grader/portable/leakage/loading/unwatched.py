@@ -5,8 +5,11 @@ from typing import Any
 
 from ..adapters import WATCHED_LIBRARIES
 from ..adapters.lookalikes import watch_class
+from ..adapters.pytorch import TrainingLoops
 from ..watching import recorder
 from .going_on import UnbuiltModel
+
+_IN_A_LOOP = "a network in a training loop"
 
 
 class UnwatchedModels:
@@ -14,15 +17,17 @@ class UnwatchedModels:
 
     def __init__(self) -> None:
         self._cells: dict[str, int] = {}
+        torch = sys.modules.get("torch")
+        self._loops = TrainingLoops(torch) if torch else None
         self._own: list[tuple[Any, int]] = []  # models of the notebook's own classes, each with its cell
 
     def note(self, model: Any, cell: int) -> Any:
         """Returns the model, so that the call goes ahead."""
         kind: type = type(model)
-        if not recorder.is_listening():
+        if not recorder.is_listening() or (self._loops and kind.__module__ == "torch"):
             return model
         if hasattr(model, "backward") or hasattr(model, "apply_gradients"):
-            self._cells.setdefault("a network in a training loop", cell)
+            self._cells.setdefault(_IN_A_LOOP, cell)
         elif _is_a_stranger(model) and _is_installed(kind):
             self._cells.setdefault(f"`{kind.__name__}`", cell)
             watch_class(kind)
@@ -33,7 +38,8 @@ class UnwatchedModels:
     def cells(self) -> dict[str, int]:
         """The first cell that trains each. A class that only wraps a watched model is seen through that model."""
         own = {f"`{type(model).__name__}`": cell for model, cell in reversed(self._own) if not _wraps_a_model(model)}
-        return own | self._cells
+        lost_step = self._loops.unwatched_cell if self._loops else None
+        return own | self._cells | ({} if lost_step is None else {_IN_A_LOOP: lost_step})
 
 
 def _is_a_stranger(model: Any) -> bool:

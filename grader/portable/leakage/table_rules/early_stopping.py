@@ -5,6 +5,7 @@ from ..kinds import SELECTION, finding
 from ..watching.records import Event, Records
 from ..watching.splits import LEAST_JUDGED
 
+_NEARLY_ALL = 0.9
 _FIX = "Stop training by a validation set cut from the training rows, and use the test rows only to report the result."
 
 
@@ -13,12 +14,12 @@ def stops_on_test_rows(records: Records) -> Finding | None:
     predictions = [event for event in records.of_kind("predict") if len(event.X) >= LEAST_JUDGED]
     for monitor in (event for event in records.events.values() if event.stops_training):
         fit = records.events.get(monitor.model)
-        if fit is None or _share(monitor, fit) > 0.9:
+        if fit is None or _share(monitor, fit) > _NEARLY_ALL:
             continue
         later = [p for p in predictions if p.order > monitor.order and p.raw.shape[1] == monitor.raw.shape[1]]
         # A tuner's trials are never tested themselves: a new model is built like the best of them.
-        tested = any(p.name == fit.name and not p.stops_training and _share(p, monitor) > 0.9 for p in later)
-        if tested and all(_share(p, monitor, fit) > 0.9 for p in later):
+        tested = any(p.name == fit.name and not p.stops_training and _share(p, monitor) > _NEARLY_ALL for p in later)
+        if tested and all(_share(p, monitor, fit) > _NEARLY_ALL for p in later):
             message = (
                 f"The {len(monitor.X)} rows that `{fit.name}` is tested on are also the ones whose score decides when "
                 "its training stops, or which weights it keeps. No other rows are held out."
@@ -27,6 +28,14 @@ def stops_on_test_rows(records: Records) -> Finding | None:
             leak.fix = _FIX
             return leak
     return None
+
+
+def is_monitored_on_its_test(records: Records, fit: Event) -> bool:
+    """Whether rows that a model was not fitted on are scored as it trains, and no others remain to test it on."""
+    monitors = [event for event in records.of_kind("monitor") if event.model == fit.key]
+    predictions = (event for event in records.of_kind("predict") if event.model == fit.key)
+    others = [p for p in predictions if len(p.X) >= LEAST_JUDGED and _share(p, fit, *monitors) <= _NEARLY_ALL]
+    return not others and any(_share(monitor, fit) <= _NEARLY_ALL for monitor in monitors)
 
 
 def _share(event: Event, *others: Event) -> float:

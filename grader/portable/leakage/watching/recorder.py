@@ -92,6 +92,12 @@ def monitor(model: Any, X: Any, y: Any, stops_training: bool) -> None:
         _journal.note_prediction(model, X, y, "monitor")["stops_training"] = stops_training
 
 
+def score(name: str, labels: Any, predicted: Any) -> None:
+    """Record that a prediction was scored against these labels."""
+    if _journal and is_listening():
+        _journal.note_metric(name, [labels, predicted], None)
+
+
 def difference(first: Any, second: Any) -> None:
     """Record a subtraction, if one side is a prediction: its error is being worked out by hand."""
     if _journal and is_listening():

@@ -1,0 +1,205 @@
+"""PyTorch networks, in an audit. They have no `fit` or `predict`, so both are pieced together from the notebook's loop.
+
+A batch whose loss is sent backward is training, and any other is a prediction. The batches of one pass over a
+`DataLoader` are recorded as one. Nothing is trained: `backward` does nothing, and a batch's output is worked out once.
+"""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..watching import places, recorder
+
+_LOSSES = (
+    *("mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss"),
+    *("cross_entropy", "nll_loss", "binary_cross_entropy", "binary_cross_entropy_with_logits"),
+)
+_MOST_TRAINING_ROWS = 500_000  # more come from a loop that makes up new rows, as added noise does
+_MOST_OUTPUTS_KEPT = 20_000
+
+
+@dataclass(eq=False)
+class _Network:
+    """What one network has been given so far."""
+
+    module: Any
+    training: list["_Batch"] = field(default_factory=list)
+    known_rows: set[int] = field(default_factory=set)
+    batches_recorded: int = 0
+    training_sites: set[str] = field(default_factory=set)
+    predicted: set[object] = field(default_factory=set)  # since its last fit, so that each epoch's are recorded once
+    last_prediction: np.ndarray | None = None
+
+
+@dataclass(eq=False)
+class _Batch:
+    network: _Network
+    X: np.ndarray
+    output: np.ndarray
+    where: dict[str, Any]  # the fields of an event that say where the call was made
+    y: np.ndarray | None = None
+    is_recorded: bool = False
+
+
+class TrainingLoops:
+    """Watches from the moment that it is made. `unwatched_cell` has a step of training that could not be followed."""
+
+    def __init__(self, torch: ModuleType) -> None:
+        self.unwatched_cell: int | None = None
+        self._torch = torch
+        self._networks: dict[int, _Network] = {}
+        self._outputs: dict[object, Any] = {}
+        self._is_inside_a_network = False
+        self._latest: _Batch | None = None  # a loss or a step backward is taken to be about this one
+        self._held: list[_Batch] = []  # those that are neither known to be training nor recorded as a prediction
+        self._open_loaders = 0
+        self._watched_classes: set[type] = set()
+        torch.manual_seed(0)
+        data = torch.utils.data
+        _wrap(torch.nn.Module, "__init__", self._created)
+        _wrap(torch.Tensor, "backward", self._backward)
+        _wrap(data.DataLoader, "__iter__", self._pass_over)
+        for name in _LOSSES:
+            _wrap(torch.nn.functional, name, self._loss)
+        # The order of training rows hides no leak, and their own order shows which days they are.
+        data.RandomSampler.__iter__ = lambda sampler: (at % len(sampler.data_source) for at in range(len(sampler)))
+        data.SubsetRandomSampler.__iter__ = lambda sampler: iter(sampler.indices)
+
+    def _created(self, create: Callable[..., None], module: Any, *args: Any, **kwargs: Any) -> None:
+        create(module, *args, **kwargs)
+        if (kind := type(module)) not in self._watched_classes:
+            self._watched_classes.add(kind)
+            _wrap(kind, "forward", self._forward)  # and not `__call__`, since many notebooks call `forward` itself
+
+    def _forward(self, forward: Callable[..., Any], module: Any, *args: Any, **kwargs: Any) -> Any:
+        is_a_network = not self._is_inside_a_network and next(module.parameters(), None) is not None
+        if not is_a_network or not recorder.is_listening():
+            return forward(module, *args, **kwargs)
+        self._is_inside_a_network, self._latest = True, None
+        try:
+            # What needs a gradient comes from another network, and is no row of the data.
+            if not args or not self._torch.is_tensor(args[0]) or args[0].requires_grad:
+                return forward(module, *args, **kwargs)
+            answer = self._output(forward, module, args, kwargs)
+        finally:
+            self._is_inside_a_network = False
+        output = answer[0] if isinstance(answer, tuple) else answer  # a recurrent network adds its state
+        if self._torch.is_tensor(output):
+            self._note_batch(self._networks.setdefault(id(module), _Network(module)), args, _array(output))
+        return answer
+
+    def _output(self, forward: Callable[..., Any], module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if len(args) > 1 or kwargs:
+            return forward(module, *args, **kwargs)
+        key = (id(module), module.training, args[0].shape, hash(_array(args[0]).tobytes()))
+        if key in self._outputs:
+            return self._outputs[key].clone()
+        answer = forward(module, *args)
+        if self._torch.is_tensor(answer) and len(self._outputs) < _MOST_OUTPUTS_KEPT:
+            self._outputs[key] = answer.detach().clone().requires_grad_(answer.requires_grad)
+        return answer
+
+    def _note_batch(self, network: _Network, args: tuple[Any, ...], output: np.ndarray) -> None:
+        inputs = [_array(part) for part in args if self._torch.is_tensor(part) and part.shape[:1] == args[0].shape[:1]]
+        if output.ndim == 0 or len(output) != len(inputs[0]) or (inputs[0].ndim == 1 and output.ndim == 1):
+            inputs, output = [part if part.ndim > 1 == len(part) else part[None] for part in inputs], output[None]
+        X = inputs[0] if len(inputs) == 1 else np.hstack([part.reshape(len(part), -1) for part in inputs])
+        site, cell, line, _ = places.call_site()
+        if not self._open_loaders:
+            self._record_held()
+        self._latest = _Batch(network, X, output.reshape(len(X), -1), {"site": site, "cell": cell, "line": line})
+        self._held.append(self._latest)
+        may_be_training = self._torch.is_grad_enabled() and (not network.training or site in network.training_sites)
+        if not self._open_loaders and not may_be_training:
+            self._record_held()
+
+    def _loss(self, loss: Callable[..., Any], input: Any, target: Any, *args: Any, **kwargs: Any) -> Any:
+        batch = self._latest
+        if batch and batch.y is None and not target.requires_grad and not target.numel() % len(batch.X):
+            batch.y = _array(target).reshape(len(batch.X), -1)
+            if batch.is_recorded:
+                recorder.score("a loss", batch.y, batch.output)
+        return loss(input, target, *args, **kwargs)
+
+    def _backward(self, backward: Callable[..., None], loss: Any, *args: Any, **kwargs: Any) -> None:
+        batch = self._latest
+        if not recorder.is_listening():
+            return backward(loss, *args, **kwargs)
+        if batch is None or batch.y is None or len(batch.network.known_rows) > _MOST_TRAINING_ROWS:
+            self.unwatched_cell = self.unwatched_cell or places.call_site()[1] or 0
+            return backward(loss, *args, **kwargs)
+        network, self._latest = batch.network, None
+        self._held = [other for other in self._held if other is not batch]
+        network.training_sites.add(batch.where["site"])
+        rows = {hash(row.tobytes() + label.tobytes()) for row, label in zip(batch.X, batch.y, strict=True)}
+        if not rows <= network.known_rows:
+            network.known_rows |= rows
+            network.training.append(batch)
+        if network.last_prediction is not None:
+            recorder.monitor(network.module, network.last_prediction, None, stops_training=False)
+            network.last_prediction = None
+        return None
+
+    def _pass_over(self, iterate: Callable[[Any], Iterator[Any]], loader: Any) -> Iterator[Any]:
+        self._record_held()
+        self._open_loaders += 1
+        try:
+            yield from iterate(loader)
+        finally:
+            self._open_loaders -= 1
+            self._record_held()
+
+    def _record_held(self) -> None:
+        """Each place's batches become one prediction. Those of a network that is not trained yet only try it out."""
+        by_place: dict[tuple[_Network, str], list[_Batch]] = {}
+        for batch in self._held:
+            by_place.setdefault((batch.network, batch.where["site"]), []).append(batch)
+        self._held = []
+        for (network, _), batches in by_place.items():
+            if network.training:
+                _record_fit(network)
+                _record_prediction(network, batches)
+
+
+def _record_fit(network: _Network) -> None:
+    """A network that has met new rows since its last prediction is a new fit, on all its rows so far."""
+    if network.batches_recorded < len(network.training):
+        network.batches_recorded, network.predicted = len(network.training), set()
+        X, y = (_joined(network.training, part) for part in ("X", "y"))
+        facts = {"predicts": True, "has_own_loop": True, **network.training[0].where}
+        recorder.observe(network.module, "fit", X, y, lambda: None, **facts)
+
+
+def _record_prediction(network: _Network, batches: list[_Batch]) -> None:
+    X, output, where = _joined(batches, "X"), _joined(batches, "output"), batches[0].where
+    if (identity := (where["site"], hash(X.tobytes()))) in network.predicted:
+        return
+    network.predicted.add(identity)
+    network.last_prediction = X
+    recorder.observe(network.module, "predict", X, None, lambda: output, **where)
+    if all(batch.y is not None for batch in batches):
+        recorder.score("a loss", _joined(batches, "y"), output)
+    batches[-1].is_recorded = len(batches) == 1
+
+
+def _joined(batches: list[_Batch], part: str) -> np.ndarray:
+    return np.concatenate([getattr(batch, part) for batch in batches])
+
+
+def _array(tensor: Any) -> np.ndarray:
+    return np.array(tensor.detach().cpu().numpy())
+
+
+def _wrap(owner: Any, name: str, watched: Callable[..., Any]) -> None:
+    """Replace a function by `watched`, which gets the original as its first argument."""
+    original = getattr(owner, name)
+
+    @functools.wraps(original)
+    def replacement(*args: Any, **kwargs: Any) -> Any:
+        return watched(original, *args, **kwargs)
+
+    setattr(owner, name, replacement)

@@ -1,0 +1,69 @@
+"""Model-written notebooks that train a PyTorch network in a loop of their own."""
+
+from importlib.util import find_spec
+
+import pytest
+
+pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="torch is not installed")
+
+IMPORTS = """\
+import copy, numpy as np, torch, yfinance as yf
+from torch import nn
+from torch.utils.data import DataLoader, TensorDataset, random_split
+from sklearn.preprocessing import MinMaxScaler
+"""
+STEPS = {
+    "load": "close = yf.download('ABC', start='2020-01-01', end='2022-01-01')['Close'].values",
+    "scale": "v = MinMaxScaler().fit(close[:320]).transform(close)",
+    "rows": "v = torch.tensor(v).float()\nX, y = torch.stack([v[i - 20 : i] for i in range(20, len(v))]), v[20:]",
+    "split": "train, test = TensorDataset(X[:380], y[:380]), TensorDataset(X[380:], y[380:])",
+    "model": "net, loss = nn.Sequential(nn.Flatten(), nn.Linear(20, 8), nn.Dropout(), nn.Linear(8, 1)), nn.MSELoss()\n"
+    "optimiser = torch.optim.Adam(net.parameters())\n"
+    "def error(rows):\n"
+    "    with torch.no_grad():\n"
+    "        return sum(loss(net.eval()(a), b).item() for a, b in DataLoader(rows, 32))",
+    "train": "for epoch in range(3):\n"
+    "    for a, b in DataLoader(train, 32, shuffle=True, num_workers=2):\n"
+    "        optimiser.zero_grad(); loss(net.train()(a), b).backward(); optimiser.step()\n",
+    "test": "print(error(test))",
+}
+KEEPING_THE_BEST = "best = 9\n" + STEPS["train"] + "    if (e := error({})) < best: best, kept = e, net.state_dict()"
+TABLE = {
+    "load": "from sklearn.datasets import load_breast_cancer\nX, y = load_breast_cancer(return_X_y=True)",
+    "rows": "X, y = torch.tensor(v[:, :20]).float(), torch.tensor(y).float()[:, None]",
+    "train": "for epoch in range(3):\n    loss(net.forward(X[:380]), y[:380]).backward(); optimiser.step()",
+    "test": "print(loss(net.eval()(X[380:]), y[380:]))",
+}
+CASES = {
+    "honest": ({}, "clean"),
+    "scaled first": ({"scale": "v = MinMaxScaler().fit_transform(close)"}, ["full-sample-statistic"]),
+    "shuffled": (
+        {"scale": "v = close / 100", "split": "train, test = random_split(TensorDataset(X, y), [0.8, 0.2])"},
+        ["shuffled-split"],
+    ),
+    "test loss is only printed": ({"train": STEPS["train"] + "    print(error(test))"}, "clean"),
+    "test loss keeps the best weights": ({"train": KEEPING_THE_BEST.format("test")}, "undecided"),
+    "validation keeps the best weights": (
+        {
+            "split": "train, check, test = (TensorDataset(a, b) for a, b in zip(X.split(200), y.split(200)))",
+            "scale": "v = close / 100",
+            "train": KEEPING_THE_BEST.format("check"),
+        },
+        "clean",
+    ),
+    "a loss by hand": ({"train": "((net(X[:380]) - y[:380]) ** 2).mean().backward()"}, "undecided"),
+    "rivals": (
+        {"train": "for net in (net, copy.deepcopy(net)):\n    loss(net(X[:380]), y[:380]).backward(); error(test)"},
+        "undecided",
+    ),
+    "table": (TABLE | {"scale": "v = X / X[:380].max(0)"}, "clean"),
+    "table, scaled first": (TABLE | {"scale": "v = X / X.max(0)"}, ["full-sample-statistic"]),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_training_loop_is_judged_by_its_batches(audit_cells, name):
+    changed, expected = CASES[name]
+    found = audit_cells(IMPORTS, *(STEPS | changed).values())
+    assert ([leak.kind for leak in found.findings] or found.verdict) == expected, found
+    assert "fails" not in str(found.doubts)
