@@ -11,9 +11,10 @@ import time
 import psutil
 import pytest
 
+from grader.portable.cell_running.hosts import KernelLost
 from grader.stages.execution import activity, scratch
 from grader.stages.execution.channel import BadMessage, Channel
-from grader.stages.execution.client import Kernel, KernelLost
+from grader.stages.execution.client import Kernel
 from grader.stages.execution.launcher import Launcher
 from grader.stages.execution.limits import MB
 from grader.stages.execution.outputs import Outputs

@@ -1,4 +1,4 @@
-"""What a kernel can be asked to do, besides running a cell. `replaying.py` gives the orders."""
+"""What a kernel can be asked to do, besides running a cell. The process outside it sends each as an `order`."""
 
 import contextlib
 import functools

@@ -7,6 +7,7 @@ _RESTART_SECONDS = 1.0  # charged for each lost kernel, so that crashing cannot 
 _RESTART_SHARE = 0.05  # when time is short, a lost kernel costs only this share of what is left
 _REPLAY_SHARE = 0.25  # a replayed cell is charged this share of its time, since most replays are not its fault
 _SHARE_WHEN_SHORT = 0.25  # once an answer has hung, a question gets at most this share of what is left
+_LEAST_CELL_SECONDS = 1.0  # once the cells' time is used up, a cell still gets this long for its definitions
 _LEAST_SECONDS = 0.2  # a shorter allowance could not be told from a busy machine
 # A test may send thousands of messages. One that short is timed by the clock, which also counts the wait for a core.
 _SHORT_MESSAGE_SECONDS = 0.1
@@ -18,13 +19,21 @@ class Budget:
 
     def __init__(self, timeout: float, total: float) -> None:
         self.timeout, self.total = timeout, total
-        self.left = total
-        self.for_cells = total / 2
+        self.total_for_cells = total / 2
+        self.left, self.left_for_cells = total, self.total_for_cells
         self.has_hung = False
         self.replays_are_free = False  # when the grader, and not the notebook, has made them necessary
 
+    @property
+    def why_unasked(self) -> str:
+        return f"The submission's {self.total:g} seconds ran out before this question had its turn."
+
+    def restore(self, earlier: "Budget") -> None:
+        """Undo every charge since `earlier` was copied from this budget."""
+        vars(self).update(vars(earlier))
+
     def cell_allowance(self, first_run: bool) -> float:
-        available = max(self.for_cells, 1.0) if first_run else self.left
+        available = max(self.left_for_cells, _LEAST_CELL_SECONDS) if first_run else self.left
         return min(self.timeout, available)
 
     def question_allowance(self) -> float:
@@ -34,7 +43,7 @@ class Budget:
 
     def charge_cell(self, seconds: float, first_run: bool) -> None:
         if first_run:
-            self.for_cells -= seconds
+            self.left_for_cells -= seconds
             self.left -= seconds
         elif not self.replays_are_free:
             self.left -= seconds * _REPLAY_SHARE

@@ -15,6 +15,8 @@ from typing import IO, Any
 
 from ..cell_running.actions import Actions
 from ..cell_running.budget import TIMEOUTS_IN_BUDGET, Budget
+from ..cell_running.hosts import SYSTEM_CAN_FORK, Cause, KernelLost
+from ..cell_running.notes import Notes
 from ..cell_running.questioning import Questioner
 from ..cell_running.shell import NotebookShell
 from ..errors import UsageError
@@ -22,42 +24,39 @@ from ..results import Cell
 from ..wire.scripts import Script
 from .handout import Handout
 
-_START_SECONDS = 300
+_START_SECONDS = 300  # the first import of the libraries can take minutes on a slow disk
 
 
-class _Lost(Exception):
-    def __init__(self, cause: str) -> None:
-        self.cause = cause
+def start_notebook(
+    handout: Handout, home: Path, cells: dict[int, str], scripts: Iterable[Script], functions: Iterable[str]
+) -> Questioner:
+    """A notebook of these code cells, given by number, which runs in `home` by the same rules as in grading."""
+    host = _StudentsHost(home, [str(handout.folder / name) for name in handout.data])
+    numbered = [Cell("code", cells.get(number, "")) for number in range(1, max(cells, default=0) + 1)]
+    budget = Budget(handout.timeout, TIMEOUTS_IN_BUDGET * handout.timeout)
+    return Questioner(host, numbered, budget, scripts, functions, handout.watches_fits)
 
 
-class SavedNotebook(Questioner):
-    """Runs cells, given by number, and answers questions about them by the same rules as grading."""
+class _StudentsHost:
+    """The `Host` of the self-check. It sets no limit but time, and keeps no outputs."""
 
-    Lost = _Lost
+    can_fork = SYSTEM_CAN_FORK
+    shares_copies = False
     tests_have_own_folder = False
 
-    def __init__(
-        self,
-        handout: Handout,
-        home: Path,
-        cells: dict[int, str],
-        scripts: Iterable[Script] = (),
-        functions: Iterable[str] = (),
-    ) -> None:
-        numbered = [Cell("code", cells.get(number, "")) for number in range(1, max(cells, default=0) + 1)]
-        budget = Budget(handout.timeout, TIMEOUTS_IN_BUDGET * handout.timeout)
-        super().__init__(numbered, budget, scripts, functions, handout.watches_fits)
-        self._home, self._data = home, [str(handout.folder / name) for name in handout.data]
+    def __init__(self, home: Path, data: list[str]) -> None:
+        self._home, self._data = home, data
 
-    def _start_kernel(self) -> "_Process":
+    def start_kernel(self) -> "_Process":
         return _Process(self._home, self._data)
 
-    _start_tester = _start_kernel
+    def start_tester(self) -> "_Process":
+        return _Process(self._home, self._data)
 
-    def _run_whole_cell(self, kernel: "_Process", number: int, allowance: float, first_run: bool) -> Any:
-        return kernel.request(allowance, (number, self.cells[number - 1].source))
+    def run_cell(self, kernel: "_Process", number: int, cell: Cell, allowance: float, notes: Notes | None) -> Any:
+        return kernel.request(allowance, (number, cell.source))
 
-    def _describe_limit(self, cause: str) -> str:
+    def describe_limit(self, cause: Cause) -> str:
         return "crashed Python"
 
 
@@ -77,7 +76,7 @@ class _Process:
         threading.Thread(target=_read_all, args=(self._process.stdout, self._answers), daemon=True).start()
         try:
             self.request(_START_SECONDS, (home, data))
-        except _Lost:
+        except KernelLost:
             self.close()
             raise UsageError("Python did not start for the notebook. Its own message, if any, is above") from None
 
@@ -88,13 +87,13 @@ class _Process:
             _send(payload, self._process.stdin)
             answer = self._answers.get(timeout=allowance)
         except queue.Empty:
-            raise _Lost("time") from None
+            raise KernelLost("time") from None
         except OSError:
             answer = None
         finally:
             self.seconds = time.monotonic() - began
         if not answer:
-            raise _Lost("death")
+            raise KernelLost("death")
         return answer
 
     def close(self) -> None:

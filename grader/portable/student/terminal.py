@@ -1,7 +1,6 @@
 """`python check.py` and `pytest`: the saved notebook, run from the top."""
 
 import argparse
-import contextlib
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +10,7 @@ from ..marking.examiner import Attempt
 from ..marking.packages import undeclared_import_warnings
 from .checking import begin_marking, try_public
 from .handout import Handout
-from .runner import SavedNotebook
+from .runner import start_notebook
 from .saved import Saved, find_saved, read_saved
 from .wording import attempt_text, closing, passes
 
@@ -62,9 +61,7 @@ def _check_one(handout: Handout, saved: Saved, report: Report) -> None:
     cells, home = saved.arrangement.cells, saved.path.parent
     marking = begin_marking(handout, saved.arrangement)
     code = {number: cell.source for number, cell in enumerate(cells, 1) if cell.kind == "code" and cell.source.strip()}
-    with contextlib.closing(
-        SavedNotebook(handout, home, code, scripts=marking.scripts, functions=marking.functions)
-    ) as running:
+    with start_notebook(handout, home, code, marking.scripts, marking.functions) as running:
         try_public(marking, running)
     report.attempts |= marking.attempts
     report.notes += [

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from grader.portable.cell_running.hosts import KernelLost
 from grader.portable.wire.calls import MAX_REPLY_BYTES
 from grader.stages.execution import scratch
 from grader.stages.execution.cells import CellRunner
@@ -13,16 +14,9 @@ from grader.stages.execution.launcher import Launcher
 from grader.stages.execution.limits import MAX_OUTPUT_BYTES, START_SECONDS
 from grader.stages.execution.outputs import Outputs
 from grader.stages.execution.processes import LaunchFailure, last_words
-from grader.stages.execution.watchdog import Cause, Watchdog
+from grader.stages.execution.watchdog import Watchdog
 
 T = TypeVar("T")
-
-
-class KernelLost(Exception):
-    """The kernel is gone, or must not be used again."""
-
-    def __init__(self, cause: Cause) -> None:
-        self.cause = cause
 
 
 class Kernel:

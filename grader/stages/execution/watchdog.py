@@ -6,16 +6,14 @@ import threading
 import time
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Literal
 
 import psutil
 
+from grader.portable.cell_running.hosts import Cause
 from grader.stages.execution import scratch
 from grader.stages.execution.activity import Activity
 from grader.stages.execution.limits import DISK_HEADROOM, MAX_PROCESSES, MEMORY_HEADROOM, STOP_SECONDS, Limits
 from grader.stages.execution.processes import KernelProcess, LaunchFailure, kill
-
-Cause = Literal["time", "memory", "disk", "processes", "output", "death"]
 
 _TICK = 0.1  # seconds between two looks at the kernel
 # This share of the time on the clock is always charged, so that a process stuck in the operating system runs out too.
