@@ -58,7 +58,11 @@ def read_cells(path: Path) -> list[Cell]:
 
 
 def cells_in(notebook: bytes | str) -> list[Cell]:
-    """The cells of a notebook, from its file's content."""
+    """The cells of a notebook as Jupyter saves it today, from its file's content.
+
+    Grading has a lenient reader of its own, in `grader.stages.intake.ipynb`, since by then nobody can be asked to save
+    the file again. That one also reads old formats, pasted pictures and the cell ids that Colab keeps in the metadata.
+    """
     stored = json.loads(notebook)["cells"]
     cells = []
     for cell in stored:

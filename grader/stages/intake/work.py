@@ -16,8 +16,8 @@ from grader.stages.intake.scripts import imported_words, read_script
 
 # What Canvas and browsers add to the name of a file that they have seen before.
 _COPY_NUMBER = re.compile(r"(?:-\d+| ?\(\d+\))+(?=\.py\Z)")
-_NAME_BYTES, _PATH_BYTES = 255, 700
-
+_NAME_BYTES = 255  # the longest name that file systems take
+_PATH_BYTES = 700  # leaves room for the kernel's own folder within a path of 1,024 bytes
 
 Notebooks = dict[str, list[Cell]]
 _Answered = Callable[[list[Cell]], int]  # how many of the assignment's names these cells answer
@@ -68,7 +68,8 @@ def open_bundle(
         if bundle.scripts and not answered(work.cells):
             _add_script(bundle, answered, work)
     # A blank starter beside a broken notebook is no ground for a zero that looks earned.
-    if not work.notebooks or (faults and function_names and not choose and not answered(work.cells)):
+    is_only_a_starter = faults and function_names and not choose and not answered(work.cells)
+    if not work.notebooks or is_only_a_starter:
         return Work(notes=list(bundle.notes), unreadable=" ".join(faults) or "No notebook is of this assignment.")
     work.notes += faults
     work.damaged = faults

@@ -7,8 +7,9 @@ A cost says how unusual the slip is that the edit would mend:
     2 to 3    a rarer slip, or one of so many like edits that trying them all is slow
     3 to 4    a long shot, which only a short answer has the runs for
 
-The values are not probabilities, and only their order matters. They were tuned on `benchmarks/repair/development.txt`,
-so run `benchmarks/repair/accuracy.py` after changing one. A new edit takes the cost of one whose slip is as common.
+The values are not probabilities, and only put the edits in order. They were tuned on
+`benchmarks/repair/development.txt`, so run `benchmarks/repair/accuracy.py` after changing one. A new edit takes the
+cost of one whose slip is as common.
 
 The comments show what the student wrote -> what is tried. Two long lists keep their costs beside their entries: the
 pairs of operators in `expressions.py`, and the missing steps in `omissions.py`. A variable is *unread* if the code

@@ -44,13 +44,14 @@ def write_changes(book: Gradebook, students: Collection[str] | None = None) -> N
     """
     failure = None
     for student in published.unpublished(book):
+        if students is not None and student not in students:
+            _keep_csv_lines(book, student)
+            continue
         try:
-            if students is None or student in students:
-                write_student(book, student)
-                continue
+            write_student(book, student)
         except UsageError as error:
             failure = error
-        _keep_csv_lines(book, student)
+            _keep_csv_lines(book, student)
     with book.exclusively():
         _write_grades_csv(book)
     if failure:
@@ -101,6 +102,7 @@ def _note_version(book: Gradebook) -> None:
 
 
 def _file_names(book: Gradebook, student: str) -> set[str]:
+    """The ids under which this submission's files are written: its own, and those of its group's members."""
     # Work that counts for nobody leaves its student's files to the group that they are now in.
     recipients = {origin.student for origin in book.recipients_of(student)}
     return recipients | {student} if recipients else set()
@@ -132,6 +134,7 @@ def _write(path: Path, content: str | bytes) -> None:
 
 
 def _keep_csv_lines(book: Gradebook, student: str) -> None:
+    """Store this submission's lines of grades.csv, so that writing that file need not work out every grade again."""
     with book.exclusively():
         cells = _csv_cells(book.grade(student), book.outline())
         ids = [origin.student for origin in book.recipients_of(student)]

@@ -1,4 +1,8 @@
-"""One grading run. Each result is committed as it arrives, so the same call resumes an interrupted run."""
+"""One grading run. Each result is committed as it arrives, so the same call resumes an interrupted run.
+
+Start at `grade_class`. Whatever loads a numeric library is imported only once there is something to grade, so that a
+run with nothing to do is quick.
+"""
 
 import contextlib
 import importlib.util
@@ -27,6 +31,9 @@ from grader.stages.run.recognition import recognise_assignment
 
 if TYPE_CHECKING:
     from grader.stages.scoring.key import Key
+
+# Seconds between two updates of the progress bar. In a log each is a new line, so they are rarer there.
+_BAR_SECONDS, _LOG_SECONDS = 0.1, 10
 
 
 @dataclass(frozen=True)
@@ -86,10 +93,7 @@ def grade_class(options: Options) -> Summary:
     if options.assignment is not None:
         course.require(options.assignment)
     _refuse_unfit_output(options)
-    not_submissions = [options.out] if options.out else [Path("graded", name) for name in course.names]
-    if options.groups:
-        not_submissions.append(options.groups)
-    intake = find_submissions(options.submissions, options.roster, exclude=not_submissions)
+    intake = find_submissions(options.submissions, options.roster, exclude=_not_submissions(options, course))
     name = options.assignment or recognise_assignment(course, intake.submissions)
     summary = Summary(name, options.out or Path("graded", name), warnings=intake.warnings)
     summary.warnings += course.warnings(name)
@@ -106,6 +110,12 @@ def _refuse_unfit_output(options: Options) -> None:
         raise UsageError(f"{options.out} is a file, but --out must be a folder")
     if options.out and options.out.resolve() == options.submissions.resolve():
         raise UsageError("--out cannot be the folder of submissions, which is never changed")
+
+
+def _not_submissions(options: Options, course: Course) -> list[Path]:
+    """The instructor's own files, which may lie in the folder of submissions."""
+    outputs = [options.out] if options.out else [Path("graded", name) for name in course.names]
+    return [*outputs, options.groups] if options.groups else outputs
 
 
 def _chosen(submissions: list[Submission], options: Options) -> list[Submission]:
@@ -135,22 +145,31 @@ class _Run:
         self.fingerprint = job_fingerprint(job)
 
     def perform(self, submissions: list[Submission], people: People, unused: dict[str, str]) -> None:
-        summary = self.summary
-        # A wrong call must leave no output folder behind, and a run with nothing to do must load nothing.
-        is_new = not (summary.out / GRADEBOOK_FILE).exists()
-        started = self._start_workers(len(submissions)) if is_new else None
-        book = self.stack.enter_context(Gradebook.open(summary.out))
+        """`unused` are the files that belong to no submission, each with the reason, for the class page."""
+        workers = None
+        if not (self.summary.out / GRADEBOOK_FILE).exists():
+            # A fault in the assignment shows as they start, and must leave no output folder behind.
+            workers = self._start_workers(len(submissions))
+        book = self.stack.enter_context(Gradebook.open(self.summary.out))
         if self.options.policy:
             book.set_policy(self.options.policy)
         self._check_secret(book)
+
         changed = self._changed(book, submissions)
-        summary.unchanged = len(submissions) - len(changed)
+        self.summary.unchanged = len(submissions) - len(changed)
         if changed:
-            self._grade(book, changed, *(started or self._start_workers(len(changed))))
-        summary.absent = people.record(book)
+            pool, key = workers or self._start_workers(len(changed))
+            self._grade(book, changed, pool, key)
+
+        self.summary.absent = people.record(book)
         book.set_setting("unused", unused)
         write_class(book)
+        self._complete_summary(book, submissions)
+
+    def _complete_summary(self, book: Gradebook, submissions: list[Submission]) -> None:
+        summary = self.summary
         summary.warnings += book.warnings()
+        # A run that started no kernel reports the protection under which the marks were made.
         summary.protections = summary.protections or set(book.setting("protections") or ())
         book.set_setting("protections", sorted(summary.protections))
         kept = set(book.students()) - {submission.origin.student for submission in submissions}
@@ -158,6 +177,7 @@ class _Run:
             summary.warnings.append(f"{len(kept)} graded earlier are not among these submissions, and are kept.")
 
     def _check_secret(self, book: Gradebook) -> None:
+        """Warn if the earlier grades had other hidden cases, which are drawn from the secret."""
         now = secret_fingerprint(self.job)
         if book.setting("secret") not in (None, now):
             where = VARIABLE
@@ -170,20 +190,25 @@ class _Run:
         book.set_setting("secret", now)
 
     def _changed(self, book: Gradebook, submissions: list[Submission]) -> list[Submission]:
-        """The submissions to grade. A stored fingerprint is the job's, and then the digest of the student's files."""
-        known = {} if self.options.students else book.fingerprints()
+        """The submissions to grade. Of the others, only what the LMS says, such as the time, is brought up to date."""
+        fingerprints = {} if self.options.students else book.fingerprints()
         changed = []
         for submission in submissions:
-            student = submission.origin.student
-            earlier = known.get(student, "")
-            # The first test spares reading the files when the job itself has changed.
-            is_same = earlier.startswith(self.fingerprint) and earlier == self.fingerprint + submission.read().digest
-            # A package that was missing can also arrive without pip, as on PYTHONPATH.
-            if is_same and not any(map(importlib.util.find_spec, book.grade(student).missing_packages)):
+            if self._is_up_to_date(book, submission, fingerprints.get(submission.origin.student, "")):
                 book.update_origin(submission.origin)
             else:
                 changed.append(submission)
         return changed
+
+    def _is_up_to_date(self, book: Gradebook, submission: Submission, stored: str) -> bool:
+        """A stored fingerprint is the job's, followed by the digest of the student's files."""
+        if not stored.startswith(self.fingerprint):
+            return False  # the job itself has changed, so there is no need to read the files
+        if stored != self.fingerprint + submission.read().digest:
+            return False
+        # A package that was missing can also arrive without pip, as on PYTHONPATH.
+        were_missing = book.grade(submission.origin.student).missing_packages
+        return not any(map(importlib.util.find_spec, were_missing))
 
     def _start_workers(self, count: int) -> tuple[Pool, "Key"]:
         """Workers for `count` submissions, and the answer key, which is computed while they start."""
@@ -202,6 +227,7 @@ class _Run:
         return pool, answer_key(self.job)
 
     def _grade(self, book: Gradebook, changed: list[Submission], pool: Pool, key: "Key") -> None:
+        """Have the workers grade these, and record each result and write its page as it arrives."""
         from tqdm import tqdm
 
         book.set_outline(key.outline)
@@ -216,10 +242,15 @@ class _Run:
                 yield Task(submission.origin.student, bundle)
 
         tqdm.monitor_interval = 0  # its thread would be alive when the workers are forked
-        # In a log, a line every few seconds does for a bar.
-        pace = 0.1 if sys.stderr.isatty() else 10
-        results = pool.grade(key, tasks())
-        for graded in tqdm(results, self.job.assignment, len(changed), unit="notebook", mininterval=pace, delay=0.1):
+        results = tqdm(
+            pool.grade(key, tasks()),
+            desc=self.job.assignment,
+            total=len(changed),
+            unit="notebook",
+            mininterval=_BAR_SECONDS if sys.stderr.isatty() else _LOG_SECONDS,
+            delay=_BAR_SECONDS,
+        )
+        for graded in results:
             result = graded.result
             result.max_score = key.outline.max_score
             origin, digest = sent.pop(result.student)

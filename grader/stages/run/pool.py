@@ -15,8 +15,12 @@ from grader.stages.run.worker import Worker
 if TYPE_CHECKING:
     from grader.stages.scoring.key import Key
 
+_TASKS_A_WORKER = 2  # one to grade and one ready, so that no worker waits for files to be read
+
 
 class LocalPool:
+    """A `Pool` of worker processes. A thread for each hands it a task, and waits for the result."""
+
     def __init__(self, job: Job, size: int) -> None:
         """The warm parent starts here, so that it imports its libraries while the answer key is computed."""
         self._supervisors = start_supervisors(job.launch, size)
@@ -24,10 +28,7 @@ class LocalPool:
 
     def grade(self, key: "Key", tasks: Iterable[Task]) -> Iterator[Graded]:
         """Results in the order in which they finish. Only a few tasks are in memory at once."""
-        gc.freeze()  # or the collector would copy the shared pages into every worker
-        for worker in self._workers[: len(self._supervisors)]:
-            worker.fork(key, self._supervisors.pop(), self._supervisors)
-        gc.unfreeze()
+        self._fork_workers(key)
         idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
         for worker in self._workers:
             idle.put(worker)
@@ -42,7 +43,7 @@ class LocalPool:
         threads = ThreadPoolExecutor(len(self._workers))
         futures = (threads.submit(on_an_idle_worker, task) for task in tasks)
         try:
-            running = set(itertools.islice(futures, 2 * len(self._workers)))
+            running = set(itertools.islice(futures, _TASKS_A_WORKER * len(self._workers)))
             while running:
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
                 running.update(itertools.islice(futures, len(finished)))
@@ -54,3 +55,12 @@ class LocalPool:
         with contextlib.ExitStack() as stack:
             for resource in [*self._supervisors, *self._workers]:
                 stack.callback(resource.close)  # type: ignore[attr-defined]
+
+    def _fork_workers(self, key: "Key") -> None:
+        """Each takes one supervisor. Where there are none, a worker starts as a new Python with its first task."""
+        gc.freeze()  # or the collector would copy the shared pages into every worker
+        for worker in self._workers:
+            if self._supervisors:
+                supervisor = self._supervisors.pop()
+                worker.fork(key, supervisor, others=self._supervisors)
+        gc.unfreeze()

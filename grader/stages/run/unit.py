@@ -8,7 +8,7 @@ from grader.portable.errors import AssignmentFault, UsageError
 from grader.portable.marking.examiner import Arrangement, Attempt
 from grader.portable.marking.packages import absent_modules, absent_packages, imported_modules
 from grader.portable.marking.procedure import Marking
-from grader.portable.results import Cell, QuestionResult, Result
+from grader.portable.results import Cell, Outline, QuestionResult, Result
 from grader.portable.wire.invoke import describe_error
 from grader.stages.course.loading import load_assignment, load_data
 from grader.stages.execution.launcher import Launcher
@@ -57,22 +57,32 @@ def _grade(job: Job, key: Key, launcher: Launcher, task: Task) -> Graded:
     result.notes += marked.notes
     result.findings = [finding for attempt in marked.attempts.values() for finding in attempt.findings]
     result.missing_packages = _missing_packages(marked, {**key.data.files, **work.files})
-    for asked in key.outline.questions:
-        if attempt := marked.attempts.get(asked.id):
-            _hold_for_packages(attempt, result.missing_packages)
-            result.questions.append(attempt.result)
+    for attempt in marked.attempts.values():
+        _hold_for_packages(attempt, result.missing_packages)
+    result.questions = _question_results(key.outline, marked.attempts)
+
+    answers_nothing = all(question.status == "missing" for question in result.questions if not question.written)
+    if answers_nothing:
+        result.notes += _other_assignments(job, work)
+    if work.damaged:
+        # A damaged file may be the notebook that is absent, or the real one beside a blank starter.
+        for question in result.questions:
+            if question.id not in marked.attempts or (answers_nothing and question.status == "missing"):
+                question.status = "held"
+                question.message = f"{work.damaged[0]} It may hold the answer, so the instructor will decide."
+    return Graded(result, render_notebook(marked.cells))
+
+
+def _question_results(outline: Outline, attempts: dict[str, Attempt]) -> list[QuestionResult]:
+    """One for every question, in the assignment's order."""
+    results = []
+    for asked in outline.questions:
+        if asked.id in attempts:
+            results.append(attempts[asked.id].result)
         else:
             absent = "The notebook that answers this question was not handed in."
-            result.questions.append(QuestionResult(asked.id, "missing", 0, asked.points, absent, written=asked.written))
-    unanswered = [question for question in result.questions if question.id not in marked.attempts]
-    if all(question.status == "missing" for question in result.questions if not question.written):
-        result.notes += _other_assignments(job, work)
-        unanswered = [question for question in result.questions if question.status == "missing"]
-    if work.damaged:
-        for question in unanswered:
-            question.status = "held"
-            question.message = f"{work.damaged[0]} It may hold the answer, so the instructor will decide."
-    return Graded(result, render_notebook(marked.cells))
+            results.append(QuestionResult(asked.id, "missing", 0, asked.points, absent, written=asked.written))
+    return results
 
 
 @dataclasses.dataclass
@@ -129,6 +139,7 @@ def _numbered_after(count: int, notebook: Arrangement) -> Arrangement:
 
 
 def _missing_packages(marked: Marked, files: dict[str, bytes]) -> list[str]:
+    """The modules that the notebooks import, and that neither this Python nor `files` has."""
     code = (cell.source for cell in marked.cells if cell.kind == "code")
     errors = [*marked.notes, *(attempt.result.message for attempt in marked.attempts.values())]
     return absent_modules(imported_modules(code, files, errors))
@@ -144,5 +155,6 @@ def _hold_for_packages(attempt: Attempt, missing: list[str]) -> None:
 
 
 def _other_assignments(job: Job, work: Work) -> list[str]:
+    """A note, if the student seems to have handed in the wrong week's work."""
     others = (name for name in resembled_assignments(job.course, work.cells) if name != job.assignment)
     return [f"This looks like a notebook for {name}." for name in others]

@@ -41,7 +41,10 @@ class Worker:
         self._closed = False
 
     def fork(self, key: "Key", supervisor: Connection, others: Sequence[Connection]) -> None:
-        """Start as a copy of this process, which spares a second set of imports and a second answer key."""
+        """Start as a copy of this process, which spares a second set of imports and a second answer key.
+
+        `supervisor` starts this worker's kernels. The copy closes the `others`, which are for later workers.
+        """
         (their_orders, orders), (answers, their_answers) = os.pipe(), os.pipe()
         if (pid := os.fork()) == 0:
             for connection in others:

@@ -5,9 +5,10 @@ A *repair* is a small edit that makes an answer right. A *lead* only points at a
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.portable.checks import Wrong
 from grader.portable.checks.judging import Judgement, judge, request_for
@@ -45,13 +46,24 @@ class Found:
 
 
 class _Lost(Exception):
-    """The copy of the kernel died, ran out of time, or replied with nonsense. The argument is the status."""
+    """The copy of the kernel died, ran out of time, or replied with nonsense."""
+
+    def __init__(self, status: str) -> None:
+        self.status = status
+
+
+class _Step(NamedTuple):
+    """The search for one question's repair, or the proof of it."""
+
+    id: str
+    is_proof: bool
 
 
 def find_repairs(key: Key, marking: Marking, notebook: Any) -> dict[str, Found]:
     """The proven repairs and the leads, by question. Call it between the public and the hidden part of `marking`.
 
     Every search ends before the first hidden input is sent, so a hidden case can only confirm or refute a repair.
+    `notebook` is a `Session` or a `LocalCaller`: all edited code runs in its `fork`.
     """
     attempts = {
         id: attempt
@@ -61,22 +73,22 @@ def find_repairs(key: Key, marking: Marking, notebook: Any) -> dict[str, Found]:
     if all(attempt.settled or attempt.right for attempt in attempts.values()):
         return {}
     finder = _Finder(key, attempts, Source(marking.arrangement.cells))
-    steps = [(finder.search, id) for id in finder.wrong] + [(finder.prove, id) for id in finder.wrong]
-    retried = set()
-    while steps:
-        if steps[0][0] == finder.prove and not finder.proposed:
-            break  # there is nothing to prove, so a new copy of the kernel would be wasted
+    steps = deque(_Step(id, is_proof) for is_proof in (False, True) for id in finder.wrong)
+    retried: set[_Step] = set()
+    while steps:  # each turn has a new copy of the kernel, which takes steps until it is lost
+        if steps[0].is_proof and not finder.proposed:
+            break  # there is nothing to prove, so a new copy would be wasted
         try:
             with notebook.fork() as copy:
                 while steps:
-                    step, id = steps[0]
-                    step(id, copy)
-                    del steps[0]
-        except _Lost as lost:  # a new copy goes on, and repeats a step once if the machine may have killed the first
-            if lost.args == ("crashed",) and steps[0] not in retried:
-                retried.add(steps[0])
+                    take_step = finder.prove if steps[0].is_proof else finder.search
+                    take_step(steps[0].id, copy)
+                    steps.popleft()
+        except _Lost as lost:
+            if lost.status == "crashed" and steps[0] not in retried:
+                retried.add(steps[0])  # the machine may have killed the copy, so the step gets one more
             else:
-                del steps[0]
+                steps.popleft()
     return finder.leads | finder.proven
 
 
@@ -86,6 +98,8 @@ def _is_code(examiner: CaseExaminer) -> bool:
 
 
 class _Finder:
+    """The repairs of one notebook. `search` proposes one for each answer in `wrong`, and `prove` confirms it."""
+
     def __init__(self, key: Key, attempts: dict[str, CaseAttempt], source: Source) -> None:
         self._key, self._attempts, self._source = key, attempts, source
         self._programs = {id: source.program_of(id, attempt.result.cell) for id, attempt in attempts.items()}
@@ -132,18 +146,14 @@ class _Finder:
         except Exception as error:  # the student's code can garble what the kernel reports, which must cost no grade
             raise _Lost("refused") from error
         if variant and variant.edits:
-            others = self._attempts.keys() - {id}
-            before, after = (operations(d for d in each if d.name not in others) for each in (start, variant.program))
-            # Where the answer is a constant, finding its numbers is the substance.
-            is_written = supplies_substance(before, after, len(variant.edits), attempt.shown)
-            earns = not (is_written or key.question.constant_is_right)
+            earns = self._earns(id, start, variant)
             self.proposed[id] = Found(variant.program, _described(variant), earns, set(builds_on))
             for old, new in zip(own, variant.program, strict=True):
                 if earns and old != new:
                     self._mended.setdefault(old, (new, id))
-        elif variant and builds_on:
+        elif variant and builds_on:  # it needs no edit of its own, once what it calls is repaired
             repair = replace(self.proposed[builds_on[0]].repair, charged_to=builds_on[0])
-            self.proposed[id] = Found(start, repair, True, set(builds_on))
+            self.proposed[id] = Found(start, repair, earns=True, builds_on=set(builds_on))
 
     def prove(self, id: str, copy: Any) -> None:
         """Mark the repaired answer in full, as if the student had handed it in."""
@@ -161,6 +171,15 @@ class _Finder:
             raise _Lost(attempt.result.status)
         if attempt.right and not attempt.settled:
             self.proven[id] = replace(found, clear_of_leaks=attempt.result.status == "passed")
+
+    def _earns(self, id: str, start: Program, repaired: Variant) -> bool:
+        """Whether the edits only mend the answer, and do not write it."""
+        if self._key.questions[id].question.constant_is_right:
+            return False  # where the answer is a constant, finding its numbers is the substance
+        other_answers = self._attempts.keys() - {id}
+        before = operations(definition for definition in start if definition.name not in other_answers)
+        after = operations(definition for definition in repaired.program if definition.name not in other_answers)
+        return not supplies_substance(before, after, len(repaired.edits), self._attempts[id].shown)
 
     def _needs_a_lead(self, id: str) -> bool:
         """Not if its mistake has a name, or if the slip may be in another answer that it calls."""
@@ -182,6 +201,7 @@ class _Finder:
         return -_SHARED_HELPER if len(users) > 1 else 0.0
 
     def _runs_for(self, id: str) -> int:
+        """Fewer for a known mistake, unless a repair could earn more, or mend another answer too."""
         mistake = diagnose(self._key.questions[id], self._attempts[id].shown)
         shared = any(user != id and user in self.wrong for d in self._programs[id] for user in self._users[d.name])
         is_enough = mistake and mistake.credit >= self._key.assignment.repair_credit and not shared
