@@ -3,6 +3,7 @@ AGREEMENT_ON to the assignments on whose samples the self-check is compared with
 """
 
 import ast
+import functools
 import hashlib
 import inspect
 import json
@@ -62,13 +63,16 @@ def last_statement(function):
     return ast.parse(textwrap.dedent(inspect.getsource(function))).body[0].body[-1]
 
 
+@functools.cache  # most of the files are the same in every release
+def statements_in(source):
+    return {ast.dump(node) for node in ast.walk(ast.parse(source)) if isinstance(node, ast.stmt)}
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_it_holds_no_solution_mistake_hidden_case_or_secret(released, name):
     files = [path for path in (released / name).rglob("*") if path.is_file()]
     everything = b"".join(path.read_bytes() for path in files)
-    statements = {
-        ast.dump(node) for path in files if path.suffix == ".py" for node in ast.walk(ast.parse(path.read_bytes()))
-    }
+    statements = set().union(*(statements_in(path.read_bytes()) for path in files if path.suffix == ".py"))
     secret = os.environ["GRADER_SECRET"]
     assert secret.encode() not in everything
     for key in Key(Course.bundled(), assignment(name), secret, data_of(name)).questions.values():

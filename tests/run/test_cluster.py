@@ -9,8 +9,7 @@ import time
 import distributed
 import pytest
 
-from grader.commands.demo import mixed_answers
-from tests.support import COMMAND, assignment, grade, marks_in, notebook, solved, write_files
+from tests.support import COMMAND, grade, marks_in, notebook, solved, write_files
 
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard"]
 
@@ -36,11 +35,9 @@ def cluster(tmp_path):
         yield local.scheduler_address, add_worker
 
 
-def test_a_killed_worker_costs_nothing_and_an_odd_one_is_refused(cluster, tmp_path):
+def test_a_killed_worker_costs_nothing_and_an_odd_one_is_refused(cluster, mixed, tmp_path):
     address, add_worker = cluster
-    answers = {f"s{seed:02}.ipynb": mixed_answers(assignment("kernels"), seed) for seed in range(16)}
-    folder = write_files(tmp_path / "class", {name: notebook(solved(**chosen)) for name, chosen in answers.items()})
-    grade(folder, "--out", tmp_path / "local")
+    folder, local_marks = mixed
 
     write_files(tmp_path, {"odd/tables-0.1.dist-info/METADATA": "Metadata-Version: 2.1\nName: tables\nVersion: 0.1\n"})
     add_worker(PYTHONPATH=str(tmp_path / "odd"))
@@ -56,7 +53,7 @@ def test_a_killed_worker_costs_nothing_and_an_odd_one_is_refused(cluster, tmp_pa
     assert "16 graded" in said, warned
     assert "Protection: sandbox" in said
     assert "is refused" in warned
-    assert marks_in(tmp_path / "remote") == marks_in(tmp_path / "local")
+    assert marks_in(tmp_path / "remote") == local_marks
 
 
 def test_a_scheduler_without_the_grader_gets_one_line(tmp_path):

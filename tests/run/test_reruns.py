@@ -10,27 +10,18 @@ import time
 import psutil
 import pytest
 
-from grader.commands.demo import mixed_answers
 from grader.results import Cell
 from grader.stages.gradebook import Gradebook
 from grader.stages.run.fingerprint import installed_packages
-from tests.support import COMMAND, assignment, code, grade, marks_in, notebook, results_in, solved, write_files
-
-
-@pytest.fixture(scope="module")
-def mixed(tmp_path_factory):
-    folder, out = tmp_path_factory.mktemp("class"), tmp_path_factory.mktemp("out")
-    answers = {f"s{seed:02}.ipynb": mixed_answers(assignment("kernels"), seed) for seed in range(24)}
-    write_files(folder, {name: notebook(solved(**chosen)) for name, chosen in answers.items()})
-    grade(folder, "--out", out, "--jobs", "1")
-    return folder, marks_in(out)
+from tests.support import COMMAND, code, grade, marks_in, notebook, results_in, solved, write_files
 
 
 def started(folder, out, results):
-    """A run that has committed this many results."""
-    process = subprocess.Popen([*COMMAND, folder, "--out", out], stderr=subprocess.PIPE, text=True)
+    """A run that has committed this many results, and has more to do."""
+    process = subprocess.Popen([*COMMAND, folder, "--out", out, "--jobs", "2"], stderr=subprocess.PIPE, text=True)
     while len(list(out.glob("results/*.json"))) < results and process.poll() is None:
         time.sleep(0.01)
+    assert len(list(out.glob("results/*.json"))) < len(list(folder.iterdir()))
     return process
 
 

@@ -11,6 +11,7 @@ from grader.portable.cell_running.local_caller import LocalCaller
 from grader.portable.wire.encoding import encode
 from grader.results import QuestionResult
 from grader.stages.course.folder import Course
+from grader.stages.course.loading import load_assignment
 from grader.stages.repair.search import Search
 from grader.stages.scoring.key import Key
 from tests.support import assignment, code, data_of, grade, notebook, results_in, write_files
@@ -31,6 +32,7 @@ def key_of(name, **options):
 
 
 def marked(name, *sources, **options):
+    load_assignment(Course.bundled(), name)  # another file's test may have made `reference` mean its own course
     key = key_of(name, **options)
     ids = [id for id in key.questions if any(f"def {id}(" in source for source in sources)]
     return mark_cells(key, [NUMPY, *sources], ids)
