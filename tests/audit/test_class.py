@@ -49,15 +49,20 @@ def test_a_lone_notebook_gets_what_it_names_from_the_data_folder_beside_its_own(
 
 
 def test_a_notebook_gets_the_modules_that_it_imports_but_no_solutions_or_grades(tmp_path):
-    importing = notebook(code("import tools, reference.qda, private\nfrom pack.steps import *\nopen('../grades.csv')"))
+    importing = notebook(
+        code("import tools, scripts.train, reference.qda, private\nfrom pack.steps import *\nopen('../grades.csv')")
+    )
     files = {
         "notebooks/n.ipynb": importing,
         "notebooks/tools.py": "import numpy\nimport more",
         "notebooks/more.py": "",
+        "scripts/train.py": "",
         "src/pack/steps.py": "",
         **dict.fromkeys(["notebooks/unused.py", "notebooks/reference/qda.py", "private.py"], "SECRET"),
         **dict.fromkeys(["graded/grades.csv", f"graded/{GRADEBOOK_FILE}"], "SECRET"),
     }
     write_files(tmp_path, files)
     [project] = find_projects(tmp_path / "notebooks" / "n.ipynb", None, [])
-    assert [sorted(work.files) for _, work in project.notebooks()] == [["more.py", "pack/steps.py", "tools.py"]]
+    assert [sorted(work.files) for _, work in project.notebooks()] == [
+        ["more.py", "pack/steps.py", "scripts/train.py", "tools.py"]
+    ]

@@ -19,6 +19,7 @@ TABLE = {
     "after": "",
 }
 SCALE = "df['x'] = df['x'] / df['x'].max()"
+FOLDS = "seed = 7\ncross_val_score(m, A, a, cv=KFold(3, random_state=seed))"
 IN_ORDER = "X, y = df[['close']], df['close'].shift(-1).ffill()\nA, B, a, b = X[:200], X[200:], y[:200], y[200:]"
 SERIES = TABLE | {"split": "A, B, a, b = train_test_split(df[['close']][:-1], df['close'][1:])"}
 
@@ -63,6 +64,7 @@ def test_a_leak_is_found_past_a_failure_but_nothing_is_cleared(audit, steps, tol
         ({"after": "print(mean_squared_error(b, m.predict(B), squared=False))"}, "without `squared`"),
         ({"before": "df['x'] += pd.date_range('2020', periods=200, freq='4H').hour"}, "`'4h'`"),
         ({"before": "df = pd.read_csv('data.csv', squeeze=True)"}, "without `squeeze`"),
+        ({"after": f"from sklearn.model_selection import KFold, cross_val_score\n{FOLDS}"}, "without `random_state`"),
         ({"model": "m = Ridge(normalize=True)"}, "without `normalize`"),
         ({"test": "m.fit(A, a, disp=0)\nprint(mean_squared_error(b, m.predict(X=B, typ='levels')))"}, "without `typ`"),
         ({"after": "print(m.predict([[1, 2, 3]]))"}, "Cell 6, line 1 fails here"),

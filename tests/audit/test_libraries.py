@@ -2,6 +2,8 @@
 
 from importlib.util import find_spec
 
+import numpy as np
+import pandas as pd
 import pytest
 
 WINDOWS = """\
@@ -287,3 +289,27 @@ def test_a_subclassed_network_is_judged_without_being_trained(audit_cells):
         "net = Net()\nnet.compile('adam', 'mse')\nnet.fit(A, a, epochs=100_000)\nnet.evaluate(B, b)"
     )
     assert audit_cells(CANCER.format(scale=""), network).verdict == "clean"
+
+
+@pytest.mark.parametrize(("rows", "kinds"), [("B, b", ["selection-on-test"]), ("A, a", [])])
+def test_a_study_is_judged_by_a_few_trials(audit_cells, rows, kinds):
+    needs("optuna")
+    study = (
+        "import optuna\nfrom sklearn.linear_model import Ridge\nstudy = optuna.create_study(direction='maximize')\n"
+        f"study.optimize(lambda t: Ridge(t.suggest_float('alpha', 1, 999)).fit(A, a).score({rows}), n_trials=20_000)\n"
+        "print(Ridge(**study.best_params).fit(A, a).score(B, b))"
+    )
+    found = audit_cells(CANCER.format(scale=""), study, timeout=20)
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+def test_a_table_with_repeated_dates_is_a_series_to_a_forecaster(audit_cells):
+    needs("prophet")
+    days = pd.date_range("2020", periods=60, freq="W").repeat(3)
+    sales = pd.DataFrame({"ds": days, "y": np.random.default_rng(0).normal(size=len(days))})
+    found = audit_cells(
+        "import pandas as pd\nfrom prophet import Prophet\nm = Prophet().fit(pd.read_csv('sales.csv'))",
+        "m.predict(m.make_future_dataframe(30))",
+        files={"sales.csv": sales.to_csv(index=False).encode()},
+    )
+    assert (found.findings, found.doubts) == ([], [])

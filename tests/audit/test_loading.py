@@ -159,6 +159,19 @@ def test_a_series_whose_file_gives_the_class_is_judged(audit_cells, shuffle, kin
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 
 
+@pytest.mark.parametrize("label", ["Up", "Next"])
+def test_tomorrows_label_may_stand_in_the_file_beside_todays_close(audit_cells, label):
+    prices = pd.DataFrame({"Date": pd.bdate_range("2020-01-01", periods=len(WALK)), "Close": WALK})
+    prices = prices.assign(Next=prices.Close.shift(-1), Up=1 * (prices.Close.shift(-1) > prices.Close))[:-1]
+    found = audit_cells(
+        "import pandas as pd\nfrom sklearn.linear_model import Ridge\ndf = pd.read_csv('p.csv')",
+        f"X, y = df[['Close']].values, df['{label}'].values",
+        "Ridge().fit(X[:-61], y[:-61]).score(X[-60:], y[-60:])",
+        files={"p.csv": prices.to_csv(index=False).encode()},
+    )
+    assert (found.findings, found.doubts) == ([], [])
+
+
 def test_a_days_range_is_found_in_a_file_that_is_loaded_twice(audit_cells):
     prices = pd.DataFrame({"Date": pd.bdate_range("2020-01-01", periods=len(WALK)), "Close": WALK})
     spreads = np.random.default_rng(1).uniform(0.001, 0.01, (2, len(WALK)))

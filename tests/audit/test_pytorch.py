@@ -51,6 +51,10 @@ CASES = {
         },
         "clean",
     ),
+    "weights loaded into a new network": (
+        {"test": "kept, net = net.state_dict(), copy.deepcopy(net)\nnet.load_state_dict(kept)\nprint(error(test))"},
+        "clean",
+    ),
     "a loss by hand": ({"train": "((net(X[:380]) - y[:380]) ** 2).mean().backward()"}, "undecided"),
     "rivals": (
         {"train": "for net in (net, copy.deepcopy(net)):\n    loss(net(X[:380]), y[:380]).backward(); error(test)"},

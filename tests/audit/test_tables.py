@@ -28,6 +28,10 @@ MERGED = (
     "counts = df.job[{rows}].value_counts()\njobs = pd.get_dummies(df.job)[sorted(counts.index[counts > 12])]\n"
     "A, B = A.join(jobs), B.join(jobs)"
 )
+REGRESSION = {
+    "split": "A, B, a, b = train_test_split(df[['age', 'visits']], df.weight)",
+    "fit": "from sklearn.linear_model import Ridge\nprint(Ridge().fit(A, a).score(B, b))",
+}
 HONEST = {
     "plain": {},
     "scaled-on-training-rows": {
@@ -55,6 +59,12 @@ HONEST = {
         "LogisticRegression().fit(A[F[:2]], a).predict(np.c_[xx.ravel(), yy.ravel()]).reshape(xx.shape)"
     },
     "undersampled": {"before": "df = pd.concat([df[df.ill == 1], df[df.ill == 0].sample(df.ill.sum())])"},
+    "fixed-filter-on-the-target": {"before": "df = df[df.weight < 85]", **REGRESSION},
+    "undersampled-by-a-threshold": {
+        "before": "df['ill'] = 1 * (df.weight > 85); F.remove('weight')\n"
+        "df = pd.concat([df[df.ill == 1], df[df.ill == 0].sample(df.ill.sum())])"
+    },
+    "unzipped-into-a-folder": {"before": "df = pd.read_csv('zipped.csv')"},
     "search-then-refit": {
         "before": "F += ['sugar', 'ward']",
         "fit": "numbers = make_pipeline(SimpleImputer(), StandardScaler())\n"
@@ -95,6 +105,10 @@ LEAKING = {
         {"before": "F = list(SelectKBest(k=2).fit(df[F], df.ill).get_feature_names_out())"},
     ),
     "outliers": ("full-sample-statistic", {"before": "df = df[df.weight < df.weight.mean() + df.weight.std()]"}),
+    "outliers-of-the-target": (
+        "full-sample-statistic",
+        {"before": "df = df[df.weight < df.weight.mean() + df.weight.std()]", **REGRESSION},
+    ),
     "refitted-on-test": (
         "full-sample-statistic",
         {"after": "A, B = (StandardScaler().fit_transform(P) for P in (A, B))"},
@@ -128,6 +142,7 @@ def audit(audit_cells):
     table["ill"] = (table.age / 20 + table.weight / 20 + rng.normal(size=count) > 7).astype(int)
     table["job"] = rng.choice(list("ABCDEFGHIJKL"), count, p=[0.425] * 2 + [0.015] * 10)
     copies = {"data/patients.csv": table, "cleaned.csv": table[["age", "weight", "visits", "ill"]]}
+    copies["zipped.csv/zipped.csv"] = table
     copies["marked.csv"] = table.fillna({"town": "?"})
     files = {name: copy.to_csv(index=False).encode() for name, copy in copies.items()}
     return lambda steps: audit_cells(LOAD, *(STEPS | steps).values(), files=files)

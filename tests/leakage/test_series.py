@@ -75,6 +75,18 @@ days = list(v[-20:])
 for _ in range(15):
     days.append(1.001 * model.predict(np.array([days[-20:]]))[0])
 """
+BY_DATE = SORTED + "df.index = df.index.normalize()\n" + LAGGED.format(1)
+REFITTED = """
+X, y = df.Close.values[:, None], df.Close.shift(-60).values  # the first row of the future is the last of the fit
+r2_score(y[260:340], LinearRegression().fit(X[:200], y[:200]).predict(X[260:340]))
+LinearRegression().fit(X[:340], y[:340]).predict(X[339:])
+"""
+PLOTTED = """
+X, y = windows(df[["Close"]].to_numpy())
+a, _, c, _ = train_test_split(X[:300], y[:300])
+model = Network().fit(a, c)
+model.predict(X[300:]), model.predict(X[:300:3])
+"""
 SCRIPTS = {
     "same row": (quotes, "regress(df[['Open', 'Volume']], df.Close, shuffle=False)", []),
     "same row, dated": (quotes, SORTED + "regress(df[['Open']], df.Close, shuffle=False)", []),
@@ -96,6 +108,9 @@ SCRIPTS = {
     "windows, then the future": (quotes, FUTURE, []),
     "hourly": (hours, SORTED + LAGGED.format(1), []),
     "hourly, ahead": (hours, SORTED + LAGGED.format(-2), ["look-ahead-feature"]),
+    "hourly, indexed by the date alone": (hours, BY_DATE, []),
+    "refitted for the future": (quotes, REFITTED, []),
+    "training period plotted": (quotes, PLOTTED, []),
     "left newest first": (hours, "regress(df[['heat']], df.load, shuffle=False)", ["shuffled-split"]),
     "clipped": (hours, CLIPPED.format("*c.quantile([0.1, 0.9])", False), ["full-sample-statistic"]),
     "clipped by training rows": (hours, CLIPPED.format("*c[:300].quantile([0.1, 0.9])", False), []),

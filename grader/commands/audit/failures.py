@@ -37,6 +37,7 @@ _TESTING = {
 _FILLING = {"fillna", "interpolate", "mean", "median", "mode", "replace"}
 _CONVERTING = {"to_datetime", "to_numeric", "astype"}
 _TAKES_PLAIN_OPTIONS = re.compile(r"[A-Z]\w*|read_\w+|to_datetime")  # a class, a reader or a parser
+_ARGUMENT = re.compile(r"(?<=')\w+(?=')|\w+_\w+")  # in an error. A plain word without quotes may just be English
 # These come from code that ran. The others could come from a drop, a shift or a sort that did not.
 _NOT_FROM_OMISSION = (FULL_SAMPLE, SELECTION, ROWS_IN_BOTH)
 # Packages that hold no model, so that a notebook is seen whole without them.
@@ -161,7 +162,7 @@ class Failures:
         """The failing call's keyword arguments that its error names, in that order. Without `inplace` it is no use."""
         call = self._program.call_ending_at(failure.call)
         given = {word.arg: word for word in call.keywords if word.arg != "inplace"} if call else {}
-        named = re.findall(r"'(\w+)'", failure.error) if failure.error.startswith(("TypeError", "ValueError")) else []
+        named = _ARGUMENT.findall(failure.error) if failure.error.startswith(("TypeError", "ValueError")) else []
         return [given[name] for name in dict.fromkeys(named) if name in given]
 
     def _lost_nothing(self, cause: _Cause) -> bool:
@@ -188,7 +189,7 @@ class Failures:
             ]
         else:
             return False
-        return all(isinstance(word.value, ast.Constant) for word in words)
+        return all(isinstance(word.value, ast.Constant) or word.arg == "random_state" for word in words)
 
     def _is_in_a_metric(self, failure: Failure) -> bool:
         call = self._program.call_ending_at(failure.call)

@@ -8,7 +8,7 @@ from grader.stages.course.folder import COURSE_PACKAGES
 from grader.stages.intake import Unreadable, Work
 from grader.stages.intake.entries import Entry
 
-_IMPORTED = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
+_IMPORTED = re.compile(r"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+(.+))", re.MULTILINE)
 _MOST_MODULE_BYTES = 2**20
 
 
@@ -17,7 +17,7 @@ def add_modules(work: Work, entries: Sequence[Entry]) -> None:
     sources = sources_of(work)
     sought = set(COURSE_PACKAGES)  # a course's solutions may lie beside a notebook
     while sources:
-        for name in set(_IMPORTED.findall(sources.pop())) - sought:
+        for name in _imported_by(sources.pop()) - sought:
             sought.add(name)
             for path, entry in _files_of(name, entries):
                 with contextlib.suppress(Unreadable):
@@ -29,6 +29,12 @@ def sources_of(work: Work) -> list[str]:
     """The text of the notebook's code cells, and of the Python files beside it."""
     modules = (content.decode(errors="replace") for name, content in work.files.items() if name.endswith(".py"))
     return [*(cell.source for cell in work.cells if cell.kind == "code"), *modules]
+
+
+def _imported_by(source: str) -> set[str]:
+    """The top-level names. The text is searched and not parsed, since a cell may hold magics."""
+    lists = (package or modules for package, modules in _IMPORTED.findall(source))
+    return {name for listed in lists for name in re.findall(r"(?:^|,)\s*(\w+)", listed)}
 
 
 def _files_of(module: str, entries: Sequence[Entry]) -> Iterable[tuple[str, Entry]]:

@@ -87,12 +87,12 @@ def _holds_only_data(entries: Iterable[Entry]) -> bool:
 
 
 def _files_around(notebook: Path) -> Iterator[Entry]:
-    """The files below a lone notebook, in `data/` or `src/` beside its folder, and near that if it looks there."""
+    """The files below a lone notebook, in the usual folders beside its own, and near that if it looks there."""
     folder = notebook.parent
     yield from _files_under(folder, _DEPTH)
     looks_above = re.search(rb"\.\.[/\\\"']|\.parent", notebook.read_bytes())
     for entry in _files_under(folder.parent, _DEPTH + 1, but=folder):
-        is_of_the_project = len(entry.parts) > 1 and re.fullmatch("(?i)data.*|src", entry.parts[0])
+        is_of_the_project = len(entry.parts) > 1 and re.fullmatch("(?i)data.*|src|scripts|utils", entry.parts[0])
         if is_of_the_project or (looks_above and len(entry.parts) <= 2 and entry.suffix != ".py"):
             yield replace(entry, parts=("..", *entry.parts))
 

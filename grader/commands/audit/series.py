@@ -61,7 +61,7 @@ def used_as_series(tables: Mapping[str, Table], records: Records) -> dict[str, T
     has_forecaster = any(prediction.extrapolates for prediction in records.of_kind("predict"))
 
     def is_series(times: np.ndarray | None) -> bool:
-        if times is None:
+        if times is None or has_forecaster:
             return has_forecaster
         return bool(most <= min(len(times) / _EVENTS_A_STEP, np.ptp(times[~np.isnat(times)]) / np.timedelta64(1, "D")))
 

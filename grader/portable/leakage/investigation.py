@@ -135,7 +135,7 @@ class Investigation:
         """Whether a model is refitted after a test, on labels up to the last day, for rows that have none yet."""
         fit = split.train.event
         earlier = (other.first.judged.event for other in schemes if other.first.judged.event.order < fit.order)
-        if split.is_scored or rows_among(split.judged.event, fit).any():
+        if split.is_scored or split.is_mostly_fitted:
             return False
         if not any(rows_among(tested, fit).all() for tested in earlier):
             return False

@@ -61,16 +61,17 @@ def cells_in(notebook: bytes | str) -> list[Cell]:
     """The cells of a notebook as Jupyter saves it today, from its file's content.
 
     Grading has a lenient reader of its own, in `grader.stages.intake.ipynb`, since by then nobody can be asked to save
-    the file again. That one also reads old formats, pasted pictures and the cell ids that Colab keeps in the metadata.
+    the file again. That one also reads old formats and pasted pictures.
     """
     stored = json.loads(notebook)["cells"]
     cells = []
     for cell in stored:
         metadata = cell.get("metadata", {})
+        cell_id = str(cell.get("id", metadata.get("id", "")))  # Colab keeps it in the metadata
         grade_id = str(metadata.get("nbgrader", {}).get("grade_id", ""))
         tags = list(metadata.get("tags") or [])
         source = "".join(cell["source"]).replace("\r\n", "\n")
-        cells.append(Cell(cell["cell_type"], source, id=str(cell.get("id", "")), grade_id=grade_id, tags=tags))
+        cells.append(Cell(cell["cell_type"], source, id=cell_id, grade_id=grade_id, tags=tags))
     return cells
 
 

@@ -21,6 +21,7 @@ _ADAPTERS = {
     "catboost": "catboost",
     "xgboost": "boosters",
     "lightgbm": "boosters",
+    "optuna": "optuna",
     "prophet": "forecasters",
     "pmdarima": "forecasters",
     "statsmodels.base.model": "statsmodels",

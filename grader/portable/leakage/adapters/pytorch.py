@@ -154,13 +154,14 @@ class TrainingLoops:
             self._record_held()
 
     def _record_held(self) -> None:
-        """Each place's batches become one prediction. Those of a network that is not trained yet only try it out."""
+        """Each place's batches become one prediction. An untrained network is taken for a copy of the last like it."""
         by_place: dict[tuple[_Network, str], list[_Batch]] = {}
         for batch in self._held:
             by_place.setdefault((batch.network, batch.where["site"]), []).append(batch)
         self._held = []
-        for (network, _), batches in by_place.items():
-            if network.training:
+        for (own, _), batches in by_place.items():
+            alike = (other for other in reversed(self._networks.values()) if type(other.module) is type(own.module))
+            if network := next((network for network in (own, *alike) if network.training), None):
                 _record_fit(network)
                 _record_prediction(network, batches)
 

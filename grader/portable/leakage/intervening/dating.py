@@ -109,7 +109,13 @@ def _days(history: History, rows: Rows, times: np.ndarray | None) -> np.ndarray 
         return None
     times = times[rows.index]
     fits = times.min() >= history.calendar[0] - _INDEX_MARGIN and times.max() <= history.calendar[-1] + _INDEX_MARGIN
-    return history.days_of(times) if fits else None
+    if not fits:
+        return None
+    days = history.days_of(times)
+    distinct = np.unique(days)
+    # Hourly rows that are indexed by their date alone would all seem to be from midnight.
+    is_coarse = 1 < len(distinct) <= len(days) / 2 and np.median(np.diff(distinct)) > 1
+    return None if is_coarse else days
 
 
 def _likely_start(history: History, split: Split) -> int:

@@ -15,8 +15,9 @@ import pandas as pd
 from ..loading.tables import Table
 
 # `strong` leaves the column's range, `mild` stays among the test rows' own values, and `gentle` changes the fifth
-# digit. `neutral` draws values from the other rows, as if the test rows had never been seen.
-Strength = Literal["strong", "mild", "gentle", "neutral"]
+# digit. `neutral` draws values from the other rows, as if the test rows had never been seen. `shuffled` deals
+# their own values out anew, which keeps each column's statistics.
+Strength = Literal["strong", "mild", "gentle", "neutral", "shuffled"]
 _MOST_CATEGORIES = 20  # whole numbers with more distinct values are a measurement
 _LEAST_ELSEWHERE = 3  # a rarer category is left alone, as the notebook may drop its other rows
 _GENTLE = 1e-4
@@ -58,6 +59,8 @@ def changed(
         if strength == "neutral":
             donors = column[others if len(others) else test]
             column[known] = generator.choice(donors[np.isfinite(donors)], len(known))
+        elif strength == "shuffled":
+            column[known] = generator.permutation(column[known])
         elif is_category and strength != "gentle":
             _tip_the_balance(column, known, test, others, direction)
         elif table.kinds[at] == "prose" and strength != "gentle":

@@ -88,17 +88,17 @@ class Loading:
 
     def find(self, path: str) -> str:
         """The file that a path from another machine means: Colab's, Kaggle's, a Windows one or a URL."""
-        present = sorted(self._folder.rglob("*"))
-        if Path(os.path.abspath(path)) in present:
+        present, given = sorted(self._folder.rglob("*")), Path(os.path.abspath(path))
+        if given in present and given / given.name not in present:  # unzipping often puts `a.csv` in a folder `a.csv`
             return path
         wanted = PurePosixPath(unquote(path.partition("?")[0]).replace("\\", "/"))
         files = [file for file in present if _may_be(file.name, wanted.name)]
         if not files:
             raise FileNotFoundError(f"no file named {wanted.name} is beside the notebook")
 
-        def likeness(file: Path) -> tuple[bool, int, int]:
+        def likeness(file: Path) -> tuple[bool, bool, int, int]:
             shared = {part.casefold() for part in wanted.parts} & {part.casefold() for part in file.parts}
-            return file.name == wanted.name, len(shared), -len(file.parts)
+            return file.is_file(), file.name == wanted.name, len(shared), -len(file.parts)
 
         found = max(files, key=likeness)
         if (name := found.relative_to(self._folder).as_posix()) != wanted.as_posix():

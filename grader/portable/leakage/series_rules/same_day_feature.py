@@ -58,6 +58,8 @@ def _probes(runs: SeriesRuns, truth: Rows, day: int, row: int) -> Iterator[tuple
         # An adjusted close is a twin of the close, and so is the close of a file that is loaded a second time.
         twins = [track for track in history.tracks if _are_twins(target, track)]
         closes = frozenset(twin.id for twin in twins)
+        if not runs.labels(truth, cut(day, closes))[row]:
+            return  # the labels were worked out beforehand, and stand in the file beside the day before
         yield cut(day, closes), f"only `{history.name(target.id)}`", False
         if bounds := frozenset(bound for twin in twins for bound in _bounds(history, twin)) - closes:
             names = dict.fromkeys(f"`{history.name(column)}`" for column in sorted(bounds))

@@ -33,10 +33,10 @@ def moved_by_test_rows(held_out: HeldOut, contrast: Contrast, what: str) -> tupl
     return None
 
 
-def admits_other_rows(held_out: HeldOut, contrast: Contrast, features: Sequence[int]) -> Finding | None:
+def admits_other_rows(held_out: HeldOut, contrast: Contrast, columns: Sequence[int]) -> Finding | None:
     """A fixed filter can only drop the changed rows. One that lets more rows in has its limits from them.
 
-    `drop_duplicates` lets the twin of a changed row in too, but does so for ordinary values just as well.
+    `drop_duplicates` lets the twin of a changed row in too, but does so just as well if the values only swap rows.
     """
     for model in held_out.models:
         judged = model.split.judged.event
@@ -45,7 +45,7 @@ def admits_other_rows(held_out: HeldOut, contrast: Contrast, features: Sequence[
             return len(records.events.get(judged.key, judged).X) - len(judged.X)
 
         most = max(gain(contrast.first), gain(contrast.second))
-        if most > 0 and most > 2 * gain(held_out.neutral(features)):
+        if most > 0 and most > 2 * gain(held_out.neutral(columns, "shuffled")):
             message = (
                 "Rows are dropped by limits that are taken over test rows too, as for outliers. Changing "
                 f"{counted(len(contrast.rows), 'test row')} let other rows back in."

@@ -77,10 +77,10 @@ class HeldOut:
     table: Table
     models: list[Placed] = field(default_factory=list)
 
-    def neutral(self, columns: Sequence[int]) -> Records:
-        """The run in which these columns of all the test rows have ordinary values from the other rows."""
+    def neutral(self, columns: Sequence[int], strength: Strength = "neutral") -> Records:
+        """The run in which these columns of all the test rows have ordinary values, by default from the other rows."""
         key, test = self.models[0].key, self.models[0].test
-        return self.runs.run(Replacement({key: changed(self.table, test, test, columns, "neutral")})).records
+        return self.runs.run(Replacement({key: changed(self.table, test, test, columns, strength)})).records
 
     def contrast(self, columns: Sequence[int], strength: Strength) -> Contrast:
         key, test = self.models[0].key, self.models[0].test

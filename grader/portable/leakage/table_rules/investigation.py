@@ -22,6 +22,7 @@ from .target_in_features import features_follow_target, is_sum_of_features, targ
 _MOST_TESTS = 5  # different sets of test rows; each costs about six runs
 _MOST_TARGETS = 3
 _STRENGTHS: tuple[Strength, ...] = ("strong", "mild", "gentle")
+_MOST_CLASSES = 20
 _MANY_TWINS = 0.2
 
 
@@ -86,9 +87,13 @@ class TableInvestigation:
         """The target's column, and the runs in which it alone was changed, if those can be compared."""
         truth = next((model.split.truth for model in held_out.models if model.split.truth), None)
         for target in target_columns(held_out)[:_MOST_TARGETS]:
-            contrasts = (held_out.contrast([target], strength) for strength in _STRENGTHS[:2])
-            contrast = next((c for c in contrasts if held_out.is_comparable(c) and _keeps_rows(held_out, c)), None)
-            if contrast is None:
+            for strength in _STRENGTHS[:2]:
+                contrast = held_out.contrast([target], strength)
+                if held_out.is_comparable(contrast) and _keeps_rows(held_out, contrast):
+                    break
+            else:
+                if not any(map(_has_classes, held_out.models)):  # sampling by class lets other rows in as well
+                    self._tell(admits_other_rows(held_out, contrast, [target]))
                 self._compare_with_target(held_out)
                 return target, None
             if truth is None or not contrast.pair(truth) or _differs(contrast, truth):
@@ -163,6 +168,10 @@ def _unplaced_tests(schemes: Sequence[Scheme], placed: Sequence[Placed]) -> list
 
     unplaced = (scheme for scheme in schemes if scheme not in found and not is_validation(scheme))
     return [scheme for scheme in unplaced if scheme.first.truth or not found]
+
+
+def _has_classes(model: Placed) -> bool:
+    return len(np.unique(model.split.train.event.y)) <= _MOST_CLASSES
 
 
 def _differs(contrast: Contrast, truth: Rows) -> bool:

@@ -49,6 +49,11 @@ class Split:
         """Whether `truth` was seen beside these very predictions. If not, only its length suggests it."""
         return self.truth is not None and self.judged.event.key in (self.truth.event.key, self.truth.event.scored)
 
+    @property
+    def is_mostly_fitted(self) -> bool:
+        """Whether most of the judged rows are training rows."""
+        return bool(rows_among(self.judged.event, self.train.event)[self.judged.index].mean() > 1 / 2)
+
     def repeats(self, test: "Split") -> bool:
         """Whether it is scored on just the rows of that test."""
         return self.is_scored and self.judged.identity == test.judged.identity
@@ -75,9 +80,15 @@ def schemes_of(records: Records) -> list[Scheme]:
         if fit and fit.kind == "fit" and len(fit.y) and (split := _split(records, fit, prediction)):
             by_place[fit.site, prediction.site].append(split)
     schemes = [scheme for splits in by_place.values() if (scheme := _scheme(splits))]
-    held_out = [scheme.first for scheme in schemes if not scheme.first.seen and not scheme.tuning]
-    honest = [scheme for scheme in schemes if not scheme.first.seen or not _follows_a_test(scheme.first, held_out)]
+    in_sample = [scheme for scheme in schemes if _shows_the_fit(scheme.first)]
+    held_out = [scheme.first for scheme in schemes if scheme not in in_sample and not scheme.tuning]
+    honest = [scheme for scheme in schemes if scheme not in in_sample or not _follows_a_test(scheme.first, held_out)]
     return [*(scheme for scheme in honest if not _only_carries_on(scheme, held_out)), *_searches(records)]
+
+
+def _shows_the_fit(split: Split) -> bool:
+    """A plot of the training period also has the rows that were set aside for validation."""
+    return split.seen or (not split.judged.event.extrapolates and not split.truth and split.is_mostly_fitted)
 
 
 def _scheme(splits: list[Split]) -> Scheme | None:
