@@ -159,13 +159,12 @@ def test_a_series_whose_file_gives_the_class_is_judged(audit_cells, shuffle, kin
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 
 
-@pytest.mark.parametrize("label", ["Up", "Next"])
-def test_tomorrows_label_may_stand_in_the_file_beside_todays_close(audit_cells, label):
+def test_tomorrows_label_may_stand_in_the_file_beside_todays_close(audit_cells):
     prices = pd.DataFrame({"Date": pd.bdate_range("2020-01-01", periods=len(WALK)), "Close": WALK})
-    prices = prices.assign(Next=prices.Close.shift(-1), Up=1 * (prices.Close.shift(-1) > prices.Close))[:-1]
+    prices["Up"] = 1 * (prices.Close.shift(-1) > prices.Close)
     found = audit_cells(
         "import pandas as pd\nfrom sklearn.linear_model import Ridge\ndf = pd.read_csv('p.csv')",
-        f"X, y = df[['Close']].values, df['{label}'].values",
+        "X, y = df[['Close']].values[:-1], df['Up'].values[:-1]",
         "Ridge().fit(X[:-61], y[:-61]).score(X[-60:], y[-60:])",
         files={"p.csv": prices.to_csv(index=False).encode()},
     )

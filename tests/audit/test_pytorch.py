@@ -55,7 +55,14 @@ CASES = {
         {"test": "kept, net = net.state_dict(), copy.deepcopy(net)\nnet.load_state_dict(kept)\nprint(error(test))"},
         "clean",
     ),
-    "a loss by hand": ({"train": "((net(X[:380]) - y[:380]) ** 2).mean().backward()"}, "undecided"),
+    "a squared error by hand": ({"train": "((y[:380] - net(X[:380])) ** 2).mean().backward()"}, "clean"),
+    "another loss by hand": ({"train": "(net(X[:380]) * y[:380]).mean().backward()"}, "undecided"),
+    "table, split at random": (
+        TABLE
+        | {key: STEPS[key] for key in ("train", "test")}
+        | {"scale": "v = X / 7", "split": "train, test = random_split(TensorDataset(X, y), [0.8, 0.2])"},
+        "clean",
+    ),
     "rivals": (
         {"train": "for net in (net, copy.deepcopy(net)):\n    loss(net(X[:380]), y[:380]).backward(); error(test)"},
         "undecided",

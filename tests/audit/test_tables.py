@@ -64,6 +64,11 @@ HONEST = {
         "before": "df['ill'] = 1 * (df.weight > 85); F.remove('weight')\n"
         "df = pd.concat([df[df.ill == 1], df[df.ill == 0].sample(df.ill.sum())])"
     },
+    "duplicates-in-some-columns": {"before": "df = df.drop_duplicates(['age', 'ward'], ignore_index=True)"},
+    "scaled-after-rows-are-dropped": {
+        "before": "df = df.dropna().reset_index(drop=True)",
+        "split": "A, B, a, b = train_test_split(df[F].values / 7, df.ill.values)",
+    },
     "unzipped-into-a-folder": {"before": "df = pd.read_csv('zipped.csv')"},
     "search-then-refit": {
         "before": "F += ['sugar', 'ward']",
@@ -163,6 +168,11 @@ def test_each_leak_is_one_finding_of_its_kind(audit, name):
     assert expected in found.findings[0].impact
     if name in ("median", "target-encoding", "selector"):
         assert found.findings[0].origin == {"cell": 2, "line": 1}
+
+
+def test_the_target_is_found_in_a_feature_by_which_rows_are_filtered(audit):
+    found = audit({"before": "df['age'] = df.weight / df.age; df = df[df.age.between(1.2, 2.5)]", **REGRESSION})
+    assert [leak.kind for leak in found.findings] == ["target-in-features"]
 
 
 @pytest.mark.parametrize(("step", "kinds"), [("before", ["rows-in-both"]), ("after", []), ("validated", [])])

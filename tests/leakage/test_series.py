@@ -87,6 +87,17 @@ a, _, c, _ = train_test_split(X[:300], y[:300])
 model = Network().fit(a, c)
 model.predict(X[300:]), model.predict(X[:300:3])
 """
+RESIDUALS = """
+c = df.Close.values[:150]
+rest = pd.Series(c - np.polyval(np.polyfit(range(110), c[:110], 1), range(150)), df.date[:150])
+X = rest.shift().fillna(0).to_frame()
+LinearRegression().fit(X[:110], rest[:110]).predict(X[110:])
+"""
+FED_BACK = """
+X, y = df[["Close"]].shift()[1:], df.Close[1:]
+X.iloc[350:, 0] = y.iloc[349] * np.geomspace(1, 1.2, 49)
+r2_score(y[350:], LinearRegression().fit(X[:350], y[:350]).predict(X[350:]))
+"""
 SCRIPTS = {
     "same row": (quotes, "regress(df[['Open', 'Volume']], df.Close, shuffle=False)", []),
     "same row, dated": (quotes, SORTED + "regress(df[['Open']], df.Close, shuffle=False)", []),
@@ -110,6 +121,8 @@ SCRIPTS = {
     "hourly, ahead": (hours, SORTED + LAGGED.format(-2), ["look-ahead-feature"]),
     "hourly, indexed by the date alone": (hours, BY_DATE, []),
     "refitted for the future": (quotes, REFITTED, []),
+    "lags of a trend's residuals": (quotes, RESIDUALS, []),
+    "dated rows made of earlier days": (quotes, SORTED + FED_BACK, []),
     "training period plotted": (quotes, PLOTTED, []),
     "left newest first": (hours, "regress(df[['heat']], df.load, shuffle=False)", ["shuffled-split"]),
     "clipped": (hours, CLIPPED.format("*c.quantile([0.1, 0.9])", False), ["full-sample-statistic"]),
@@ -140,6 +153,16 @@ def test_rows_that_stand_for_weeks_are_dated_in_few_runs():
     report, runs, _ = investigate(IMPORTS + SORTED + weekly, quotes())
     assert report.doubts == []
     assert runs.count < 40
+
+
+@pytest.mark.parametrize(("feature", "kinds"), [("B", []), ("A", ["target-in-features"])])
+def test_another_ticker_of_the_same_column_is_another_series(feature, kinds):
+    prices = quotes()[["date", "Close"]]
+    panel = pd.concat([prices.assign(ticker="A"), prices.assign(ticker="B", Close=prices.Close.values[::-1])])
+    script = "w = df.pivot(index='date', columns='ticker', values='Close')\n"
+    script += f"regress(w[['{feature}']], w.A, shuffle=False)"
+    report, _, _ = investigate(IMPORTS + script, panel, groups=panel.ticker)
+    assert ([leak.kind for leak in report.findings], report.doubts) == (kinds, [])
 
 
 def test_a_missing_purge_is_a_note_for_windows_and_a_finding_for_dated_rows():

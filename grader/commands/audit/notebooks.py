@@ -1,6 +1,7 @@
 """The audit of one notebook: a first run to see what it loads and fits, and then the experiments."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -17,7 +18,7 @@ from grader.portable.leakage.investigation import Investigation, Report
 from grader.portable.leakage.loading.tables import Table
 from grader.portable.leakage.table_rules.early_stopping import is_monitored_on_its_test
 from grader.portable.leakage.table_rules.investigation import TableInvestigation
-from grader.portable.leakage.watching.records import Records, Undecidable
+from grader.portable.leakage.watching.records import Event, Records, Undecidable
 from grader.portable.leakage.watching.splits import LEAST_JUDGED, NO_TEST
 from grader.portable.results import Finding
 from grader.stages.execution.launcher import Launcher
@@ -154,7 +155,7 @@ class _Examination:
             may_choose = any(map(self.program.may_keep_the_best, self.program.statements_at([fit.site])))
             if may_choose and is_monitored_on_its_test(records, fit):
                 yield f"cell {fit.cell} scores its test rows during training, which may decide what weights are kept"
-            elif len({other.X.tobytes() for other in rivals}) < len(rivals):
+            elif _share_every_test(records, rivals):
                 yield f"cell {fit.cell} trains rival networks, and a choice among them by their losses cannot be seen"
 
     def _controlled(self, make_runs: Callable[[], _AnyRuns]) -> _AnyRuns:
@@ -196,6 +197,16 @@ class _Examination:
             return False
         sites = (event.site for event in records.events.values() if event.predicts or event.extrapolates)
         return not any(map(self.program.may_score, self.program.statements_at(sites)))
+
+
+def _share_every_test(records: Records, fits: Sequence[Event]) -> bool:
+    """Whether each set of rows that these models predict goes to several of them, so that none is kept for a winner."""
+    keys = {fit.key for fit in fits}
+    models = defaultdict(set)
+    for prediction in records.of_kind("predict"):
+        if prediction.model in keys and len(prediction.X) >= LEAST_JUDGED:
+            models[prediction.X.tobytes()].add(prediction.model)
+    return bool(models) and all(len(given_to) > 1 for given_to in models.values())
 
 
 def _same_inputs(first: Records, second: Records) -> bool:

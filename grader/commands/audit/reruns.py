@@ -73,6 +73,7 @@ class Reruns:
         self.statements, self.shortens, self.count = program.statements, True, 0
         self.passed_over: dict[Spot, WayPast] = {}
         self.too_slow: Failure | None = None  # its statement is left out
+        self._duplicates: Any = {}  # as the kernel found them in the last survey. Only the kernel reads them
         self._program, self._timeout = program, timeout
         own = {PurePosixPath(name).parts[0].removesuffix(".py") for name in files}
         modules = [name for name in program.imported_modules() if name.partition(".")[0] not in (*own, *_NOT_PRELOADED)]
@@ -91,8 +92,10 @@ class Reruns:
 
     def survey(self, hints: Mapping[str, str | None]) -> Survey:
         """Run everything on the real data."""
+        self._duplicates = {}
         answer = self._ask({}, {}, hints)
         try:
+            self._duplicates = answer["duplicates"]
             tables = {key: _checked(Table(**fields)) for key, fields in answer["tables"].items()}
             by_place = {(statement.cell, statement.position): statement for statement in self.statements}
             return Survey(
@@ -129,6 +132,7 @@ class Reruns:
             "orders": {"skip_training": self.shortens, **_ORDERS, **orders},
             "seconds": self._timeout,
             "changes": changes,
+            "duplicates": self._duplicates,
             "hints": hints,
         }
         with self._session.fork() as copy:

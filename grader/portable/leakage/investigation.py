@@ -163,13 +163,16 @@ class Investigation:
             self._tell(leak)
             self._tell(transformer_on_both_sides(runs, dated))
             return
-        if not runs.features(dated.split.judged, cut(dated.start)).any():
+        judged = dated.split.judged
+        is_indexed = indexed_days(runs.history, judged) is not None
+        # Rows whose days are known may be made of earlier days alone, as in a forecast that feeds on itself.
+        if not (is_indexed or judged.event.has_regressors or runs.features(judged, cut(dated.start)).any()):
             raise Undecidable(f"the rows that a model is judged on do not follow the {runs.history.noun}")
         rows_ahead, ahead = days_ahead(runs, dated) or (0, None)
         flipped = crossing_labels(runs, dated)
         crossed = self._crossing(dated, flipped, rows_ahead) if flipped.any() else None
         # Without dates the first test row may be a window, whose last day still belongs to the training period.
-        is_firm = dated.forecast_days is not None or indexed_days(runs.history, dated.split.judged) is not None
+        is_firm = dated.forecast_days is not None or is_indexed
         first_unseen = dated.start if is_firm or dated.start + 1 >= dated.middle else dated.start + 1
         statistic = full_sample(runs, replace(dated, start=first_unseen), explained=bool(crossed or ahead))
         if not ahead and not statistic and LOOK_AHEAD not in self._told:
@@ -198,11 +201,8 @@ class Investigation:
         dated = dated_by_labels(self.runs, forecast)
         if dated is None or not forecast.judged.event.has_regressors:
             raise Undecidable(f"the regressors of a forecast by `{forecast.train.event.name}` could not be followed")
-        dated = replace(dated, split=as_regression(forecast), middle=self.runs.history.inside_period(dated.middle))
-        if self.runs.features(dated.split.judged, cut(dated.start)).any():
-            self._examine_test(dated)
-        else:
-            self._tell(full_sample(self.runs, dated, explained=False))
+        middle = self.runs.history.inside_period(dated.middle)
+        self._examine_test(replace(dated, split=as_regression(forecast), middle=middle))
 
     def _examine_folds(self, scheme: Scheme, tests: list[Test]) -> None:
         runs = self.runs

@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ..watching import places, recorder
+from ..watching import places, recorder, snapshots
+from .splitters import note_split
 
 _LOSSES = (
     *("mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss"),
@@ -63,6 +64,8 @@ class TrainingLoops:
         _wrap(torch.nn.Module, "__init__", self._created)
         _wrap(torch.Tensor, "backward", self._backward)
         _wrap(data.DataLoader, "__iter__", self._pass_over)
+        _wrap(data.Subset, "__init__", _noting_subset)
+        _wrap(torch.Tensor, "__sub__", self._difference)
         for name in _LOSSES:
             _wrap(torch.nn.functional, name, self._loss)
         # The order of training rows hides no leak, and their own order shows which days they are.
@@ -88,7 +91,7 @@ class TrainingLoops:
         finally:
             self._is_inside_a_network = False
         output = answer[0] if isinstance(answer, tuple) else answer  # a recurrent network adds its state
-        if self._torch.is_tensor(output):
+        with snapshots.never_disturbing():
             self._note_batch(self._networks.setdefault(id(module), _Network(module)), args, _array(output))
         return answer
 
@@ -105,8 +108,8 @@ class TrainingLoops:
 
     def _note_batch(self, network: _Network, args: tuple[Any, ...], output: np.ndarray) -> None:
         inputs = [_array(part) for part in args if self._torch.is_tensor(part) and part.shape[:1] == args[0].shape[:1]]
-        if output.ndim == 0 or len(output) != len(inputs[0]) or (inputs[0].ndim == 1 and output.ndim == 1):
-            inputs, output = [part if part.ndim > 1 == len(part) else part[None] for part in inputs], output[None]
+        if output.ndim == 0 or len(output) != len(inputs[0]):  # one row, which is a batch of one or in no batch
+            inputs = [part if part.ndim > 1 and len(part) == 1 else part[None] for part in inputs]
         X = inputs[0] if len(inputs) == 1 else np.hstack([part.reshape(len(part), -1) for part in inputs])
         site, cell, line, _ = places.call_site()
         if not self._open_loaders:
@@ -118,12 +121,23 @@ class TrainingLoops:
             self._record_held()
 
     def _loss(self, loss: Callable[..., Any], input: Any, target: Any, *args: Any, **kwargs: Any) -> Any:
+        self._note_labels(target)
+        return loss(input, target, *args, **kwargs)
+
+    def _difference(self, subtract: Callable[..., Any], first: Any, second: Any) -> Any:
+        """The first step of a squared or absolute error that is written by hand."""
+        if self._latest and self._torch.is_tensor(second) and first.shape == second.shape:
+            labels, output = (first, second) if second.requires_grad else (second, first)
+            if output.requires_grad and np.array_equal(_array(output).ravel(), self._latest.output.ravel()):
+                self._note_labels(labels)
+        return subtract(first, second)
+
+    def _note_labels(self, labels: Any) -> None:
         batch = self._latest
-        if batch and batch.y is None and not target.requires_grad and not target.numel() % len(batch.X):
-            batch.y = _array(target).reshape(len(batch.X), -1)
+        if batch and batch.y is None and not labels.requires_grad and not labels.numel() % len(batch.X):
+            batch.y = _array(labels).reshape(len(batch.X), -1)
             if batch.is_recorded:
                 recorder.score("a loss", batch.y, batch.output)
-        return loss(input, target, *args, **kwargs)
 
     def _backward(self, backward: Callable[..., None], loss: Any, *args: Any, **kwargs: Any) -> None:
         batch = self._latest
@@ -164,6 +178,13 @@ class TrainingLoops:
             if network := next((network for network in (own, *alike) if network.training), None):
                 _record_fit(network)
                 _record_prediction(network, batches)
+
+
+def _noting_subset(create: Callable[..., None], subset: Any, dataset: Any, indices: Any) -> None:
+    """`random_split` makes these, so they say which rows a network is given."""
+    create(subset, dataset, indices)
+    with snapshots.never_disturbing():
+        note_split(None, np.setdiff1d(np.arange(len(dataset)), indices), np.asarray(indices))
 
 
 def _record_fit(network: _Network) -> None:

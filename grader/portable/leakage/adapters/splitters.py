@@ -54,6 +54,11 @@ def _noting(splits: Iterable[_Split], *parts: Any) -> Iterator[_Split]:
     indexes = (part.index for part in parts if isinstance(part, pd.DataFrame | pd.Series))
     index = next((index.to_numpy() for index in indexes if index.dtype.kind in "iu"), None)
     for number, (train, test) in enumerate(splits):
-        if not number and len(made) < _MOST_KEPT and not any(np.array_equal(test, other[3]) for other in made):
-            made.append((index, len(train) + len(test), train, test))
+        if not number:
+            note_split(index, train, test)
         yield train, test
+
+
+def note_split(index: np.ndarray | None, train: np.ndarray, test: np.ndarray) -> None:
+    if len(made) < _MOST_KEPT and not any(np.array_equal(test, other[3]) for other in made):
+        made.append((index, len(train) + len(test), train, test))

@@ -141,7 +141,7 @@ class History:
             assert change
             levels = np.array([track.levels for track in family])
             for column, offsets in zip(family, offsets_of(levels, family[0].days, change, number), strict=True):
-                if change.columns is None or column.id in change.columns:
+                if (change.columns is None or column.id in change.columns) and change.family in (None, number):
                     tables[column.id[0]][column.rows, column.id[1]] = column.moved(offsets)
         return tables
 

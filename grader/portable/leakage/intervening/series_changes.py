@@ -24,6 +24,7 @@ class Change:
     day: int
     direction: int = 1
     columns: frozenset[Column] | None = None  # None for all of them
+    family: int | None = None  # the number of the only family of tracks that changes, as for one ticker
 
 
 def offsets_of(levels: np.ndarray, days: np.ndarray, change: Change, seed: int) -> np.ndarray:

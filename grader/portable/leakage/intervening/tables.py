@@ -70,15 +70,15 @@ def changed(
     return values
 
 
-def with_rare_categories_common(table: Table, test: np.ndarray, rows: np.ndarray, columns: Iterable[int]) -> np.ndarray:
-    """The table's values, with `rows` given each column's rarest category, of those that both sides already have."""
+def with_a_rare_category_common(table: Table, test: np.ndarray, rows: np.ndarray, at: int) -> np.ndarray | None:
+    """The table's values, with `rows` given a column's rarest category that both sides have. None if none is rare."""
     values, others = table.values.copy(), np.setdiff1d(np.arange(len(table)), test)
-    for at in (at for at in columns if table.kinds[at] == "text"):
-        column = values[:, at]
-        counts = pd.Series(column).value_counts()
-        shared = counts[counts.index.isin(np.intersect1d(column[test], column[others]))]
-        if len(shared) and shared.min() < _RARE_SHARE * len(table):
-            column[_spare(column, rows[np.isfinite(column[rows])], test, others)] = shared.idxmin()
+    column = values[:, at]
+    counts = pd.Series(column).value_counts()
+    shared = counts[counts.index.isin(np.intersect1d(column[test], column[others]))]
+    if table.kinds[at] != "text" or shared.empty or shared.min() >= _RARE_SHARE * len(table):
+        return None
+    column[_spare(column, rows[np.isfinite(column[rows])], test, others)] = shared.idxmin()
     return values
 
 
@@ -110,6 +110,8 @@ def _tip_the_balance(
     common = pd.Series(column[test]).value_counts().index[:2]
     if len(common) < 2:
         return
+    # Neither may now come first where it did not, or categories that are numbered as they come would change numbers.
+    rows = rows[rows > max(np.argmax(column == category) for category in common)]
     if np.isnan(column).any():
         fixed = np.delete(column, rows)
         surplus = (np.count_nonzero(fixed == common[0]) - np.count_nonzero(fixed == common[1])) // 2

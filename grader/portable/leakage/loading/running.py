@@ -28,6 +28,7 @@ from ..adapters import splitters
 from ..watching import recorder
 from . import going_on
 from .downloads import answer_downloads
+from .dropped_rows import DroppedRows
 from .readers import Loading
 from .surroundings import replace_surroundings
 from .unwatched import UnwatchedModels
@@ -67,6 +68,7 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     loading.follow_readers()
     namespace["open"] = loading.open
     answer_downloads(loading)
+    dropped = DroppedRows(request["duplicates"])
     missing = replace_surroundings(loading.find)
     namespace[_SEEN] = (unwatched := UnwatchedModels()).note
     recorder.start(request["orders"])
@@ -76,7 +78,8 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     if request["hints"] is not None:
         answer |= {
             "tables": {key: vars(table) for key, table in loading.tables.items()},
-            "indexes": _indexes(namespace),
+            "indexes": [*dropped.labels, *_indexes(namespace)],
+            "duplicates": dropped.duplicates,
             "splits": splitters.made,
             "failures": failures,
             "files": sorted(loading.files_read),

@@ -54,7 +54,9 @@ def dated_by_labels(runs: SeriesRuns, split: Split) -> Dated | None:
     trained = _trained_days(runs, split)
     if split.seen or trained is None or _has_every_day(runs, trained):
         return None
-    if (judged := _judged_days(runs, split)) is None or judged.min() <= trained.max():
+    if (judged := _judged_days(runs, split)) is None and split.judged.event.extrapolates:
+        judged = np.arange(trained.max() + 1, len(runs.history))[: len(split.truth or split.judged)]
+    if judged is None or judged.min() <= trained.max():
         return None
     return Dated(split, int(judged.min()), int(np.median(judged)))
 

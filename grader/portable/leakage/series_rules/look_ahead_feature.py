@@ -34,7 +34,9 @@ def days_ahead(runs: SeriesRuns, dated: Dated) -> tuple[int, Finding] | None:
         if (first := _first_moved(runs, rows, day)) is None:
             continue  # a statistic moves other rows as well, so these rows cannot tell
         ahead, by_date = _rows_ahead(runs, rows, truth, day, first)
-        if ahead > _FURTHEST or (not ahead and truth is None and dated.forecast_days is None):
+        if ahead > min(_FURTHEST, first):
+            continue  # a statistic, which spares only the first rows since their lags were filled in
+        if not ahead and truth is None and dated.forecast_days is None:
             continue  # without labels, a feature of the label's own day does not show
         if not ahead or (rows is dated.split.train and not _recurs(runs, rows, day)):
             return None

@@ -5,6 +5,7 @@ as the open, the volume or another series, is honest: that is an ordinary regres
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,6 +31,8 @@ def same_day(runs: SeriesRuns, dated: Dated, rows: Rows, truth: Rows, day: int, 
     history, fit = runs.history, dated.split.train.event
     for probe, what, is_range in _probes(runs, truth, day, row):
         if not (features := runs.feature_cells(rows, probe)[row]).any():
+            continue
+        if (own := _for_its_own_ticker(runs, truth, probe, row)) and not runs.features(rows, own)[row]:
             continue
         feature, is_number = named_feature(rows.event, features), len(np.unique(fit.y)) > 2
         change = f"Changing {what} from {history.date(day)} on changed {feature}"
@@ -64,6 +67,18 @@ def _probes(runs: SeriesRuns, truth: Rows, day: int, row: int) -> Iterator[tuple
         if bounds := frozenset(bound for twin in twins for bound in _bounds(history, twin)) - closes:
             names = dict.fromkeys(f"`{history.name(column)}`" for column in sorted(bounds))
             yield cut(day, bounds), f"only {' and '.join(names)}", True
+
+
+def _for_its_own_ticker(runs: SeriesRuns, truth: Rows, probe: Probe, row: int) -> Probe | None:
+    """Where a column holds several tickers, the same probe on only the one that settles this row's label."""
+    families, columns = runs.history.families, probe[0].columns
+    holders = [at for at, family in enumerate(families) if columns is None or columns & {t.id for t in family}]
+    if len({families[at][0].id for at in holders}) == len(holders):
+        return None
+    for family in holders[:_COLUMNS_TRIED]:
+        if runs.labels(truth, tuple(replace(change, columns=None, family=family) for change in probe))[row]:
+            return tuple(replace(change, family=family) for change in probe)
+    return None
 
 
 def _settling_track(runs: SeriesRuns, truth: Rows, day: int, row: int) -> Track | None:

@@ -3,6 +3,7 @@
 Changing some test rows must move neither the training rows nor the other test rows.
 """
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -17,6 +18,7 @@ from . import origin
 from .held_out import Contrast, HeldOut, Placed
 
 _MOST_GARBLED = 3
+_MOST_RARE_COLUMNS = 3  # those with the most categories, at a run each
 # These only number the categories that exist, or their parts are tested by the change of rows itself.
 _NOT_STATISTICS = ("Encoder", "Binarizer", "ColumnTransformer", "Pipeline")
 
@@ -56,14 +58,8 @@ def admits_other_rows(held_out: HeldOut, contrast: Contrast, columns: Sequence[i
 
 def merges_rare_categories(held_out: HeldOut, features: Sequence[int]) -> Finding | None:
     """Making a rare category common among the test rows must not change which training rows look alike."""
-    if (contrast := held_out.rare_made_common(features)) is None:
-        return None
-    for model in held_out.models:
-        train = model.split.train
-        if not (pair := contrast.pair(train)) or _is_a_search_with_its_own_parts(model):
-            continue
-        before, after = (_group_sizes(event.X[train.index]) for event in pair)
-        if before != after and not contrast.moved(train, "y").any():
+    for contrast in itertools.islice(held_out.rare_made_common(features), _MOST_RARE_COLUMNS):
+        if model := next((model for model in held_out.models if _is_regrouped(model, contrast)), None):
             message = (
                 "Categories are merged or chosen by counts that include test rows. Giving a rare category to some of "
                 "the test rows changed the features of the training rows."
@@ -72,6 +68,14 @@ def merges_rare_categories(held_out: HeldOut, features: Sequence[int]) -> Findin
             leak.impact = "Only the counts of the test rows' categories are used, so this is a minor leak."
             return arising_at(leak, origin.of_statistic(held_out.runs, model, contrast))
     return None
+
+
+def _is_regrouped(model: Placed, contrast: Contrast) -> bool:
+    train = model.split.train
+    if not (pair := contrast.pair(train)) or _is_a_search_with_its_own_parts(model):
+        return False
+    before, after = (_group_sizes(event.X[train.index]) for event in pair)
+    return before != after and not contrast.moved(train, "y").any()
 
 
 def _group_sizes(features: np.ndarray) -> list[list[int]]:

@@ -9,7 +9,7 @@ import numpy as np
 from ..intervening.differences import differing
 from ..intervening.locating import UNKNOWN, locate, locate_part
 from ..intervening.runs import Runs
-from ..intervening.tables import Replacement, Strength, changeable_rows, changed, with_rare_categories_common
+from ..intervening.tables import Replacement, Strength, changeable_rows, changed, with_a_rare_category_common
 from ..loading.tables import Table
 from ..watching.records import Event, Records
 from ..watching.splits import Rows, Scheme, Split, is_beside_a_test
@@ -89,15 +89,14 @@ class HeldOut:
         first, second = (self.runs.run(change).records for change in changes)
         return Contrast(first, second, rows, changes)
 
-    def rare_made_common(self, columns: Sequence[int]) -> Contrast | None:
-        """The control, and a run in which rare categories are common among the test rows. None if there are none."""
+    def rare_made_common(self, columns: Sequence[int]) -> Iterator[Contrast]:
+        """For each column with a rare category: the control, and a run in which many test rows have that category."""
         key, test = self.models[0].key, self.models[0].test
         rows = changeable_rows(self.table, test)
-        values = with_rare_categories_common(self.table, test, rows, columns)
-        if np.array_equal(values, self.table.values, equal_nan=True):
-            return None
-        changes = [Replacement({}), Replacement({key: values})]
-        return Contrast(self.runs.control.records, self.runs.run(changes[1]).records, rows, changes)
+        for at in sorted(columns, key=lambda at: -len(np.unique(self.table.values[:, at]))):
+            if (values := with_a_rare_category_common(self.table, test, rows, at)) is not None:
+                changes = [Replacement({}), Replacement({key: values})]
+                yield Contrast(self.runs.control.records, self.runs.run(changes[1]).records, rows, changes)
 
     def is_comparable(self, contrast: Contrast) -> bool:
         """Whether every model still ran, on as many rows. A filter on values may drop the changed ones."""

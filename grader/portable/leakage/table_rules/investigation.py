@@ -87,18 +87,25 @@ class TableInvestigation:
         """The target's column, and the runs in which it alone was changed, if those can be compared."""
         truth = next((model.split.truth for model in held_out.models if model.split.truth), None)
         for target in target_columns(held_out)[:_MOST_TARGETS]:
-            for strength in _STRENGTHS[:2]:
-                contrast = held_out.contrast([target], strength)
-                if held_out.is_comparable(contrast) and _keeps_rows(held_out, contrast):
-                    break
-            else:
-                if not any(map(_has_classes, held_out.models)):  # sampling by class lets other rows in as well
-                    self._tell(admits_other_rows(held_out, contrast, [target]))
+            if (contrast := self._contrast_of_target(held_out, target, truth)) is None:
                 self._compare_with_target(held_out)
                 return target, None
             if truth is None or not contrast.pair(truth) or _differs(contrast, truth):
                 return target, contrast
         return None, None
+
+    def _contrast_of_target(self, held_out: HeldOut, target: int, truth: Rows | None) -> Contrast | None:
+        """The strongest change to it after which the notebook still uses the same rows."""
+        for strength in _STRENGTHS:
+            contrast = held_out.contrast([target], strength)
+            if held_out.is_comparable(contrast) and _keeps_rows(held_out, contrast):
+                is_rounded_away = strength == "gentle" and not (truth and _differs(contrast, truth))
+                return None if is_rounded_away else contrast
+            if strength == "mild":
+                if any(map(_has_classes, held_out.models)):
+                    break  # sampling by class lets other rows in, and a class has no gentle change
+                self._tell(admits_other_rows(held_out, contrast, [target]))
+        return None
 
     def _compare_with_target(self, held_out: HeldOut) -> None:
         """Where rows are sampled or sorted by the target, it cannot be changed alone."""
