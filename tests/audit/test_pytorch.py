@@ -28,6 +28,13 @@ STEPS = {
     "test": "print(error(test))",
 }
 KEEPING_THE_BEST = "best = 9\n" + STEPS["train"] + "    if (e := error({})) < best: best, kept = e, net.state_dict()"
+WRAPPED = """\
+class Regressor:
+    def __init__(self): self.net = net
+    def fit(self, X, y): loss(self.net(X), y).backward()
+    def predict(self, X): return self.net(X)
+Regressor().fit(X[:380], y[:380])
+"""
 TABLE = {
     "load": "from sklearn.datasets import load_breast_cancer\nX, y = load_breast_cancer(return_X_y=True)",
     "rows": "X, y = torch.tensor(v[:, :20]).float(), torch.tensor(y).float()[:, None]",
@@ -55,6 +62,7 @@ CASES = {
         {"test": "kept, net = net.state_dict(), copy.deepcopy(net)\nnet.load_state_dict(kept)\nprint(error(test))"},
         "clean",
     ),
+    "inside a class of the notebook's": ({"train": WRAPPED}, "clean"),
     "a squared error by hand": ({"train": "((y[:380] - net(X[:380])) ** 2).mean().backward()"}, "clean"),
     "another loss by hand": ({"train": "(net(X[:380]) * y[:380]).mean().backward()"}, "undecided"),
     "table, split at random": (

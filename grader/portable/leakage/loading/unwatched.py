@@ -54,4 +54,5 @@ def _is_installed(kind: type) -> bool:
 
 def _wraps_a_model(model: Any) -> bool:
     parts = getattr(model, "__dict__", {}).values()
-    return any(recorder.was_fitted(part) and hasattr(part, "predict") for part in parts)
+    models = (part for part in parts if hasattr(part, "predict") or hasattr(part, "forward"))
+    return any(map(recorder.was_fitted, models))
