@@ -65,6 +65,7 @@ def test_a_leak_is_found_past_a_failure_but_nothing_is_cleared(audit, steps, tol
         ({"before": "df['x'] += pd.date_range('2020', periods=200, freq='4H').hour"}, "`'4h'`"),
         ({"before": "df = pd.read_csv('data.csv', squeeze=True)"}, "without `squeeze`"),
         ({"after": f"from sklearn.model_selection import KFold, cross_val_score\n{FOLDS}"}, "without `random_state`"),
+        ({"model": "m = Ridge(solver='gone')"}, "Cell 5, line 1 fails here, so the call was made without `solver`"),
         ({"model": "m = Ridge(normalize=True)"}, "without `normalize`"),
         ({"test": "m.fit(A, a, disp=0)\nprint(mean_squared_error(b, m.predict(X=B, typ='levels')))"}, "without `typ`"),
         ({"after": "print(m.predict([[1, 2, 3]]))"}, "Cell 6, line 1 fails here"),

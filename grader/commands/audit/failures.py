@@ -37,6 +37,7 @@ _TESTING = {
 _FILLING = {"fillna", "interpolate", "mean", "median", "mode", "replace"}
 _CONVERTING = {"to_datetime", "to_numeric", "astype"}
 _TAKES_PLAIN_OPTIONS = re.compile(r"[A-Z]\w*|read_\w+|to_datetime")  # a class, a reader or a parser
+_REJECTIONS = ("TypeError", "ValueError", "InvalidParameterError")
 _ARGUMENT = re.compile(r"(?<=')\w+(?=')|\w+_\w+")  # in an error. A plain word without quotes may just be English
 # These come from code that ran. The others could come from a drop, a shift or a sort that did not.
 _NOT_FROM_OMISSION = (FULL_SAMPLE, SELECTION, ROWS_IN_BOTH)
@@ -162,7 +163,7 @@ class Failures:
         """The failing call's keyword arguments that its error names, in that order. Without `inplace` it is no use."""
         call = self._program.call_ending_at(failure.call)
         given = {word.arg: word for word in call.keywords if word.arg != "inplace"} if call else {}
-        named = _ARGUMENT.findall(failure.error) if failure.error.startswith(("TypeError", "ValueError")) else []
+        named = _ARGUMENT.findall(failure.error) if failure.error.startswith(_REJECTIONS) else []
         return [given[name] for name in dict.fromkeys(named) if name in given]
 
     def _lost_nothing(self, cause: _Cause) -> bool:

@@ -1,5 +1,6 @@
 """Running one notebook many times in the sandbox. Its libraries are imported once, and each run is a fork."""
 
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from grader.stages.execution.session import Session
 _CELLS_IN_A_RUN = 5  # a whole run may take as long as this many cells are allowed
 _RUNS_AT_THE_LIMIT = 8  # and all the runs together as long as this many whole runs
 _ORDERS = {"imitate_training": True, "fixed_splits": True, "most_bytes": 200 * 2**20}  # for the recorder
+_INVALID_PARAMETER = re.compile(r"InvalidParameterError: The '(?P<parameter>\w+)' parameter of (?P<model>\w+)")
 _GARBLED = "its kernel sent something that the audit cannot read"
 _NOT_PRELOADED = ("yfinance", "pandas_datareader", "kagglehub")
 
@@ -34,7 +36,7 @@ class Failure:
     line: int | None
     error: str
     is_timeout: bool
-    call: Spot | None  # where the call that failed ends
+    call: Spot | None  # where the call that is at fault ends
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class Reruns:
                 tables,
                 suggestions(answer["indexes"], answer["splits"], [len(table) for table in tables.values()]),
                 [
-                    Failure(by_place[c, p], line and int(line), str(e), late, call and tuple(map(int, call)))
+                    Failure(by_place[c, p], line and int(line), str(e), late, self._call_at_fault(c, str(e), call))
                     for c, p, line, e, late, call in answer["failures"]
                 ],
                 list(map(str, answer["files"])),
@@ -117,6 +119,12 @@ class Reruns:
     def perform(self, changes: Mapping[str, np.ndarray], orders: Mapping[str, Any]) -> Run:
         """A run in which these tables have other values, and the recorder carries out these orders."""
         return Run(_with_monitors_as_tests(read_records(self._ask(changes, orders).get("records"))))
+
+    def _call_at_fault(self, cell: int, error: str, failed: Any) -> Spot | None:
+        """scikit-learn rejects a parameter when the model is fitted, and not where it was given."""
+        if invalid := _INVALID_PARAMETER.match(error):
+            failed = self._program.last_call_given(invalid["model"], invalid["parameter"], cell) or failed
+        return (int(failed[0]), int(failed[1]), int(failed[2])) if failed else None
 
     def _ask(self, changes: Mapping[str, np.ndarray], orders: Mapping[str, Any], hints: Any = None) -> dict[str, Any]:
         if self.count == MOST_RUNS or time.monotonic() > self._deadline:

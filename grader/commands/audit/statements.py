@@ -121,6 +121,13 @@ class Program:
     def expression_ending_at(self, spot: Spot | None) -> ast.Call | ast.Attribute | None:
         return next((node for end, node in self._calls_and_attributes() if end == spot), None)
 
+    def last_call_given(self, name: str, keyword: str, last_cell: int) -> Spot | None:
+        """Where the last call of this name with this keyword argument ends, up to that cell."""
+        calls = ((end, node) for end, node in self._calls_and_attributes() if isinstance(node, ast.Call))
+        named = ((end, call) for end, call in calls if ast.unparse(call.func).rpartition(".")[2] == name)
+        given = (end for end, call in named if any(word.arg == keyword for word in call.keywords))
+        return max((end for end in given if end[0] <= last_cell), default=None)
+
     def ends_of_all_like(self, attribute: ast.Attribute) -> list[Spot]:
         written = ast.unparse(attribute)
         attributes = ((end, node) for end, node in self._calls_and_attributes() if isinstance(node, ast.Attribute))
