@@ -86,3 +86,25 @@ def test_a_training_loop_is_judged_by_its_batches(audit_cells, name):
     found = audit_cells(IMPORTS, *(STEPS | changed).values())
     assert ([leak.kind for leak in found.findings] or found.verdict) == expected, found
     assert "fails" not in str(found.doubts)
+
+
+BASELINE = """\
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import Ridge
+X, y = load_diabetes(return_X_y=True)
+Ridge().fit(X[:300], y[:300]).score(X[300:], y[300:])
+"""
+MODULE = b"""\
+import torch
+def run(X, y):
+    net, X, y = torch.nn.Linear(10, 1), torch.tensor(X).float(), torch.tensor(y).float()[:, None]
+    torch.nn.functional.mse_loss(net(X[:300]), y[:300]).backward()
+    return net, X
+"""
+
+
+@pytest.mark.parametrize(("use", "verdict"), [("net(X[300:])", "leaking"), ("net(input=X[300:])", "undecided")])
+def test_a_baseline_does_not_clear_a_network_in_the_projects_module(audit_cells, use, verdict):
+    training = "import steps\nnet, X = steps.run(X / X.std(0), y)"
+    found = audit_cells(BASELINE, training, use, files={"steps.py": MODULE})
+    assert found.verdict == verdict

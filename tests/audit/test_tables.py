@@ -118,6 +118,10 @@ LEAKING = {
         "full-sample-statistic",
         {"after": "A, B = (StandardScaler().fit_transform(P) for P in (A, B))"},
     ),
+    "scored-by-hand-beside-a-baseline": (
+        "full-sample-statistic",
+        {"after": "print((LogisticRegression().fit(A / X.std(), a).predict(B / X.std()) == b).mean())"},
+    ),
     "only-folds": (
         "full-sample-statistic",
         {"fit": "cross_val_score(LogisticRegression(), ((X - X.mean()) / X.std()).values, y, cv=3)"},

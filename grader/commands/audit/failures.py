@@ -185,9 +185,8 @@ class Failures:
         if name in _TRAINING:
             words = call.keywords
         elif name in _TESTING or _TAKES_PLAIN_OPTIONS.fullmatch(name):
-            words = [
-                word for own in self._earlier if own.call == failure.call for word in self._rejected_arguments(own)
-            ]
+            attempts = (own for own in self._earlier if own.call == failure.call)
+            words = [word for attempt in attempts for word in self._rejected_arguments(attempt)]
         else:
             return False
         return all(isinstance(word.value, ast.Constant) or word.arg == "random_state" for word in words)

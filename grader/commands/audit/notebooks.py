@@ -1,7 +1,6 @@
 """The audit of one notebook: a first run to see what it loads and fits, and then the experiments."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -10,15 +9,15 @@ from grader.commands.audit.options import Options
 from grader.commands.audit.reruns import Reruns, Survey, WayPast
 from grader.commands.audit.series import LoadedSeries, used_as_series
 from grader.commands.audit.statements import Program
+from grader.commands.audit.unseen_choices import unseen_choices
 from grader.portable.leakage.intervening.differences import differing
 from grader.portable.leakage.intervening.runs import Run, Runs
 from grader.portable.leakage.intervening.series import Change
 from grader.portable.leakage.intervening.series_runs import SeriesRuns
 from grader.portable.leakage.investigation import Investigation, Report
 from grader.portable.leakage.loading.tables import Table
-from grader.portable.leakage.table_rules.early_stopping import is_monitored_on_its_test
 from grader.portable.leakage.table_rules.investigation import TableInvestigation
-from grader.portable.leakage.watching.records import Event, Records, Undecidable
+from grader.portable.leakage.watching.records import Records, Undecidable
 from grader.portable.leakage.watching.splits import LEAST_JUDGED, NO_TEST
 from grader.portable.results import Finding
 from grader.stages.execution.launcher import Launcher
@@ -134,7 +133,7 @@ class _Examination:
         ][:1]
         strangers = (p for p in survey.records.of_kind("predict") if not p.model and len(p.X) >= LEAST_JUDGED)
         audit.doubts += [f"cell {p.cell} uses a `{p.name}` whose training was not seen" for p in strangers]
-        audit.doubts += self._unseen_choices()
+        audit.doubts += unseen_choices(self.program, survey.records)
         audit.notes += survey.notes + self.failures.notes
         audit.notes += [f"{name} is not installed, so nothing is drawn with it." for name in survey.missing_drawing]
         shapes = (
@@ -145,18 +144,6 @@ class _Examination:
             audit.notes.append(f"No table that it loads has a column `{close}`, so --close-column was not used.")
         audit.data = list(dict.fromkeys(f"{table.source}: {shape} of {len(table):,} rows" for table, shape in shapes))
         audit.models = list(dict.fromkeys(fit.name for fit in survey.records.of_kind("fit") if fit.predicts))
-
-    def _unseen_choices(self) -> Iterator[str]:
-        """A network is not trained in an audit, so its scores never improve, and what they would choose is not seen."""
-        records = self.survey.records
-        networks = [fit for fit in records.of_kind("fit") if fit.has_own_loop]
-        for fit in networks:
-            rivals = [other for other in networks if other.cell == fit.cell and other.line == fit.line]
-            may_choose = any(map(self.program.may_keep_the_best, self.program.statements_at([fit.site])))
-            if may_choose and is_monitored_on_its_test(records, fit):
-                yield f"cell {fit.cell} scores its test rows during training, which may decide what weights are kept"
-            elif _share_every_test(records, rivals):
-                yield f"cell {fit.cell} trains rival networks, and a choice among them by their losses cannot be seen"
 
     def _controlled(self, make_runs: Callable[[], _AnyRuns]) -> _AnyRuns:
         """Runs of as few statements as give a control that agrees with the first run."""
@@ -197,16 +184,6 @@ class _Examination:
             return False
         sites = (event.site for event in records.events.values() if event.predicts or event.extrapolates)
         return not any(map(self.program.may_score, self.program.statements_at(sites)))
-
-
-def _share_every_test(records: Records, fits: Sequence[Event]) -> bool:
-    """Whether each set of rows that these models predict goes to several of them, so that none is kept for a winner."""
-    keys = {fit.key for fit in fits}
-    models = defaultdict(set)
-    for prediction in records.of_kind("predict"):
-        if prediction.model in keys and len(prediction.X) >= LEAST_JUDGED:
-            models[prediction.X.tobytes()].add(prediction.model)
-    return bool(models) and all(len(given_to) > 1 for given_to in models.values())
 
 
 def _same_inputs(first: Records, second: Records) -> bool:

@@ -92,10 +92,14 @@ class Program:
         self._functions: dict[str, Statement] = {}
         self._drawing: set[str] = set()
         self._aliases: dict[str, set[str]] = {}
-        for module in [*modules, *modules]:  # twice, since a function may use one that is defined later
+        self._in_modules: list[ast.stmt] = []
+        for module in modules:
             with contextlib.suppress(*_NOT_PYTHON):
-                for node in (node for node in ast.parse(module).body if isinstance(node, _Definition)):
-                    self._read(Statement(0, 0, node))
+                self._in_modules += ast.parse(module).body
+        definitions = [node for node in self._in_modules if isinstance(node, _Definition)]
+        for node in definitions * 2:  # twice, since a function may use one that is defined later
+            with contextlib.suppress(*_NOT_PYTHON):
+                self._read(Statement(0, 0, node))
         for number, cell in enumerate(cells, 1):
             if cell.kind != "code":
                 continue
@@ -170,7 +174,9 @@ class Program:
         return any(user.subtracts or any(map(_LIKE_A_SCORE.search, user.calls)) for user in users)
 
     def imported_modules(self) -> list[str]:
-        nodes = [node for statement in self.statements for node in ast.walk(statement.node)]
+        """Those of the notebook, and those of the project's own modules."""
+        code = [*(statement.node for statement in self.statements), *self._in_modules]
+        nodes = [node for top in code for node in ast.walk(top)]
         plain = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
         return list(dict.fromkeys(plain + [n.module for n in nodes if isinstance(n, ast.ImportFrom) and n.module]))
 

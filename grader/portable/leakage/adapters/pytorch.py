@@ -47,10 +47,10 @@ class _Batch:
 
 
 class TrainingLoops:
-    """Watches from the moment that it is made. `unwatched_cell` has a step of training that could not be followed."""
+    """Watches from the moment that it is made."""
 
     def __init__(self, torch: ModuleType) -> None:
-        self.unwatched_cell: int | None = None
+        self._lost_steps: dict[int, None] = {}  # the cells with a step of training that could not be followed
         self._torch = torch
         self._networks: dict[int, _Network] = {}
         self._outputs: dict[object, Any] = {}
@@ -71,6 +71,12 @@ class TrainingLoops:
         # The order of training rows hides no leak, and their own order shows which days they are.
         data.RandomSampler.__iter__ = lambda sampler: (at % len(sampler.data_source) for at in range(len(sampler)))
         data.SubsetRandomSampler.__iter__ = lambda sampler: iter(sampler.indices)
+
+    def finish(self) -> list[int]:
+        """Record what is left. Returns the cells that train a network whose steps or predictions were not seen."""
+        self._record_held()
+        unused = (network for network in self._networks.values() if network.training and not network.batches_recorded)
+        return [*self._lost_steps, *(network.training[0].where["cell"] or 0 for network in unused)]
 
     def _created(self, create: Callable[..., None], module: Any, *args: Any, **kwargs: Any) -> None:
         create(module, *args, **kwargs)
@@ -144,7 +150,7 @@ class TrainingLoops:
         if not recorder.is_listening():
             return backward(loss, *args, **kwargs)
         if batch is None or batch.y is None or len(batch.network.known_rows) > _MOST_TRAINING_ROWS:
-            self.unwatched_cell = self.unwatched_cell or places.call_site()[1] or 0
+            self._lost_steps[places.call_site()[1] or 0] = None
             return backward(loss, *args, **kwargs)
         network, self._latest = batch.network, None
         self._held = [other for other in self._held if other is not batch]

@@ -37,9 +37,9 @@ class UnwatchedModels:
 
     def cells(self) -> dict[str, int]:
         """The first cell that trains each. A class that only wraps a watched model is seen through that model."""
+        in_loops = self._loops.finish() if self._loops else []
         own = {f"`{type(model).__name__}`": cell for model, cell in reversed(self._own) if not _wraps_a_model(model)}
-        lost_step = self._loops.unwatched_cell if self._loops else None
-        return own | self._cells | ({} if lost_step is None else {_IN_A_LOOP: lost_step})
+        return own | self._cells | ({_IN_A_LOOP: min(in_loops)} if in_loops else {})
 
 
 def _is_a_stranger(model: Any) -> bool:

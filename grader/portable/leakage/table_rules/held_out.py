@@ -151,7 +151,10 @@ def tests_among(placed: Sequence[Placed]) -> list[Placed]:
     folds = [model for model in placed if model.scheme.tuning]
     # Rows that are predicted but never scored, from a table of their own, are a competition's.
     labelled = {model.key for model in placed if model.split.truth}
-    scored = [model for model in holdouts if model.split.truth] or [m for m in holdouts if m.key in labelled]
+    # A model that predicts the very rows on which another is scored may be scored by hand.
+    scored_rows = {(model.key, model.test.tobytes()) for model in holdouts if model.split.truth}
+    scored = [model for model in holdouts if (model.key, model.test.tobytes()) in scored_rows]
+    scored = scored or [model for model in holdouts if model.key in labelled]
     tests: list[Placed] = []
     for model in sorted(scored or folds or holdouts, key=lambda model: -model.split.judged.event.order):
         if not any(_validates_for(model, later) for later in tests):

@@ -1,0 +1,34 @@
+"""Doubts about a network that a notebook trains in its own loop.
+
+It is not trained in an audit, so its scores never improve, and what they would choose cannot be shown by experiment.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from grader.commands.audit.statements import Program
+from grader.portable.leakage.table_rules.early_stopping import is_monitored_on_its_test
+from grader.portable.leakage.watching.records import Event, Records
+from grader.portable.leakage.watching.splits import LEAST_JUDGED
+
+
+def unseen_choices(program: Program, records: Records) -> Iterator[str]:
+    """A clause for each network whose test scores might choose its weights, or choose it among its rivals."""
+    networks = [fit for fit in records.of_kind("fit") if fit.has_own_loop]
+    for fit in networks:
+        rivals = [other for other in networks if (other.cell, other.line) == (fit.cell, fit.line)]
+        may_choose = any(map(program.may_keep_the_best, program.statements_at([fit.site])))
+        if may_choose and is_monitored_on_its_test(records, fit):
+            yield f"cell {fit.cell} scores its test rows during training, which may decide what weights are kept"
+        elif _share_every_test(records, rivals):
+            yield f"cell {fit.cell} trains rival networks, and a choice among them by their losses cannot be seen"
+
+
+def _share_every_test(records: Records, fits: Sequence[Event]) -> bool:
+    """Whether each set of rows that these models predict goes to several of them, so that none is kept for a winner."""
+    keys = {fit.key for fit in fits}
+    models = defaultdict(set)
+    for prediction in records.of_kind("predict"):
+        if prediction.model in keys and len(prediction.X) >= LEAST_JUDGED:
+            models[prediction.X.tobytes()].add(prediction.model)
+    return bool(models) and all(len(given_to) > 1 for given_to in models.values())
