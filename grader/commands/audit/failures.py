@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from grader.commands.audit.advice import advised_changes
 from grader.commands.audit.reruns import Failure, Survey, WayPast
-from grader.commands.audit.statements import SCORING, Program, Statement
+from grader.commands.audit.statements import SCORING, Program, Statement, called_name
 from grader.portable.leakage.kinds import BOUNDARY, FULL_SAMPLE, ROWS_IN_BOTH, SELECTION, SHUFFLED, VALIDATION
 from grader.portable.leakage.loading.going_on import Spot
 from grader.portable.leakage.watching.records import Records
@@ -181,7 +181,7 @@ class Failures:
         call = self._program.call_ending_at(failure.call)
         if call is None:
             return False
-        name = ast.unparse(call.func).rpartition(".")[2]
+        name = called_name(call)
         if name in _TRAINING:
             words = call.keywords
         elif name in _TESTING or _TAKES_PLAIN_OPTIONS.fullmatch(name):

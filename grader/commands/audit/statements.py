@@ -128,7 +128,7 @@ class Program:
     def last_call_given(self, name: str, keyword: str, last_cell: int) -> Spot | None:
         """Where the last call of this name with this keyword argument ends, up to that cell."""
         calls = ((end, node) for end, node in self._calls_and_attributes() if isinstance(node, ast.Call))
-        named = ((end, call) for end, call in calls if ast.unparse(call.func).rpartition(".")[2] == name)
+        named = ((end, call) for end, call in calls if called_name(call) == name)
         given = (end for end, call in named if any(word.arg == keyword for word in call.keywords))
         return max((end for end in given if end[0] <= last_cell), default=None)
 
@@ -266,7 +266,7 @@ class Program:
         return statement
 
     def _note_call(self, statement: Statement, call: ast.Call) -> None:
-        name = getattr(call.func, "attr", getattr(call.func, "id", ""))
+        name = called_name(call)
         statement.calls.add(name)
         if name in _CHANGING_CALLS or any(keyword.arg == "inplace" for keyword in call.keywords):
             statement.changes |= _root(call.func) - {"np", "pd"}
@@ -276,6 +276,11 @@ class Program:
         statement.calls |= function.calls if function else set()  # as in `module.function()`
         if name == "shuffle" or (function and function.changes & function.binds):
             statement.changes |= {argument.id for argument in call.args if isinstance(argument, ast.Name)}
+
+
+def called_name(call: ast.Call) -> str:
+    """The `fit` of `model.fit(X)`, or the `len` of `len(X)`."""
+    return str(getattr(call.func, "attr", getattr(call.func, "id", "")))
 
 
 def _as_python(source: str) -> str:

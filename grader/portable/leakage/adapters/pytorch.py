@@ -203,11 +203,12 @@ def _record_fit(network: _Network) -> None:
 
 
 def _record_prediction(network: _Network, batches: list[_Batch]) -> None:
-    X, output, where = _joined(batches, "X"), _joined(batches, "output"), batches[0].where
+    X, where = _joined(batches, "X"), batches[0].where
     if (identity := (where["site"], hash(X.tobytes()))) in network.predicted:
         return
     network.predicted.add(identity)
     network.last_prediction = X
+    output = _joined(batches, "output")
     recorder.observe(network.module, "predict", X, None, lambda: output, **where)
     if all(batch.y is not None for batch in batches):
         recorder.score("a loss", _joined(batches, "y"), output)

@@ -75,7 +75,8 @@ def _watch_class(kind: Any) -> None:
             call = functools.partial(call, use_brute=False, minimize_kwargs={"options": {"maxiter": 1}})
         if _called_internally():
             return call()
-        y, orders = model.data.orig_endog, {name: getattr(model, name, None) for name in ("order", "seasonal_order")}
+        y = model.data.orig_endog
+        orders = {name: getattr(model, name, None) for name in ("order", "seasonal_order")}
         settings = {name: str(value) for name, value in orders.items() if value}
         if _is_time_series(model):
             results = observe_fit(model, y, _regressors(model), call, settings=settings)
