@@ -1,6 +1,8 @@
 import json
 import zipfile
 
+import pytest
+
 from grader.commands.audit.projects import find_projects
 from grader.stages.files import GRADEBOOK_FILE
 from tests.support import code, grade, notebook, write_files
@@ -46,6 +48,21 @@ def test_a_lone_notebook_gets_what_it_names_from_the_data_folder_beside_its_own(
     write_files(tmp_path, {"notebooks/n.ipynb": reading, **dict.fromkeys(others, "1")})
     [project] = find_projects(tmp_path / "notebooks" / "n.ipynb", None, [])
     assert [list(work.files) for _, work in project.notebooks()] == [["data/processed/train.csv"]]
+
+
+@pytest.mark.parametrize(
+    ("place", "mark", "expected"),
+    [
+        ("work/notebooks", "README.md", ["data/train.csv"]),
+        ("work/notebooks", "notes.md", []),
+        ("work", "README.md", ["test.csv", "data/train.csv"]),
+    ],
+)
+def test_a_lone_notebook_gets_what_it_names_from_the_top_of_its_project(tmp_path, place, mark, expected):
+    reading = notebook(code("pd.read_csv('train.csv'), pd.read_csv('test.csv')"))
+    write_files(tmp_path, {f"{place}/n.ipynb": reading, **dict.fromkeys([mark, "data/train.csv", "test.csv"], "1")})
+    [project] = find_projects(tmp_path / place / "n.ipynb", None, [])
+    assert [list(work.files) for _, work in project.notebooks()] == [expected]
 
 
 def test_a_notebook_gets_the_modules_that_it_imports_but_no_solutions_or_grades(tmp_path):

@@ -18,6 +18,8 @@ MOST_FILE_BYTES = 128 * 2**20
 _MOST_NAMED_BYTES = 256 * 2**20  # of the files whose names a notebook spells out
 _MOST_OTHER_BYTES = 32 * 2**20  # of the rest, which it may reach through a pattern or a variable
 _MOST_FILES, _MOST_FOLDERS, _DEPTH = 500, 200, 3  # a notebook may lie in somebody's home folder
+_USUAL_FOLDER = re.compile("(?i)data.*|src|scripts|utils")
+_MARKS_OF_A_PROJECT = (".git", "README.md", "requirements.txt", "pyproject.toml")
 _DATA = re.compile(
     r"(?i)\.(csv|tsv|txt|dat|data|xls[xm]?|ods|jsonl?|parquet|feather|pkl|pickle|h5|hdf5?|np[yz]|zip|gz|bz2|xz|dta|sav|xml|db|sqlite3?)\Z"
 )
@@ -87,14 +89,22 @@ def _holds_only_data(entries: Iterable[Entry]) -> bool:
 
 
 def _files_around(notebook: Path) -> Iterator[Entry]:
-    """The files below a lone notebook, in the usual folders beside its own, and near that if it looks there."""
+    """The files below a lone notebook, and those in the usual places of the project that it lies in."""
     folder = notebook.parent
     yield from _files_under(folder, _DEPTH)
+    top = next(filter(_is_top_of_a_project, folder.parents[:_DEPTH]), folder.parent)
     looks_above = re.search(rb"\.\.[/\\\"']|\.parent", notebook.read_bytes())
-    for entry in _files_under(folder.parent, _DEPTH + 1, but=folder):
-        is_of_the_project = len(entry.parts) > 1 and re.fullmatch("(?i)data.*|src|scripts|utils", entry.parts[0])
-        if is_of_the_project or (looks_above and len(entry.parts) <= 2 and entry.suffix != ".py"):
-            yield replace(entry, parts=("..", *entry.parts))
+    for above in dict.fromkeys([folder.parent, top]):
+        # Loose files that lie further up may be the instructor's own.
+        shares_loose_files = above == folder.parent and (looks_above or _is_top_of_a_project(above))
+        for entry in _files_under(above, _DEPTH + 1, but=folder):
+            is_in_a_usual_folder = len(entry.parts) > 1 and _USUAL_FOLDER.fullmatch(entry.parts[0])
+            if is_in_a_usual_folder or (shares_loose_files and len(entry.parts) <= 2 and entry.suffix != ".py"):
+                yield replace(entry, parts=("..", *entry.parts))
+
+
+def _is_top_of_a_project(folder: Path) -> bool:
+    return any(os.path.exists(folder / name) for name in _MARKS_OF_A_PROJECT)
 
 
 def _files_under(folder: Path, depth: int, but: Path | None = None) -> Iterator[Entry]:
