@@ -143,3 +143,26 @@ def test_a_test_that_was_lost_is_a_doubt(audit):
 )
 def test_a_leak_stands_unless_the_failure_could_have_made_it(audit, steps, expected):
     assert audit(SERIES, **steps)[0] == expected
+
+
+def test_a_missing_package_is_named_though_its_import_is_guarded(audit):
+    guarded = "try:\n    import absent\nexcept ImportError:\n    import absent"
+    verdict, said = audit(TABLE, before=f"{guarded}\ndf['x'] = absent.smooth(df['x'])")
+    assert (verdict, "the package absent is not installed" in said) == ("undecided", True)
+
+
+@pytest.mark.parametrize(("use", "expected"), [("", "clean"), ("print(other.score(B, b))", "undecided")])
+def test_a_fit_that_fails_is_a_doubt_only_if_its_model_is_used(audit, use, expected):
+    assert audit(TABLE, after=f"other = Ridge()\nother.fit(A[['gone']], a)\n{use}")[0] == expected
+
+
+def test_a_failure_is_named_where_no_model_was_seen(audit):
+    verdict, said = audit(TABLE, model="best = choose_a_model(A, a)", test="report(best)")
+    assert (verdict, "cell 4, line 1 fails: NameError" in said) == ("undecided", True)
+
+
+def test_a_crash_that_no_model_depends_on_is_left_out(audit):
+    crash = "import os\nos._exit(1)"
+    assert audit(TABLE, before=SCALE, after=crash)[0] == ["full-sample-statistic"]
+    verdict, said = audit(TABLE, after=crash)
+    assert (verdict, "a run failed" in said) == ("undecided", True)

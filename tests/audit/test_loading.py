@@ -194,3 +194,15 @@ def test_the_test_days_may_have_a_file_of_their_own(audit_cells):
         },
     )
     assert (found.verdict, found.runs < 30) == ("clean", True)
+
+
+def test_dates_are_read_in_the_format_that_the_notebook_spells_out(audit_cells):
+    hours = pd.DataFrame({"when": HOURS.strftime("%d-%m-%Y %H.%M"), "cars": np.random.default_rng(0).random(240)})
+    found = audit_cells(
+        "import pandas as pd\nfrom sklearn import linear_model, model_selection\ndf = pd.read_csv('cars.csv')",
+        "df['hour'] = pd.to_datetime(df['when'], format='%d-%m-%Y %H.%M').dt.hour",
+        "A, B, a, b = model_selection.train_test_split(df[['hour']], df['cars'])",
+        "linear_model.Ridge().fit(A, a).score(B, b)",
+        files={"cars.csv": hours.to_csv(index=False).encode()},
+    )
+    assert [leak.kind for leak in found.findings] == ["shuffled-split"]

@@ -46,6 +46,11 @@ _NO_MODELS = {"dotenv", "gradio", "streamlit", "mlflow", "wandb", "shap", "lime"
 _MOST_TOLD = 5
 
 
+def uses_a_model(statement: Statement) -> bool:
+    """Whether it calls anything by the name of a fit, a prediction or a model's score."""
+    return bool(statement.calls & (_TRAINING | _TESTING))
+
+
 @dataclass
 class _Cause:
     """A failure that does not merely follow from an earlier one."""
@@ -86,11 +91,15 @@ class _Cause:
         is_used = any(not statement.draws for statement in self.dependents)
         if self.missing_package and self.missing_package not in _NO_MODELS and is_used:
             return True  # it may train a model of its own, under any name
-        calls = {call for statement in [self.failure.statement, *self.dependents] for call in statement.calls}
-        is_scored = any(re.search(f"{SCORING}|score|evaluate|confusion|curve", call) for call in calls)
+        if is_tested and not is_used and _only_fits(self.failure.statement):
+            return False  # nothing reads the model that it would have made
+        is_scored = any(re.search(f"{SCORING}|score|evaluate|confusion|curve", call) for call in self.lost_calls())
         # A prediction for a typed row, or one that is never scored, only demonstrates the model.
         demonstrates = self.failure.error.startswith("EOFError") or (is_tested and not is_scored)
-        return bool(calls & (_TRAINING if demonstrates else _TRAINING | _TESTING))
+        return bool(self.lost_calls() & (_TRAINING if demonstrates else _TRAINING | _TESTING))
+
+    def lost_calls(self) -> set[str]:
+        return {call for statement in [self.failure.statement, *self.dependents] for call in statement.calls}
 
 
 class Failures:
@@ -110,14 +119,8 @@ class Failures:
                 causes.append(self._cause(rejected.pop(failure.call, failure)))
         causes += [self._cause(f, self._rejected_arguments(f)) for f in reversed(rejected.values())]
         causes += [_Cause(way.failure, [], (), way.new_code) for way in dict.fromkeys(ways) if way.new_code]
-        is_tested = _tests_every_model(survey.records)
-        self._serious = [
-            cause
-            for cause in causes
-            if (cause.failure.is_timeout and (survey.ran_out_of_time or not cause.failure.statement.draws))
-            or (cause.reaches_a_model(is_tested) and not self._lost_nothing(cause))
-            or (strict and not cause.failure.statement.draws)
-        ]
+        self._is_tested = _tests_every_model(survey.records)
+        self._serious = [cause for cause in causes if self._could_hide_a_leak(cause, strict)]
         unreadable = [f"{cell.place} fails: {cell.error}" for cell in program.unreadable if cell.has_code or strict]
         serious = {cause.error: f"{cause.place} fails: {cause.error}" for cause in reversed(self._serious)}
         self.doubts = [*reversed(serious.values()), *unreadable][:_MOST_TOLD]
@@ -155,6 +158,23 @@ class Failures:
             return True
         nodes = (node for cause in self._serious for node in ast.walk(cause.failure.statement.node))
         return any(isinstance(node, ast.Attribute) and re.search("[a-z]_$", node.attr) for node in nodes)
+
+    def _could_hide_a_leak(self, cause: _Cause, strict: bool) -> bool:
+        failure, records = cause.failure, self._survey.records
+        if failure.is_timeout and self._survey.ran_out_of_time:
+            return True
+        if (failure.is_timeout or strict) and not failure.statement.draws:
+            return True
+        if self._lost_nothing(cause):
+            return False
+        if cause.reaches_a_model(self._is_tested):
+            return True
+        if not any(fit.predicts for fit in records.of_kind("fit")):  # it may be why no model was seen
+            return not failure.statement.draws and any(not statement.draws for statement in cause.dependents)
+        # A forecast has no input rows, so only its score says which days it is judged on.
+        is_a_metric = any(re.search("_error$|_score$", call) for call in cause.lost_calls())
+        has_a_forecast = any(prediction.extrapolates for prediction in records.of_kind("predict"))
+        return is_a_metric and has_a_forecast and not any(records.of_kind("metric"))
 
     def _cause(self, failure: Failure, rejected: Sequence[ast.keyword] = ()) -> _Cause:
         return _Cause(failure, list(self._program.dependents(failure.statement)), rejected)
@@ -206,6 +226,12 @@ class Failures:
         shufflers = [own for own in later if kind == SHUFFLED and own.shuffles()]
         shuffled = {own for shuffler in shufflers for own in self._program.dependents(shuffler)} | {*shufflers}
         return not leaking or any(own in later and own not in shuffled for own in leaking)
+
+
+def _only_fits(statement: Statement) -> bool:
+    """Whether it is a plain `model.fit(X, y)`, which scores nothing as it goes."""
+    call = statement.node.value if isinstance(statement.node, ast.Expr) else None
+    return isinstance(call, ast.Call) and statement.calls == {"fit"} and not call.keywords
 
 
 def _tests_every_model(records: Records) -> bool:

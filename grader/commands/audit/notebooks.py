@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from grader.commands.audit.failures import Failures
+from grader.commands.audit.failures import Failures, uses_a_model
 from grader.commands.audit.options import Options
-from grader.commands.audit.reruns import Reruns, Survey, WayPast
+from grader.commands.audit.reruns import Reruns, RunFailed, Survey, WayPast
 from grader.commands.audit.series import LoadedSeries, used_as_series
 from grader.commands.audit.statements import Program
 from grader.commands.audit.unseen_choices import unseen_choices
@@ -69,7 +69,12 @@ class _Examination:
 
     def __init__(self, audit: Audit, program: Program, reruns: Reruns, options: Options) -> None:
         self.audit, self.program, self.reruns, self.options = audit, program, reruns, options
-        self.survey, self.failures = self._first_run()
+        try:
+            self.survey, self.failures = self._first_run()
+        except RunFailed as doubt:  # perhaps in a statement that no model needs
+            audit.doubts.append(str(doubt))
+            reruns.statements = program.bearing_on(list(filter(uses_a_model, program.statements)))
+            self.survey, self.failures = self._first_run()
         for _ in range(_MOST_RETRIES):
             ways = self.failures.ways_past()
             if self.survey.ran_out_of_time and not reruns.too_slow:
@@ -118,7 +123,8 @@ class _Examination:
             self.audit.doubts.append("it fits on more data than can be recorded")
 
     def _first_run(self) -> tuple[Survey, Failures]:
-        survey = self.reruns.survey({"date": self.options.date_column, "ticker": self.options.ticker_column})
+        columns = {"date": self.options.date_column, "ticker": self.options.ticker_column}
+        survey = self.reruns.survey({**columns, "formats": self.program.date_formats()})
         ways = [*self.reruns.passed_over.values(), *map(WayPast, filter(None, [self.reruns.too_slow]))]
         return survey, Failures(self.program, survey, ways, strict=bool(self.options.data_name))
 

@@ -30,6 +30,10 @@ _GARBLED = "its kernel sent something that the audit cannot read"
 _NOT_PRELOADED = ("yfinance", "pandas_datareader", "kagglehub")
 
 
+class RunFailed(Undecidable):
+    """A run crashed or passed a limit, so nothing of it is known."""
+
+
 @dataclass(frozen=True)
 class Failure:
     statement: Statement
@@ -92,7 +96,7 @@ class Reruns:
     def __exit__(self, *exception: object) -> None:
         self._session.close()
 
-    def survey(self, hints: Mapping[str, str | None]) -> Survey:
+    def survey(self, hints: Mapping[str, Any]) -> Survey:
         """Run everything on the real data."""
         self._duplicates = {}
         answer = self._ask({}, {}, hints)
@@ -155,7 +159,7 @@ class Reruns:
 
 def _piece(outcome: Outcome) -> bytes:
     if outcome.status != "returned" or not isinstance(outcome.value, bytes):
-        raise Undecidable(f"a run failed: {outcome.error.replace('The function', 'it').rstrip('.')[:200]}")
+        raise RunFailed(f"a run failed: {outcome.error.replace('The function', 'it').rstrip('.')[:200]}")
     return outcome.value
 
 

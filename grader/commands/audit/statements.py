@@ -34,6 +34,7 @@ _BREAK = "a break"  # stands among the calls as well
 _KEEPING_THE_BEST = {"state_dict", "save", "deepcopy", "ReduceLROnPlateau", _BREAK}
 SCORING = "_score$|_error$|_loss$|_report$|^mean$"
 _LIKE_A_SCORE = re.compile(r"(?i)score|err|loss|mse|mae|mape|accura|eval|metric|valid|corr|^(sub|subtract|mean)$")
+_MOST_DATE_FORMATS = 10  # each is tried on every column of text
 _NOT_PYTHON = (SyntaxError, ValueError, RecursionError, MemoryError)
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
@@ -180,6 +181,12 @@ class Program:
         plain = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
         return list(dict.fromkeys(plain + [n.module for n in nodes if isinstance(n, ast.ImportFrom) and n.module]))
 
+    def date_formats(self) -> list[str]:
+        """The texts in its code that say how a date is written, such as "%d-%m-%Y %H.%M"."""
+        nodes = (node for statement in self.statements for node in ast.walk(statement.node))
+        texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+        return list(dict.fromkeys(text for text in texts if re.search("%[Yy]", text)))[:_MOST_DATE_FORMATS]
+
     def loop_variables(self) -> set[str]:
         """Names that a loop sets on every turn. After a loop over a sorted table, they hold no choice."""
         names = set()
@@ -217,7 +224,7 @@ class Program:
             self._functions[node.name] = self._with_names(Statement(statement.cell, statement.position, node))
             statement.binds = {node.name}
         elif isinstance(node, ast.Import | ast.ImportFrom):
-            statement.binds = {node.names[0].asname or node.names[0].name.partition(".")[0]}
+            statement.binds = {_imported_name(node.names[0])}
             if (getattr(node, "module", None) or node.names[0].name).partition(".")[0] in DRAWING_PACKAGES:
                 self._drawing |= statement.binds
         else:
@@ -252,6 +259,8 @@ class Program:
                     statement.subtracts |= used.subtracts
             elif isinstance(node, ast.Name | ast.arg):
                 statement.binds.add(node.id if isinstance(node, ast.Name) else node.arg)
+            elif isinstance(node, ast.alias):  # an import inside a `try` or a function
+                statement.binds.add(_imported_name(node))
             elif isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load):
                 statement.changes |= _root(node)
             elif isinstance(node, ast.AugAssign):
@@ -281,6 +290,10 @@ class Program:
 def called_name(call: ast.Call) -> str:
     """The `fit` of `model.fit(X)`, or the `len` of `len(X)`."""
     return str(getattr(call.func, "attr", getattr(call.func, "id", "")))
+
+
+def _imported_name(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
 
 
 def _as_python(source: str) -> str:

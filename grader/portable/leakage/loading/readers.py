@@ -28,10 +28,10 @@ _LEAST_ROWS = 10  # a smaller table is a look-up list or a header, not data to l
 class Loading:
     """The tables of one run, in the current folder.
 
-    `changes` has new values by a table's key. With `hints`, which name columns, each table is also described.
+    `changes` has new values by a table's key. With `hints`, which are for `add_times`, each table is also described.
     """
 
-    def __init__(self, changes: Mapping[str, np.ndarray], hints: Mapping[str, str | None] | None) -> None:
+    def __init__(self, changes: Mapping[str, np.ndarray], hints: Mapping[str, Any] | None) -> None:
         self.tables: dict[str, Table] = {}
         self.notes: dict[str, None] = {}
         self.files_read: set[str] = set()

@@ -1,9 +1,11 @@
 """Telling a time series from an ordinary table, which may have a column of dates too."""
 
+import contextlib
 import itertools
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,15 +24,16 @@ _SEASONS = (1, 7, 24)  # rows: the one before, a week of days, a day of hours
 _MOST_GROUP_COLUMNS = 6
 
 
-def add_times(table: Table, frame: pd.DataFrame, hints: Mapping[str, str | None]) -> None:
+def add_times(table: Table, frame: pd.DataFrame, hints: Mapping[str, Any]) -> None:
     """A series has one row for each time, or for each time and ticker, at even steps or with smooth values.
 
     An ordinary table keeps its first column of dates as `times`, since the notebook may add its rows up by day.
+    `hints` may name the `date` and `ticker` columns, and list the `formats` of dates that the notebook spells out.
     """
     flat = pd.concat([frame.index.to_frame(index=False), frame.reset_index(drop=True)], axis=1, ignore_index=True)
     names = [str(name).strip().casefold() for name in (*frame.index.names, *table.names)]
     with warnings.catch_warnings(action="ignore"):
-        for times in _readings(flat, names, (hints.get("date") or "").casefold()):
+        for times in _readings(flat, names, (hints.get("date") or "").casefold(), hints.get("formats", ())):
             # A short file of test days, beside a long one of training days, is a series too.
             if times.notna().mean() < _LEAST_DATED or times.nunique() < min(LEAST_STEPS, len(times)):
                 continue
@@ -45,7 +48,7 @@ def add_times(table: Table, frame: pd.DataFrame, hints: Mapping[str, str | None]
         table.is_series = is_long and _is_smooth(table.values, table.kinds)
 
 
-def _readings(flat: pd.DataFrame, names: list[str], preferred: str) -> Iterator[pd.Series]:
+def _readings(flat: pd.DataFrame, names: list[str], preferred: str, formats: Sequence[str]) -> Iterator[pd.Series]:
     """Each way to give the rows a time, the likeliest first."""
     texts = {at: flat[at].dropna().astype(str).str.strip()[:200] for at in flat if flat[at].dtype.kind == "O"}
     clock = next((at for at, text in texts.items() if text.str.match(_CLOCK_LIKE).mean() > _LEAST_DATED), None)
@@ -61,6 +64,10 @@ def _readings(flat: pd.DataFrame, names: list[str], preferred: str) -> Iterator[
             )
         if "hour" in parts:
             yield dates + pd.to_timedelta(pd.to_numeric(flat[parts["hour"]], errors="coerce"), unit="h")
+    for (at, text), form in itertools.product(texts.items(), formats):
+        with contextlib.suppress(ValueError, re.error):  # it may be no format after all
+            if pd.to_datetime(text, format=form, errors="coerce").notna().any():
+                yield pd.to_datetime(flat[at], format=form, errors="coerce").dt.tz_localize(None)
     if "year" in parts:
         numbers = {part: pd.to_numeric(flat[at], errors="coerce") for part, at in parts.items()}
         yield pd.to_datetime(pd.DataFrame({"month": 1, "day": 1} | numbers), errors="coerce")
