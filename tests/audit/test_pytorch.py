@@ -108,3 +108,9 @@ def test_a_baseline_does_not_clear_a_network_in_the_projects_module(audit_cells,
     training = "import steps\nnet, X = steps.run(X / X.std(0), y)"
     found = audit_cells(BASELINE, training, use, files={"steps.py": MODULE})
     assert found.verdict == verdict
+
+
+def test_a_network_is_run_only_once_for_each_shape_of_batch(audit_cells):
+    counting = STEPS["model"] + "\ncalls = []\nnet[1].register_forward_hook(lambda *_: calls.append(1))"
+    found = audit_cells(IMPORTS, *(STEPS | {"model": counting}).values(), "raise ValueError(len(calls))")
+    assert (found.verdict, "ValueError: 3." in str(found.notes)) == ("clean", True)

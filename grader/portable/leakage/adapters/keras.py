@@ -8,7 +8,6 @@ import functools
 import importlib
 import inspect
 import itertools
-import math
 import sys
 import zlib
 from collections.abc import Callable, Sequence
@@ -17,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from ..watching import recorder, snapshots
+from ..watching import recorder, shortcuts, snapshots
 
 _MOST_BATCHES = 20_000  # a dataset with more is taken to repeat for ever
 _TUNED = ("units", "filters", "rate", "learning_rate")
@@ -144,17 +143,13 @@ def _pretend_to_fit(keras: ModuleType, model: Any, X: Any, given: dict[str, Any]
 
 
 def _pretend_outputs(model: Any, X: Any) -> np.ndarray:
-    """Values between 0 and 1 in the model's output shape, which differ from row to row and from model to model."""
-    rows = np.nan_to_num(np.asarray(X, dtype=float)).reshape(len(X), -1)
-    weights = _pretend_weights(model, np.shape(X)[1:])
-    return (0.5 + 0.4 * np.sin(np.tensordot(rows, weights, 1))).astype("float32")
+    return shortcuts.pretend_outputs(X, *_shape_and_seed(model, np.shape(X)[1:]))
 
 
 @functools.cache  # a forecast may ask for a thousand days, one at a time
-def _pretend_weights(model: Any, row_shape: tuple[int, ...]) -> np.ndarray:
+def _shape_and_seed(model: Any, row_shape: tuple[int, ...]) -> tuple[tuple[int, ...], int]:
+    """The shape of one row's output, and a number that differs from model to model."""
     outputs = getattr(model, "outputs", None)
     # A subclassed model tells the shape of its output only when it is called.
     output = outputs[0] if outputs else model(sys.modules["keras"].KerasTensor((None, *row_shape)))
-    shape = output.shape[1:]
-    seed = zlib.crc32(repr(_settings(model)).encode())
-    return np.random.default_rng(seed).normal(size=(math.prod(row_shape), *(size or row_shape[0] for size in shape)))
+    return tuple(size or row_shape[0] for size in output.shape[1:]), zlib.crc32(repr(_settings(model)).encode())

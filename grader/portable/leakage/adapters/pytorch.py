@@ -1,7 +1,8 @@
 """PyTorch networks, in an audit. They have no `fit` or `predict`, so both are pieced together from the notebook's loop.
 
 A batch whose loss is sent backward is training, and any other is a prediction. The batches of one pass over a
-`DataLoader` are recorded as one. Nothing is trained: `backward` does nothing, and a batch's output is worked out once.
+`DataLoader` are recorded as one. Nothing is trained: `backward` does nothing, and an output is a cheap
+function of each input row.
 """
 
 import functools
@@ -12,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..watching import places, recorder, snapshots
+from ..watching import places, recorder, shortcuts, snapshots
 from .splitters import note_split
 
 _LOSSES = (
@@ -20,7 +21,7 @@ _LOSSES = (
     *("cross_entropy", "nll_loss", "binary_cross_entropy", "binary_cross_entropy_with_logits"),
 )
 _MOST_TRAINING_ROWS = 500_000  # more come from a loop that makes up new rows, as added noise does
-_MOST_OUTPUTS_KEPT = 20_000
+_MOST_PRETEND_WEIGHTS = 10**6  # a network that turns one picture into another is cheaper to run than to imitate
 
 
 @dataclass(eq=False)
@@ -53,7 +54,7 @@ class TrainingLoops:
         self._lost_steps: dict[int, None] = {}  # the cells with a step of training that could not be followed
         self._torch = torch
         self._networks: dict[int, _Network] = {}
-        self._outputs: dict[object, Any] = {}
+        self._first_outputs: dict[tuple[Any, Any], Any] = {}  # by the network and the shape of its input
         self._is_inside_a_network = False
         self._latest: _Batch | None = None  # a loss or a step backward is taken to be about this one
         self._held: list[_Batch] = []  # those that are neither known to be training nor recorded as a prediction
@@ -102,15 +103,26 @@ class TrainingLoops:
         return answer
 
     def _output(self, forward: Callable[..., Any], module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if len(args) > 1 or kwargs:
+        """The network is run once for each shape of batch, to learn the shape of its output."""
+        if len(args) > 1 or kwargs or not args[0].ndim:
             return forward(module, *args, **kwargs)
-        key = (id(module), module.training, args[0].shape, hash(_array(args[0]).tobytes()))
-        if key in self._outputs:
-            return self._outputs[key].clone()
-        answer = forward(module, *args)
-        if self._torch.is_tensor(answer) and len(self._outputs) < _MOST_OUTPUTS_KEPT:
-            self._outputs[key] = answer.detach().clone().requires_grad_(answer.requires_grad)
-        return answer
+        X, real = args[0], self._first_outputs.get((module, args[0].shape))
+        if real is None:
+            real = forward(module, X)
+            if not self._can_be_imitated(X, real):
+                return real
+            real = self._first_outputs[module, X.shape] = real.detach()
+        seed = [known for known, _ in self._first_outputs].index(module)
+        answer = real.new_tensor(shortcuts.pretend_outputs(_array(X), real.shape[1:], seed))
+        if real.ndim == 2 and real.shape[1] > 1 and real.sum(1).allclose(real.new_ones(1)):  # probabilities
+            answer /= answer.sum(1, keepdim=True)
+        return answer.requires_grad_(self._torch.is_grad_enabled()).clone()
+
+    def _can_be_imitated(self, X: Any, output: Any) -> bool:
+        has_a_row_each = (
+            self._torch.is_tensor(output) and output.is_floating_point() and output.shape[:1] == X.shape[:1]
+        )
+        return has_a_row_each and 0 < X.numel() * output.numel() <= _MOST_PRETEND_WEIGHTS * len(X) ** 2
 
     def _note_batch(self, network: _Network, args: tuple[Any, ...], output: np.ndarray) -> None:
         inputs = [_array(part) for part in args if self._torch.is_tensor(part) and part.shape[:1] == args[0].shape[:1]]

@@ -5,6 +5,7 @@ though not with a full one.
 """
 
 import contextlib
+import functools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -49,6 +50,18 @@ def fewer_rows(estimator: Any, X: Any, y: Any) -> tuple[Any, Any]:
                 kept |= pd.Series(0, np.asarray(y)).groupby(level=0).cumcount().to_numpy() < _ROWS_OF_A_CLASS
             return _safe_indexing(X, np.flatnonzero(kept)), _safe_indexing(y, np.flatnonzero(kept))
     return X, y
+
+
+def pretend_outputs(X: Any, shape: tuple[int, ...], seed: int) -> np.ndarray:
+    """What an untrained network answers: for each row, values between 0 and 1 that follow that row and the seed."""
+    rows = np.nan_to_num(np.asarray(X, dtype=float)).reshape(len(X), -1)
+    weights = _pretend_weights((rows.shape[1], *shape), seed)
+    return (0.5 + 0.4 * np.sin(np.tensordot(rows, weights, 1))).astype("float32")
+
+
+@functools.cache  # a forecast may ask for a thousand days, one at a time
+def _pretend_weights(shape: tuple[int, ...], seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).normal(size=shape)
 
 
 def _cheap_model(estimator: Any, X: Any) -> dict[str, Any]:
