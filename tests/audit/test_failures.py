@@ -166,3 +166,14 @@ def test_a_crash_that_no_model_depends_on_is_left_out(audit):
     assert audit(TABLE, before=SCALE, after=crash)[0] == ["full-sample-statistic"]
     verdict, said = audit(TABLE, after=crash)
     assert (verdict, "a run failed" in said) == ("undecided", True)
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "told"),
+    [("_MOST_RECORDED_BYTES", 1, "more data than the audit can keep"), ("MOST_RUNS", 3, "3 runs did not settle it")],
+)
+@pytest.mark.parametrize("steps", [TABLE, SERIES | {"split": IN_ORDER}], ids=["table", "series"])
+def test_an_audit_that_reaches_a_limit_is_undecided(audit, monkeypatch, steps, limit, value, told):
+    monkeypatch.setattr(f"grader.commands.audit.reruns.{limit}", value)
+    verdict, said = audit(steps)
+    assert (verdict, told in said) == ("undecided", True)

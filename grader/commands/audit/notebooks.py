@@ -60,6 +60,8 @@ def audit_notebook(launcher: Launcher, name: str, work: Work, options: Options) 
             _Examination(audit, program, reruns, options).conduct()
         except Undecidable as doubt:
             audit.doubts.append(str(doubt))
+    if reruns.limit_reached:  # some rules go on without a run that they cannot have
+        audit.doubts.append(reruns.limit_reached)
     audit.runs, audit.doubts, audit.notes = reruns.count, [*dict.fromkeys(audit.doubts)], [*dict.fromkeys(audit.notes)]
     return audit
 

@@ -24,6 +24,7 @@ from grader.stages.execution.session import Session
 
 _CELLS_IN_A_RUN = 5  # a whole run may take as long as this many cells are allowed
 _RUNS_AT_THE_LIMIT = 8  # and all the runs together as long as this many whole runs
+_MOST_RECORDED_BYTES = 4 * 2**30  # of all the runs. They are kept in the grader's own process, which has no other limit
 _ORDERS = {"imitate_training": True, "fixed_splits": True, "most_bytes": 200 * 2**20}  # for the recorder
 _INVALID_PARAMETER = re.compile(r"InvalidParameterError: The '(?P<parameter>\w+)' parameter of (?P<model>\w+)")
 _GARBLED = "its kernel sent something that the audit cannot read"
@@ -79,8 +80,9 @@ class Reruns:
         self.statements, self.shortens, self.count = program.statements, True, 0
         self.passed_over: dict[Spot, WayPast] = {}
         self.too_slow: Failure | None = None  # its statement is left out
+        self.limit_reached = ""  # why a run was refused
         self._duplicates: Any = {}  # as the kernel found them in the last survey. Only the kernel reads them
-        self._program, self._timeout = program, timeout
+        self._program, self._timeout, self._recorded_bytes = program, timeout, 0
         own = {PurePosixPath(name).parts[0].removesuffix(".py") for name in files}
         modules = [name for name in program.imported_modules() if name.partition(".")[0] not in (*own, *_NOT_PRELOADED)]
         prelude = Cell("code", f"from {running.__name__} import prepare\nprepare({modules})\ndel prepare")
@@ -132,7 +134,11 @@ class Reruns:
 
     def _ask(self, changes: Mapping[str, np.ndarray], orders: Mapping[str, Any], hints: Any = None) -> dict[str, Any]:
         if self.count == MOST_RUNS or time.monotonic() > self._deadline:
-            raise Undecidable(f"{self.count} runs did not settle it in the time that they may take")
+            self.limit_reached = f"{self.count} runs did not settle it in the time that they may take"
+        elif self._recorded_bytes > _MOST_RECORDED_BYTES:
+            self.limit_reached = "its runs recorded more data than the audit can keep"
+        if self.limit_reached:
+            raise Undecidable(self.limit_reached)
         self.count += 1
         slow = self.too_slow and self.too_slow.statement
         request = {
@@ -151,6 +157,7 @@ class Reruns:
             pieces = [_piece(copy.apply(running.run, request))]
             while len(pieces[-1]) == running.PIECE_BYTES and sum(map(len, pieces)) < running.MOST_ANSWER_BYTES:
                 pieces.append(_piece(copy.apply(running.next_piece)))
+        self._recorded_bytes += sum(map(len, pieces))
         try:
             return dict(decode(b"".join(pieces), running.MOST_ANSWER_BYTES))
         except (TypeError, ValueError) as error:
