@@ -153,9 +153,7 @@ class Failures:
         return next(iter(places), None)
 
     def may_come_from_shortening(self) -> bool:
-        """Whether a search was left with no valid candidate, or a failure reads a fit's results, as `cv_results_`."""
-        if any("fits failed" in cause.failure.error for cause in self._serious):
-            return True
+        """Whether a statement that fails reads a fit's results, as `cv_results_`."""
         nodes = (node for cause in self._serious for node in ast.walk(cause.failure.statement.node))
         return any(isinstance(node, ast.Attribute) and re.search("[a-z]_$", node.attr) for node in nodes)
 

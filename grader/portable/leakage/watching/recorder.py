@@ -26,7 +26,7 @@ import pandas as pd
 from .. import adapters
 from . import snapshots
 from .journal import Journal
-from .shortcuts import fewer_rows, shortened
+from .shortcuts import fewer_rows, fit_cheaply
 from .tracing import Tracer
 
 _FITTING = ("fit", "fit_transform", "fit_predict", "partial_fit", "fit_resample")
@@ -150,8 +150,7 @@ def observe_method(
             return method(*args, **kwargs)
         is_plain_fit = name == "fit" and len(args) == 2 and not kwargs
         rows = fewer_rows(estimator, X, y) if is_plain_fit and orders().get("imitate_training") else args
-        with shortened(estimator, X, y):
-            return method(*rows, **kwargs)
+        return fit_cheaply(estimator, X, y, lambda: method(*rows, **kwargs))
 
     result = observe(estimator, name, X, y, call)
     if name == "fit" and kwargs and is_listening():

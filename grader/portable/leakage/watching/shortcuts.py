@@ -7,7 +7,7 @@ though not with a full one.
 import contextlib
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -22,14 +22,26 @@ _ROWS_OF_A_LARGE_TABLE = 1000
 _ROWS_OF_A_CLASS = 10  # enough for the folds that some models cut themselves
 
 
-@contextlib.contextmanager
-def shortened(estimator: Any, X: Any, y: Any) -> Iterator[None]:
-    """Give a scikit-learn estimator cheap settings for one fit, and its own back afterwards."""
+def fit_cheaply(estimator: Any, X: Any, y: Any, fit: Callable[[], Any]) -> Any:
+    """Call `fit` while a scikit-learn estimator has cheap settings. It has its own back afterwards."""
     cheap: dict[str, Any] = {}
     with contextlib.suppress(Exception):  # an estimator that we misjudge is trained in full
         cheap = _cheap_search(estimator, X, y) if "refit" in vars(estimator) else _cheap_model(estimator, X)
-    own = {name: vars(estimator)[name] for name in cheap}
-    vars(estimator).update(cheap)
+    try:
+        with _given_settings(estimator, cheap):
+            return fit()
+    except ValueError as error:
+        if "cv" not in cheap or "fits failed" not in str(error):
+            raise
+    # Grids often hold invalid candidates. The two that we chose were both invalid, so the search tries every one.
+    with _given_settings(estimator, {"cv": cheap["cv"]}):
+        return fit()
+
+
+@contextlib.contextmanager
+def _given_settings(estimator: Any, settings: dict[str, Any]) -> Iterator[None]:
+    own = {name: vars(estimator)[name] for name in settings}
+    vars(estimator).update(settings)
     try:
         yield
     finally:
