@@ -124,6 +124,18 @@ def test_downloads_have_the_libraries_own_shapes(monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("version", "levels", "has_adjusted_close"), [("0.2.44", 1, True), ("0.2.50", 2, True), ("0.2.51", 2, False)]
+)
+def test_a_download_has_the_shape_of_the_installed_yfinance(monkeypatch, tmp_path, version, levels, has_adjusted_close):
+    write_files(tmp_path, {f"yfinance-{version}.dist-info/METADATA": f"Name: yfinance\nVersion: {version}\n"})
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "modules", modules := dict(sys.modules))
+    answer_downloads(Loading({}, {}))
+    prices = modules["yfinance"].download("AAPL", "2020-01-01", "2020-07-01")
+    assert (prices.columns.nlevels, "Adj Close" in prices) == (levels, has_adjusted_close)
+
+
+@pytest.mark.parametrize(
     "load",
     [
         "np.loadtxt('load.txt')",

@@ -1,9 +1,11 @@
 """yfinance and pandas_datareader without a network: made-up prices, in the shape that those libraries return.
 
-The shapes are those of yfinance 1.9 and pandas_datareader 0.10, the last version that reads prices.
+The shapes are those of the installed yfinance, or else of 1.9, and of pandas_datareader 0.10, the last version that
+reads prices.
 """
 
 import functools
+import importlib.metadata
 import re
 import sys
 import zlib
@@ -13,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from packaging.version import Version
 
 from .readers import Loading
 
@@ -21,6 +24,9 @@ _DAYS_IN = {"d": 1, "wk": 7, "mo": 30.44, "y": 365.25}
 _BAR_STARTS = {"5d": "W-MON", "1wk": "W-MON", "1mo": "MS", "3mo": "QS"}
 _NEW_YORK_HOURS = ("09:30", "15:59")
 _PRICES = ["Open", "High", "Low", "Close"]
+_LATEST_YFINANCE = "1.9.0"
+# The versions in which a default of `yfinance.download` became True.
+_TRUE_SINCE = {"multi_level_index": Version("0.2.48"), "auto_adjust": Version("0.2.51")}
 
 
 def answer_downloads(loading: Loading) -> None:
@@ -31,12 +37,21 @@ def answer_downloads(loading: Loading) -> None:
         return loading.loaded(_synthetic(ticker, start, end, interval), f"the download of {ticker[:20]}")
 
     ticker = type("Ticker", (_Ticker,), {"quotes": staticmethod(quotes)})
-    _module("yfinance", download=functools.partial(_download, ticker), Ticker=ticker, __version__="1.9.0")
+    version = _yfinance_version()
+    defaults = {option: Version(version) >= since for option, since in _TRUE_SINCE.items()}
+    _module("yfinance", download=functools.partial(_download, ticker, **defaults), Ticker=ticker, __version__=version)
     read = functools.partial(_data_reader, quotes)
     sources = ("yahoo", "stooq", "tiingo", "fred")
     readers = {f"get_data_{source}": functools.partial(_read_from, read, source) for source in sources}
     data = _module("pandas_datareader.data", DataReader=read, **readers)
     _module("pandas_datareader", __path__=[], data=data, DataReader=read, __version__="0.10.0", **readers)
+
+
+def _yfinance_version() -> str:
+    try:
+        return importlib.metadata.version("yfinance")
+    except importlib.metadata.PackageNotFoundError:
+        return _LATEST_YFINANCE
 
 
 def _module(name: str, **members: Any) -> ModuleType:
@@ -125,7 +140,7 @@ def _download(
     data = pd.concat(frames, axis=1, sort=True, names=["Ticker", "Price"])
     if options.get("group_by", "column") == "column":
         data = data.swaplevel(axis=1).sort_index(level=0, axis=1)
-    if len(frames) == 1 and not options.get("multi_level_index", True):
+    if len(frames) == 1 and not options["multi_level_index"]:
         data = data.droplevel("Ticker", axis=1).rename_axis(None, axis=1)
     return data
 
