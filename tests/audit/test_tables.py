@@ -51,6 +51,11 @@ HONEST = {
     "grid-with-invalid-ends": {
         "fit": "g = GridSearchCV(LogisticRegression(), {'C': [-1, 1, -2]}, cv=2).fit(A, a)\nprint(g.score(B, b))"
     },
+    "random-search-with-few-valid-candidates": {
+        "fit": "from sklearn.model_selection import RandomizedSearchCV\n"
+        "g = RandomizedSearchCV(LogisticRegression(), {'C': [1, *range(-19, 0)]}, n_iter=20, cv=2, random_state=1)\n"
+        "print(g.fit(A, a).score(B, b))"
+    },
     "plotted-importances": {
         "before": "from sklearn.ensemble import ExtraTreesClassifier\nExtraTreesClassifier().fit(df[F], df.ill)"
     },
@@ -153,6 +158,7 @@ def audit(audit_cells):
     copies = {"data/patients.csv": table, "cleaned.csv": table[["age", "weight", "visits", "ill"]]}
     copies["zipped.csv/zipped.csv"] = table
     copies["marked.csv"] = table.fillna({"town": "?"})
+    copies["daily.csv"] = table.assign(seen=pd.date_range("2020", periods=count))
     files = {name: copy.to_csv(index=False).encode() for name, copy in copies.items()}
     return lambda steps: audit_cells(LOAD, *(STEPS | steps).values(), files=files)
 
@@ -161,6 +167,12 @@ def audit(audit_cells):
 def test_honest_notebooks_are_cleared(audit, name):
     found = audit(HONEST[name])
     assert (found.findings, found.doubts) == ([], [])
+
+
+@pytest.mark.parametrize(("before", "is_noted"), [("", False), ("df = pd.read_csv('daily.csv')", True)])
+def test_a_list_of_cases_with_one_a_day_is_said_to_be_no_series(audit, before, is_noted):
+    found = audit({"before": before})
+    assert (found.verdict, any("not look like a time series" in note for note in found.notes)) == ("clean", is_noted)
 
 
 @pytest.mark.parametrize("name", LEAKING)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
+import numpy as np
+
 from grader.commands.audit.failures import Failures, uses_a_model
 from grader.commands.audit.options import Options
 from grader.commands.audit.reruns import Reruns, RunFailed, Survey, WayPast
@@ -27,6 +29,11 @@ _MOST_RETRIES = 4  # of the first run, each of which gets past the failures of t
 _ONLY_FORECASTS = (
     "It forecasts the days after its data ends, and tests no model. So there is no score for a leak to raise."
 )
+_NO_SERIES = (
+    "Each row of `{}` has a date of its own, but the rows do not look like a time series. So a shuffled split of them "
+    "counts as honest."
+)
+_LEAST_DISTINCT_DATES = 0.9  # of the rows. A table with fewer is plainly a list of cases, and needs no note
 _AnyRuns = TypeVar("_AnyRuns", bound=Runs)
 
 
@@ -117,6 +124,7 @@ class _Examination:
                 series = used_as_series(ordinary, records)
             if investigation.placed or not series:
                 self._take(investigation.conduct())
+                self.audit.notes += [_NO_SERIES.format(table.source) for table in ordinary.values() if _is_dated(table)]
             if investigation.unplaced and not series and not self.audit.findings:
                 raise Undecidable("the rows that a model is tested on were not found in the tables that it loads")
         if series and needs_series:
@@ -192,6 +200,10 @@ class _Examination:
             return False
         sites = (event.site for event in records.events.values() if event.predicts or event.extrapolates)
         return not any(map(self.program.may_score, self.program.statements_at(sites)))
+
+
+def _is_dated(table: Table) -> bool:
+    return table.times is not None and len(np.unique(table.times)) >= _LEAST_DISTINCT_DATES * len(table)
 
 
 def _same_inputs(first: Records, second: Records) -> bool:
