@@ -83,3 +83,19 @@ def test_a_notebook_gets_the_modules_that_it_imports_but_no_solutions_or_grades(
     assert [sorted(work.files) for _, work in project.notebooks()] == [
         ["more.py", "pack/steps.py", "scripts/train.py", "tools.py"]
     ]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_found"),
+    [
+        ("sys.path.append('../my tools/')", True),
+        (r"sys.path.insert(0, 'C:\\work\\my tools')", True),
+        ("sys.path.append(str(Path.cwd().parent / 'my tools'))", True),
+        ("print('my tools')", False),
+    ],
+)
+def test_a_module_is_found_in_a_folder_that_the_notebook_adds_to_the_path(tmp_path, line, is_found):
+    importing = notebook(code(f"{line}\nimport steps"))
+    write_files(tmp_path, {"sample/notebooks/n.ipynb": importing, "sample/my tools/steps.py": ""})
+    [project] = find_projects(tmp_path, None, [])
+    assert ["steps.py" in work.files for _, work in project.notebooks()] == [is_found]
