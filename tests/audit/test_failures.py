@@ -177,3 +177,17 @@ def test_an_audit_that_reaches_a_limit_is_undecided(audit, monkeypatch, steps, l
     monkeypatch.setattr(f"grader.commands.audit.reruns.{limit}", value)
     verdict, said = audit(steps)
     assert (verdict, told in said) == ("undecided", True)
+
+
+@pytest.mark.parametrize(
+    ("steps", "use"),
+    [
+        (SERIES | {"split": IN_ORDER.replace("y[:200]", "y[:199]").replace("X[:200]", "X[:199]")}, "X[100:230]"),
+        (TABLE, "df[['x', 'z']][:120]"),
+    ],
+    ids=["series", "table"],
+)
+def test_a_model_that_was_never_fitted_is_not_taken_for_an_earlier_one(audit, steps, use):
+    test = "m.fit(A, a)\nm.predict(A)"
+    never_fitted = f"m = Ridge()\nlabels = df['gone']\nm.fit({use}, labels)\nprint(m.predict({use}))"
+    assert audit(steps, test=test, after=never_fitted)[0] == "undecided"

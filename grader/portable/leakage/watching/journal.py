@@ -83,16 +83,14 @@ class Journal:
     def note_prediction(self, estimator: Any, X: Any, y: Any, kind: str = "predict") -> Event:
         with never_disturbing():
             event = self._begin(kind, type(estimator).__name__, X, y)
-            event["model"] = self.fit_of(estimator)
+            event["model"] = self._own_fit(estimator)
             event["reshapes"] = any(map(_reshapes, snapshots.parts(estimator)))
             return event
         return {}
 
     def fit_of(self, model: Any) -> str:
         """The key of its fit. A model that was saved and loaded without its attributes is taken for the latest."""
-        if id(model) in self._models:
-            return self._models[id(model)][1]
-        return str(getattr(model, "__dict__", {}).get(_FIT_KEY) or self._latest.get(type(model), ""))
+        return self._own_fit(model) or self._latest.get(type(model), "")
 
     def note_same_model(self, new: Any, old: Any) -> None:
         if id(old) in self._models:
@@ -111,6 +109,8 @@ class Journal:
         with never_disturbing():
             if event.get("kind") == "fit":  # a stacking model has no `predict` until it is fitted
                 event["predicts"] |= hasattr(estimator, "predict")
+            if event.get("kind") == "predict":  # it gave an answer, so it was fitted somewhere
+                event["model"] = event["model"] or self.fit_of(estimator)
             if hasattr(estimator, "best_estimator_"):
                 self.note_same_model(estimator.best_estimator_, estimator)
             if method == "score":
@@ -156,6 +156,11 @@ class Journal:
         with never_disturbing():
             data["variables"] = snapshots.variables(namespace, self._models)
         return data
+
+    def _own_fit(self, model: Any) -> str:
+        if id(model) in self._models:
+            return self._models[id(model)][1]
+        return str(getattr(model, "__dict__", {}).get(_FIT_KEY, ""))
 
     def _register(self, model: Any, key: str) -> None:
         self._models[id(model)], self._latest[type(model)] = (model, key), key
