@@ -42,6 +42,13 @@ def test_a_notebook_gets_the_data_beside_it_and_no_other_students(tmp_path):
     assert files_of(tmp_path / "a" / "n.ipynb") == [["data/shared.csv", "own.csv"]]
 
 
+@pytest.mark.parametrize("name", ["rows.csv.gz", "rows.parquet.gzip"])
+def test_a_notebook_gets_compressed_data(tmp_path, name):
+    write_files(tmp_path, {"n.ipynb": notebook(code(f"open('{name}')")), name: "1"})
+    [project] = find_projects(tmp_path / "n.ipynb", None, [])
+    assert [list(work.files) for _, work in project.notebooks()] == [[name]]
+
+
 def test_a_lone_notebook_gets_what_it_names_from_the_data_folder_beside_its_own(tmp_path):
     reading = notebook(code("pd.read_csv('/content/train.csv'), pd.read_csv('grades.csv')"))
     others = ["data/processed/train.csv", "data/unnamed.csv", "grades.csv", "course/term/grades.csv"]

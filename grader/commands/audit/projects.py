@@ -21,7 +21,7 @@ _MOST_FILES, _MOST_FOLDERS, _DEPTH = 500, 200, 3  # a notebook may lie in somebo
 _USUAL_FOLDER = re.compile("(?i)data.*|src|scripts|utils")
 _MARKS_OF_A_PROJECT = (".git", "README.md", "requirements.txt", "pyproject.toml")
 _DATA = re.compile(
-    r"(?i)\.(csv|tsv|txt|dat|data|xls[xm]?|ods|jsonl?|parquet|feather|pkl|pickle|h5|hdf5?|np[yz]|zip|gz|bz2|xz|dta|sav|xml|db|sqlite3?)\Z"
+    r"(?i)\.(csv|tsv|txt|dat|data|xls[xm]?|ods|jsonl?|parquet|feather|pkl|pickle|h5|hdf5?|np[yz]|zip|gz|gzip|bz2|xz|dta|sav|xml|db|sqlite3?)\Z"
 )
 
 
