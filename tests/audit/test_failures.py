@@ -156,6 +156,12 @@ def test_a_fit_that_fails_is_a_doubt_only_if_its_model_is_used(audit, use, expec
     assert audit(TABLE, after=f"other = Ridge()\nother.fit(A[['gone']], a)\n{use}")[0] == expected
 
 
+def test_a_rival_whose_training_was_not_seen_is_a_doubt(audit):
+    made = "from sklearn.linear_model import Lasso\nother = Lasso()\nother.coef_, other.intercept_ = B.values[0], 0"
+    verdict, said = audit(TABLE, after=f"{made}\nprint(other.score(B, b))")
+    assert (verdict, "`Lasso` whose training was not seen" in said) == ("undecided", True)
+
+
 def test_a_failure_is_named_where_no_model_was_seen(audit):
     verdict, said = audit(TABLE, model="best = choose_a_model(A, a)", test="report(best)")
     assert (verdict, "cell 4, line 1 fails: NameError" in said) == ("undecided", True)

@@ -39,7 +39,8 @@ def chosen_by_test_scores(held_out: HeldOut, incidental: Collection[str]) -> Fin
     truths = {truth.event.y.tobytes() for model in models if (truth := model.split.truth)}
     metrics = [event for event in control.events.values() if event.value is not None and event.y.tobytes() in truths]
     tested = {model.split.judged.identity for model in models}
-    predictions = [event for event in control.of_kind("predict") if Rows.all_of(event).identity in tested]
+    of_seen_fits = (event for event in control.of_kind("predict") if event.model in control.events)
+    predictions = [event for event in of_seen_fits if Rows.all_of(event).identity in tested]
     predictions += [event for model in models for event in model.scheme.predictions if event not in predictions]
     experiments: list[tuple[dict[str, Any], str]] = []
     if replace := reversed_metrics(metrics):
