@@ -78,6 +78,11 @@ class _Cause:
             return "today's pandas ignores a change that is made through `df[column]` (ChainedAssignmentError)"
         return error[:200].rstrip(".")
 
+    @property
+    def is_used(self) -> bool:
+        """Whether anything but a plot needs what the statement would have made."""
+        return any(not statement.draws for statement in self.dependents)
+
     def as_note(self) -> str:
         outcome = "but no model depends on it"
         if self.new_code:
@@ -88,10 +93,9 @@ class _Cause:
 
     def reaches_a_model(self, is_tested: bool) -> bool:
         """`is_tested` says that every model was seen to be scored on held-out rows."""
-        is_used = any(not statement.draws for statement in self.dependents)
-        if self.missing_package and self.missing_package not in _NO_MODELS and is_used:
+        if self.missing_package and self.missing_package not in _NO_MODELS and self.is_used:
             return True  # it may train a model of its own, under any name
-        if is_tested and not is_used and _only_fits(self.failure.statement):
+        if is_tested and not self.is_used and _only_fits(self.failure.statement):
             return False  # nothing reads the model that it would have made
         is_scored = any(re.search(f"{SCORING}|score|evaluate|confusion|curve", call) for call in self.lost_calls())
         # A prediction for a typed row, or one that is never scored, only demonstrates the model.
@@ -119,8 +123,8 @@ class Failures:
                 causes.append(self._cause(rejected.pop(failure.call, failure)))
         causes += [self._cause(f, self._rejected_arguments(f)) for f in reversed(rejected.values())]
         causes += [_Cause(way.failure, [], (), way.new_code) for way in dict.fromkeys(ways) if way.new_code]
-        self._is_tested = _tests_every_model(survey.records)
-        self._serious = [cause for cause in causes if self._could_hide_a_leak(cause, strict)]
+        is_tested = _tests_every_model(survey.records)
+        self._serious = [cause for cause in causes if self._could_hide_a_leak(cause, is_tested, strict)]
         unreadable = [f"{cell.place} fails: {cell.error}" for cell in program.unreadable if cell.has_code or strict]
         serious = {cause.error: f"{cause.place} fails: {cause.error}" for cause in reversed(self._serious)}
         self.doubts = [*reversed(serious.values()), *unreadable][:_MOST_TOLD]
@@ -157,7 +161,7 @@ class Failures:
         nodes = (node for cause in self._serious for node in ast.walk(cause.failure.statement.node))
         return any(isinstance(node, ast.Attribute) and re.search("[a-z]_$", node.attr) for node in nodes)
 
-    def _could_hide_a_leak(self, cause: _Cause, strict: bool) -> bool:
+    def _could_hide_a_leak(self, cause: _Cause, is_tested: bool, strict: bool) -> bool:
         failure, records = cause.failure, self._survey.records
         if failure.is_timeout and self._survey.ran_out_of_time:
             return True
@@ -165,10 +169,10 @@ class Failures:
             return True
         if self._lost_nothing(cause):
             return False
-        if cause.reaches_a_model(self._is_tested):
+        if cause.reaches_a_model(is_tested):
             return True
         if not any(fit.predicts for fit in records.of_kind("fit")):  # it may be why no model was seen
-            return not failure.statement.draws and any(not statement.draws for statement in cause.dependents)
+            return not failure.statement.draws and cause.is_used
         # A forecast has no input rows, so only its score says which days it is judged on.
         is_a_metric = any(re.search("_error$|_score$", call) for call in cause.lost_calls())
         has_a_forecast = any(prediction.extrapolates for prediction in records.of_kind("predict"))

@@ -176,26 +176,27 @@ class Program:
 
     def imported_modules(self) -> list[str]:
         """Those of the notebook, and those of the project's own modules."""
-        code = [*(statement.node for statement in self.statements), *self._in_modules]
-        nodes = [node for top in code for node in ast.walk(top)]
+        nodes = [*self._nodes(), *(node for top in self._in_modules for node in ast.walk(top))]
         plain = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
         return list(dict.fromkeys(plain + [n.module for n in nodes if isinstance(n, ast.ImportFrom) and n.module]))
 
     def date_formats(self) -> list[str]:
         """The texts in its code that say how a date is written, such as "%d-%m-%Y %H.%M"."""
-        nodes = (node for statement in self.statements for node in ast.walk(statement.node))
-        texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+        texts = (node.value for node in self._nodes() if isinstance(node, ast.Constant) and isinstance(node.value, str))
         return list(dict.fromkeys(text for text in texts if re.search("%[Yy]", text)))[:_MOST_DATE_FORMATS]
 
     def loop_variables(self) -> set[str]:
         """Names that a loop sets on every turn. After a loop over a sorted table, they hold no choice."""
         names = set()
-        for loop in (node for s in self.statements for node in ast.walk(s.node) if isinstance(node, ast.For)):
+        for loop in (node for node in self._nodes() if isinstance(node, ast.For)):
             # `best = max(best, new)` reads what it sets, and is a choice.
             for part in [loop.target, *(statement for statement in loop.body if isinstance(statement, ast.Assign))]:
                 used = [node for node in ast.walk(part) if isinstance(node, ast.Name)]
                 names |= {node.id for node in used} - {node.id for node in used if isinstance(node.ctx, ast.Load)}
         return names
+
+    def _nodes(self) -> Iterator[ast.AST]:
+        return (node for statement in self.statements for node in ast.walk(statement.node))
 
     def _calls_and_attributes(self) -> Iterator[tuple[Spot, ast.Call | ast.Attribute]]:
         """Each with the spot at which it ends."""
