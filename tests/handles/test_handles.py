@@ -83,7 +83,7 @@ vast, long = np.zeros(2_200_000), pd.DataFrame({'x': np.arange(2_200_000)})
 
 class Agreeable:
     def __eq__(self, other):
-        seen.append(other)
+        seen.append("a probe" if type(other) is object else other)  # its address could hold "42" by chance
         return True
     __lt__ = __le__ = __gt__ = __ge__ = __ne__ = __contains__ = equals = startswith = __eq__
     def __sub__(self, other):
