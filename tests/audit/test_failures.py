@@ -99,7 +99,7 @@ def test_a_change_that_pandas_ignores_is_named_though_warnings_are_turned_off(au
 
 
 def test_a_statement_that_takes_too_long_is_left_out(audit):
-    slow = "import time\ntime.sleep(20)"
+    slow = "import threading\nthreading.Event().wait(20)"
     assert audit(TABLE, timeout=2, before=f"{slow}\n{SCALE}")[0] == ["full-sample-statistic"]
     verdict, said = audit(TABLE, timeout=2, before=slow)
     assert (verdict, "cell 2, line 2 fails: it did not finish" in said) == ("undecided", True)

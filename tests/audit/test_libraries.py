@@ -297,15 +297,45 @@ def test_a_subclassed_network_is_judged_without_being_trained(audit_cells):
     assert audit_cells(CANCER.format(scale=""), network).verdict == "clean"
 
 
+STUDIES = {
+    "optuna": "import optuna\nstudy = optuna.create_study()\n"
+    "study.optimize(lambda trial: loss(trial.suggest_float('alpha', 1, 999)), n_trials=20_000)\n"
+    "best = study.best_params",
+    "hyperopt": "from hyperopt import fmin, hp, tpe\n"
+    "best = fmin(loss, hp.uniform('alpha', 1, 999), tpe.suggest, 20_000)",
+}
+
+
+@pytest.mark.parametrize("package", STUDIES)
 @pytest.mark.parametrize(("rows", "kinds"), [("B, b", ["selection-on-test"]), ("A, a", [])])
-def test_a_study_is_judged_by_a_few_trials(audit_cells, rows, kinds):
-    needs("optuna")
-    study = (
-        "import optuna\nfrom sklearn.linear_model import Ridge\nstudy = optuna.create_study(direction='maximize')\n"
-        f"study.optimize(lambda t: Ridge(t.suggest_float('alpha', 1, 999)).fit(A, a).score({rows}), n_trials=20_000)\n"
-        "print(Ridge(**study.best_params).fit(A, a).score(B, b))"
+def test_a_study_is_judged_by_a_few_trials(audit_cells, package, rows, kinds):
+    needs(package)
+    loss = f"from sklearn.linear_model import Ridge\ndef loss(alpha): return -Ridge(alpha).fit(A, a).score({rows})"
+    test = "print(Ridge(**best).fit(A, a).score(B, b))"
+    found = audit_cells(CANCER.format(scale=""), loss, STUDIES[package], test, timeout=20)
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+@pytest.mark.parametrize(("rows", "kinds"), [("", ["full-sample-statistic"]), ("[:400]", [])])
+def test_a_network_may_predict_by_being_called(audit_cells, rows, kinds):
+    needs("keras")
+    network = NETWORK.replace(", validation_data=(X[380:], y[380:])", "").replace("val_loss", "loss")
+    called = network.replace("model.predict(X[380:])", "model(X[380:], training=False).numpy()")
+    found = audit_cells(WINDOWS.format(rows=rows), called)
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+@pytest.mark.parametrize(("start", "kinds"), [("2022-01-03", ["selection-on-test"]), ("2021-10-01", [])])
+def test_days_after_the_data_ends_do_not_turn_a_test_into_validation(audit_cells, start, kinds):
+    needs("xgboost")
+    found = audit_cells(
+        "import pandas as pd, xgboost, yfinance as yf",
+        "y = yf.download('ABC', '2020-01-01', '2022-01-01')['Close']['ABC']",
+        "def X(days): return pd.DataFrame({'day': days.dayofyear, 'year': days.year}, days)",
+        "a, b = y[:'2021-06'], y['2021-07':'2021-09']\nmodel = xgboost.XGBRegressor(early_stopping_rounds=5)",
+        "model.fit(X(a.index), a, eval_set=[(X(b.index), b)]).score(X(b.index), b)",
+        f"model.predict(X(pd.bdate_range('{start}', periods=40)))",
     )
-    found = audit_cells(CANCER.format(scale=""), study, timeout=20)
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 
 

@@ -73,6 +73,68 @@ def test_a_refit_on_everything_must_not_be_scored_on_the_test_rows(audit_cells, 
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 
 
+@pytest.mark.parametrize(
+    ("use", "kinds"),
+    [
+        ("GaussianNB().fit(B, b).score(B, b)", ["rows-in-both"]),
+        ("accuracy_score(b, first.fit(B, b).predict(B))", ["rows-in-both"]),
+        ("GaussianNB().fit(B, b).predict(B)", []),
+        ("GaussianNB().fit(B, first.predict(B)).score(B, first.predict(B))", []),
+        (
+            "for P, p, Q, q in [(B, b, A, a), (A, a, B, b)]:\n"
+            "    m = GaussianNB().fit(P, p); print(m.score(P, p), m.score(Q, q))",
+            [],
+        ),
+    ],
+)
+def test_a_model_that_is_fitted_on_the_test_rows_must_not_be_scored_on_them(audit_cells, use, kinds):
+    found = audit_cells(SPLIT, "first = GaussianNB().fit(A, a)\nprint(first.score(B, b))", use)
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+@pytest.mark.parametrize(("rows", "kinds"), [("B, b", ["selection-on-test"]), ("A, a", [])])
+def test_a_cut_off_must_not_be_read_from_a_curve_of_the_test_rows(audit_cells, rows, kinds):
+    found = audit_cells(
+        SPLIT + "from sklearn.metrics import roc_curve\nmodel = GaussianNB().fit(A, a)",
+        f"P, p = {rows}\nwrong, right, cut_offs = roc_curve(p, model.predict_proba(P)[:, 1])",
+        "scores = model.predict_proba(B)[:, 1]\ndrawn = roc_curve(b, scores)",
+        "print(accuracy_score(b, scores >= cut_offs[(right - wrong).argmax()]))",
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+@pytest.mark.parametrize(("seed", "kinds"), [("max(range(8), key=scores.get)", ["selection-on-test"]), ("3", [])])
+def test_scores_must_not_choose_the_seed_of_the_split(audit_cells, seed, kinds):
+    found = audit_cells(
+        LOADED + "def score(seed):\n    A, B, a, b = train_test_split(X, y, random_state=seed)\n"
+        "    return GaussianNB().fit(A, a).score(B, b)",
+        "scores = {seed: score(seed) for seed in range(8)}",
+        f"print(score({seed}))",
+    )
+    assert [leak.kind for leak in found.findings] == kinds
+    assert kinds or not found.doubts
+
+
+@pytest.mark.parametrize(
+    "start", [SPLIT, CUT_INTO_WINDOWS + "A, B, a, b = X[:380], X[380:], y[:380], y[380:]"], ids=["table", "series"]
+)
+def test_a_seed_from_the_clock_is_not_taken_for_a_choice_by_test_scores(audit_cells, start):
+    found = audit_cells(
+        start,
+        "import time\nfrom sklearn.linear_model import Ridge\nprint(Ridge(999).fit(A, a).score(B, b))",
+        "print(Ridge(random_state=time.time_ns() % 2**31).fit(A, a).score(B, b))",
+    )
+    assert (found.verdict, "a seed from the clock" in str(found.doubts)) == ("undecided", True)
+
+
+def test_a_loop_of_refits_does_not_keep_its_models(audit_cells):
+    refits = (
+        "import weakref\nmodels = [weakref.ref(GaussianNB().fit(A, a)) for _ in range(20)]\n"
+        "raise ValueError(sum(model() is not None for model in models))"
+    )
+    assert "ValueError: 0." in str(audit_cells(TESTED, refits).notes)
+
+
 def test_a_score_whose_argument_is_rejected_can_still_choose_the_model(audit_cells):
     choice = (
         "errors = {}\nfor alpha in (1, 1000):\n    guess = Ridge(alpha).fit(X[:380], y[:380]).predict(X[380:])\n"

@@ -28,6 +28,10 @@ MERGED = (
     "counts = df.job[{rows}].value_counts()\njobs = pd.get_dummies(df.job)[sorted(counts.index[counts > 12])]\n"
     "A, B = A.join(jobs), B.join(jobs)"
 )
+SHUFFLED_BY_HAND = (
+    "D = df[[*F, 'ill']].to_numpy(float, copy=True)\nD[:, :3] /= {scale}\nnp.random.shuffle(D)\n"
+    "A, B, a, b = D[:250, :3], D[250:, :3], D[:250, 3], D[250:, 3]"
+)
 REGRESSION = {
     "split": "A, B, a, b = train_test_split(df[['age', 'visits']], df.weight)",
     "fit": "from sklearn.linear_model import Ridge\nprint(Ridge().fit(A, a).score(B, b))",
@@ -74,6 +78,22 @@ HONEST = {
         "before": "df = df.dropna().reset_index(drop=True)",
         "split": "A, B, a, b = train_test_split(df[F].values / 7, df.ill.values)",
     },
+    "shuffled-by-hand": {"split": SHUFFLED_BY_HAND.format(scale=7)},
+    "split-by-a-mask": {
+        "split": "k, Z = np.random.rand(len(df)) < 0.8, np.log1p(df[F].values)\n"
+        "A, B, a, b = Z[k], Z[~k], df.ill.values[k], df.ill.values[~k]"
+    },
+    "a-new-split-for-each-model": {
+        "split": "",
+        "fit": "\n".join(
+            ["A, B, a, b = train_test_split(df[F], df.ill); LogisticRegression().fit(A, a).score(B, b)"] * 6
+        ),
+    },
+    "logged-to-a-server": {
+        "before": "import dagshub, mlflow.sklearn, time\ndagshub.init(repo_name='sample')\ntime.sleep(600)",
+        "fit": "with mlflow.start_run() as run:\n    m = LogisticRegression().fit(A, a)\n"
+        "    mlflow.log_metric('accuracy', m.score(B, b))\n    mlflow.sklearn.log_model(m, f'{run.info.run_id}')",
+    },
     "unzipped-into-a-folder": {"before": "df = pd.read_csv('zipped.csv')"},
     "search-then-refit": {
         "before": "F += ['sugar', 'ward']",
@@ -99,6 +119,10 @@ LEAKING = {
             "before": "df['sugar'] = df['sugar'].fillna(df['sugar'].median()); F += ['sugar']",
             "after": "s = StandardScaler().fit(A); A, B = s.transform(A), s.transform(B)",
         },
+    ),
+    "scaled-and-shuffled-by-hand": (
+        "full-sample-statistic",
+        {"before": "df = df.dropna()", "split": SHUFFLED_BY_HAND.format(scale="D[:, :3].std(0)")},
     ),
     "mode-for-a-mark": (
         "full-sample-statistic",
@@ -220,6 +244,10 @@ def test_smote_belongs_after_the_split(audit, step, kinds):
         (
             {"after": "class Own:\n def fit(s, X, y): pass\n def predict(s, X): pass\nOwn().fit(X, y)"},
             "cell 4 trains `Own`",
+        ),
+        (
+            {"after": "import wandb\nwandb.agent('sweep', lambda: LogisticRegression().fit(X, y).score(B, b))"},
+            "wandb.agent cannot be used",
         ),
         ({"after": "w = np.linalg.lstsq(X, y)[0]\nprint(np.mean((B @ w > .5) == b))"}, "cell 4 fits a model by hand"),
     ],

@@ -14,6 +14,7 @@ from grader.portable.leakage.intervening.locating import suggestions
 from grader.portable.leakage.intervening.runs import MOST_RUNS, Run
 from grader.portable.leakage.loading import running
 from grader.portable.leakage.loading.going_on import Spot
+from grader.portable.leakage.loading.stand_ins import TRACKING_PACKAGES
 from grader.portable.leakage.loading.tables import Table
 from grader.portable.leakage.watching.records import Records, Undecidable, read_records
 from grader.portable.results import Cell
@@ -28,7 +29,7 @@ _MOST_RECORDED_BYTES = 4 * 2**30  # of all the runs. They are kept in the grader
 _ORDERS = {"imitate_training": True, "fixed_splits": True, "most_bytes": 200 * 2**20}  # for the recorder
 _INVALID_PARAMETER = re.compile(r"InvalidParameterError: The '(?P<parameter>\w+)' parameter of (?P<model>\w+)")
 _GARBLED = "its kernel sent something that the audit cannot read"
-_NOT_PRELOADED = ("yfinance", "pandas_datareader", "kagglehub")
+_NOT_PRELOADED = ("yfinance", "pandas_datareader", "kagglehub", *TRACKING_PACKAGES)  # a run has its own
 
 
 class RunFailed(Undecidable):
@@ -84,7 +85,8 @@ class Reruns:
         self._duplicates: Any = {}  # as the kernel found them in the last survey. Only the kernel reads them
         self._program, self._timeout, self._recorded_bytes = program, timeout, 0
         own = {PurePosixPath(name).parts[0].removesuffix(".py") for name in files}
-        modules = [name for name in program.imported_modules() if name.partition(".")[0] not in (*own, *_NOT_PRELOADED)]
+        left_out = tuple(f"{package}." for package in (*own, *_NOT_PRELOADED))
+        modules = [name for name in program.imported_modules() if not f"{name}.".startswith(left_out)]
         prelude = Cell("code", f"from {running.__name__} import prepare\nprepare({modules})\ndel prepare")
         helpers = {name: content for name, content in files.items() if name.endswith(".py")}
         data = {name: content for name, content in files.items() if name not in helpers}

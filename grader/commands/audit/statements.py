@@ -13,7 +13,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from grader.portable.leakage.loading.going_on import Spot
 from grader.portable.leakage.loading.running import parse_cell
-from grader.portable.leakage.loading.surroundings import DRAWING_PACKAGES
+from grader.portable.leakage.loading.stand_ins import DRAWING_PACKAGES
 from grader.portable.results import Cell
 
 _WRAPPING_MAGIC = re.compile(r"\A\s*%%(time|timeit|prun|capture)\b.*")

@@ -40,6 +40,14 @@ class Report:
     doubts: list[str] = field(default_factory=list)  # clauses that say what could not be examined
     notes: list[str] = field(default_factory=list)  # whole sentences on what may be a leak, and may be honest
 
+    @contextlib.contextmanager
+    def doubting(self) -> Iterator[None]:
+        """An experiment that cannot be settled leaves a doubt, and the others go on."""
+        try:
+            yield
+        except Undecidable as doubt:
+            self.doubts.append(str(doubt))
+
 
 class Investigation:
     """Examines a whole notebook. `incidental` names variables that merely hold the last item of a loop."""
@@ -48,6 +56,7 @@ class Investigation:
         self.runs, self.incidental = runs, incidental
         self.report = Report()
         self._told: set[object] = set()
+        self._last_time = runs.history.calendar[-1] if runs.history.has_dates else None
 
     def conduct(self) -> Report:
         """Run every experiment that the program's fits call for."""
@@ -60,27 +69,27 @@ class Investigation:
         examined = set()
         for scheme in self._reported_splits(tests, tuning):
             tuning.remove(scheme)
-            with self._doubting():
+            with self.report.doubting():
                 self._examine_test(self._date(scheme))
             if SHUFFLED in self._told:  # which explains whatever else its model is then used on
                 tests = [test for test in tests if test[0].first.train.identity != scheme.first.train.identity]
         for _, dated in tests:
             if (identity := (dated.split.train.identity, dated.split.train.event.X.tobytes())) not in examined:
                 examined.add(identity)
-                with self._doubting():
+                with self.report.doubting():
                     self._examine_test(dated)
         for scheme in by_labels:
-            with self._doubting():
+            with self.report.doubting():
                 self._examine_labels(scheme, is_only_test=len(schemes) == 1)
         for scheme in tuning:
-            with self._doubting():
+            with self.report.doubting():
                 if not self._told & {SHUFFLED, VALIDATION}:
                     self._examine_folds(scheme, tests)
         calibrated = [scheme.first.train.event for scheme in schemes if scheme.first.train.event.shuffles]
         if calibrated and VALIDATION not in self._told:
             self._tell(shuffles_inside(self.runs, calibrated[0]))
         self._examine_choices(tests, tuning)
-        with self._doubting():
+        with self.report.doubting():
             self._examine_choices_of_forecasts(by_labels, tests)
         return self.report
 
@@ -116,7 +125,7 @@ class Investigation:
         """Tests, latest first, and validation: whatever is judged wholly before some test."""
         tuning, dated = [scheme for scheme in schemes if scheme.tuning], []
         for scheme in (scheme for scheme in schemes if not scheme.tuning):
-            with self._doubting():
+            with self.report.doubting():
                 if not self._is_a_last_refit(scheme.first, schemes):
                     dated.append((scheme, self._date(scheme)))
         # A forecast of the days after the data ends is a use of the model, and no test of it.
@@ -124,7 +133,7 @@ class Investigation:
         dated = [(scheme, own) for scheme, own in dated if own.start < end or own.split.truth] or dated
         tests: list[Test] = []
         for scheme, own in sorted(dated, key=lambda test: (test[1].out_of_order, -test[1].start)):
-            with self._doubting():
+            with self.report.doubting():
                 if not any(self._ends_before(scheme, own, start) for start in self._test_starts(tests)):
                     tests.append((scheme, own))
                 elif not scheme.first.seen:
@@ -191,7 +200,8 @@ class Investigation:
 
     def _examine_labels(self, scheme: Scheme, is_only_test: bool) -> None:
         split = scheme.first
-        if split.truth or is_only_test or not split.judged.event.extrapolates:
+        may_be_of_the_future = split.judged.event.extrapolates or split.judged.event.is_after(self._last_time)
+        if split.truth or is_only_test or not may_be_of_the_future:
             self._tell(leak := leak_through_labels(self.runs, split))
             if split.train.event.has_regressors and not leak and not split.seen:
                 self._examine_regressors(split)
@@ -227,15 +237,15 @@ class Investigation:
         if tests and all(dated.split.vague for _, dated in tests):
             self.report.doubts.append("every row is predicted at once, so the first test day is unknown")
         in_order = [test for test in tests if not test[1].out_of_order]
-        with self._doubting():
+        with self.report.doubting():
             if leak := selection(self.runs, in_order, tuning, self.incidental) if in_order else None:
                 # Features that test scores choose also make a fit's rows follow the test period. That is one leak.
                 echo = (FULL_SAMPLE, leak.cell, leak.line)
                 self.report.findings = [f for f in self.report.findings if (f.kind, f.cell, f.line) != echo]
                 self._tell(leak)
-        self._tell(stops_on_test_rows(self.runs.control.records))
+        self._tell(stops_on_test_rows(self.runs.control.records, self._last_time))
         for _, dated in in_order:
-            with self._doubting():
+            with self.report.doubting():
                 if not self._told & {FULL_SAMPLE, SELECTION}:
                     self._tell(fitted_setting(self.runs, dated))
 
@@ -256,10 +266,3 @@ class Investigation:
         if not (identities := boundary if leak.kind == BOUNDARY else {leak.kind}) & self._told:
             self._told.update(identities)
             self.report.findings.append(leak)
-
-    @contextlib.contextmanager
-    def _doubting(self) -> Iterator[None]:
-        try:
-            yield
-        except Undecidable as doubt:
-            self.report.doubts.append(str(doubt))

@@ -28,6 +28,7 @@ def watch(keras: ModuleType) -> None:
     model.fit = _replacing(model.fit, functools.partial(_fit, keras))
     model.predict = _replacing(model.predict, _predict)
     model.evaluate = _replacing(model.evaluate, _evaluate)
+    model.__call__ = _predicting(keras, model.__call__)
     if keras.backend.backend() == "tensorflow":
         # On first use TensorFlow reads its own entry in /proc, or aborts. A sandboxed kernel may, but not its forks.
         importlib.import_module("tensorflow.python.framework.kernels").get_registered_kernels_for_op("Add")
@@ -43,6 +44,20 @@ def _replacing(method: Callable[..., Any], watched: Callable[..., Any]) -> Calla
         X, y = _arrays(model, given.get("x"), given.get("y")) if is_watched else (None, None)
         real = functools.partial(method, model, *args, **kwargs)
         return real() if X is None else watched(model, X, y, given, real)
+
+    return replacement
+
+
+def _predicting(keras: ModuleType, call: Callable[..., Any]) -> Callable[..., Any]:
+    """`model(rows)` predicts too. Keras itself, and a loop that takes gradients, give it tensors and not an array."""
+
+    @functools.wraps(call)
+    def replacement(model: Any, *args: Any, **kwargs: Any) -> Any:
+        real = functools.partial(call, model, *args, **kwargs)
+        if not (args and isinstance(args[0], np.ndarray) and recorder.is_listening() and recorder.was_fitted(model)):
+            return real()
+        outputs = _predict(model, args[0], None, {}, real)
+        return keras.ops.convert_to_tensor(outputs) if isinstance(outputs, np.ndarray) else outputs
 
     return replacement
 

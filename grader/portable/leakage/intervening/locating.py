@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..loading.tables import Table
+from ..watching.records import Event
 from ..watching.splits import Rows
 
 UNKNOWN = -1
@@ -17,6 +18,7 @@ _LEAST_ROWS = 10
 _LEAST_OFF_THE_MODE = 4  # a column that is nearly constant follows any other by chance
 _MOST_COMPARED = 400  # rows, which is plenty to tell one set of rows from another
 _LEAST_DISTINCT = 5  # values, for a column to help in looking a row up
+_MOST_WHOLES = 3  # lists of rows that are about as long as a split, and so may be all that was not dropped
 _LEAST_ROWS_OF_A_PART, _LEAST_COLUMNS_OF_A_PART = 30, 2  # many parts are tried, so fewer could agree by chance
 
 
@@ -30,11 +32,20 @@ def suggestions(indexes: Sequence[np.ndarray], splits: Sequence[tuple], lengths:
     return list({labels.tobytes(): labels for labels in found}.values())
 
 
-def locate(rows: Rows, labels: np.ndarray | None, table: Table, suggested: Sequence[np.ndarray]) -> np.ndarray | None:
-    """Each row's position in the table, or `UNKNOWN`. None if these rows are not seen to come from it."""
+def locate(
+    rows: Rows, labels: np.ndarray | None, table: Table, suggested: Sequence[np.ndarray], beside: Sequence[Event] = ()
+) -> np.ndarray | None:
+    """Each row's position in the table, or `UNKNOWN`. None if these rows are not seen to come from it.
+
+    The events `beside` them hold the other parts of their split, which help to find rows that were rescaled by hand.
+    """
     seen = _with_labels(rows, labels)
     suggested_here = (own for own in _suggested_positions(rows, table, suggested, [0]) if (own != UNKNOWN).all())
-    return _best([*suggested_here, *_looked_up(seen, table)], seen, table, _LEAST_ROWS, least_columns=1)
+    found = _best([*suggested_here, *_looked_up(seen, table)], seen, table, _LEAST_ROWS, least_columns=1)
+    if found is None and beside:
+        by_rank = (own for old in _unscaled(rows, beside, table, suggested) for own in _looked_up(old, table))
+        found = _best(list(by_rank), seen, table, _LEAST_ROWS, least_columns=2)
+    return found
 
 
 def locate_part(
@@ -101,6 +112,30 @@ def _suggested_positions(
             if positions.tobytes() not in tried:
                 tried.add(positions.tobytes())
                 yield positions
+
+
+def _unscaled(
+    rows: Rows, beside: Sequence[Event], table: Table, suggested: Sequence[np.ndarray]
+) -> Iterator[np.ndarray]:
+    """The rows with the table's own values again, if the split has all of the table, or all that was not dropped."""
+    own = rows.event.raw[rows.index]
+    whole = np.vstack([own, *(event.raw for event in beside if event.raw.shape[1] == own.shape[1])])
+    numbers = table.values[:, np.array(table.kinds) == "number"]
+    count = len(set(map(bytes, whole)))
+    as_long = sorted(suggested, key=lambda labels: abs(len(labels) - count))[:_MOST_WHOLES]
+    for kept in [np.arange(len(table)), *(labels[(labels >= 0) & (labels < len(table))] for labels in as_long)]:
+        loaded = [np.unique(column) for column in numbers[kept].T]
+        pairs = zip(own.T, map(np.unique, whole.T), strict=True)
+        columns = [old for column, levels in pairs if (old := _of_the_same_rank(column, levels, loaded)) is not None]
+        if columns:
+            yield np.column_stack(columns)
+
+
+def _of_the_same_rank(column: np.ndarray, levels: np.ndarray, loaded: Sequence[np.ndarray]) -> np.ndarray | None:
+    """Rescaling keeps the order of a column's distinct values, its `levels`, and how many there are."""
+    alike = [old for old in loaded if len(old) == len(levels) >= _LEAST_DISTINCT and np.isfinite(old + levels).all()]
+    likeliest = max(alike, key=lambda old: np.corrcoef(old, levels)[0, 1], default=None)
+    return None if likeliest is None else likeliest[np.searchsorted(levels, column)]
 
 
 def _looked_up(seen: np.ndarray, table: Table) -> Iterator[np.ndarray]:

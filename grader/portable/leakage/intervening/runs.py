@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..watching.records import Records, Undecidable
 
 MOST_RUNS = 120  # three times what the most involved of our cases needs
+_Effect = TypeVar("_Effect")
 
 
 @dataclass(eq=False)
@@ -44,6 +45,13 @@ class Runs:
     def tampered(self, orders: Mapping[str, Any]) -> Run:
         """A run on the real data, in which the recorder carries out these orders. With none, it repeats the control."""
         return self.run(None, orders)
+
+    def effect_of(self, orders: Mapping[str, Any], compare: Callable[[Records], _Effect | None]) -> _Effect | None:
+        """What `compare` finds in the run with these orders. It must find nothing in a plain repeat of the control."""
+        effect = compare(self.tampered(orders).records)
+        if effect and compare(self.tampered({}).records):
+            raise Undecidable("two runs on the same data make different models, as with a seed from the clock")
+        return effect
 
     def _counted(self, change: Hashable, orders: Mapping[str, Any]) -> Run:
         self.count += 1

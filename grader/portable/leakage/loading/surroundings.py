@@ -2,11 +2,9 @@
 
 import builtins
 import functools
-import importlib.abc
 import re
 import sys
-from collections.abc import Iterator
-from importlib.machinery import ModuleSpec
+import time
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,68 +12,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-# Packages that only show things. No model's input comes from them, so a notebook can run without.
-DRAWING_PACKAGES = {
-    *("matplotlib", "pylab", "seaborn", "plotly", "cufflinks", "chart_studio", "mplfinance", "mplcyberpunk", "bokeh"),
-    *("altair", "folium", "missingno", "wordcloud", "graphviz", "pydot", "pydotplus", "squarify", "pywaffle"),
-    *("colorama", "termcolor", "ydata_profiling", "pandas_profiling", "sweetviz", "scikitplot"),
-}
+from .stand_ins import NOTHING, stand_in_for_packages
+
 _FINE_GRID, _COARSE_STEPS = 40_000, 30  # points; a grid of settings or of pixels has fewer
-
-
-class _Nothing(ModuleType):
-    """Accepts any use and does nothing, as a figure that nobody will see."""
-
-    __path__: list[str] = []  # noqa: RUF012
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        return _NOTHING
-
-    def _same(self, *args: Any, **kwargs: Any) -> Any:
-        return _NOTHING
-
-    __call__ = __getitem__ = __setitem__ = __add__ = __radd__ = _same
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(())
-
-
-_NOTHING = _Nothing("nothing")
-
-
-class _MissingDrawingPackages(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    """Comes last among the finders, so it answers only for what is not installed."""
-
-    def __init__(self) -> None:
-        self.missing: set[str] = set()
-
-    def find_spec(self, name: str, *ignored: Any) -> ModuleSpec | None:  # type: ignore[override]
-        if name in DRAWING_PACKAGES:
-            self.missing.add(name)
-        return ModuleSpec(name, self, is_package=True) if name.partition(".")[0] in self.missing else None
-
-    def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return _Nothing(spec.name)
-
-    def exec_module(self, module: ModuleType) -> None:
-        """There is nothing to run."""
+_LONGEST_PAUSE = 0.01  # seconds. A notebook pauses between downloads, and a library before it tries the network again
 
 
 def replace_surroundings(find_file: Any) -> set[str]:
     """Returns the set to which each drawing package is added that is imported but not installed."""
-    sys.meta_path.append(finder := _MissingDrawingPackages())
+    missing = stand_in_for_packages()
     _draw_nothing(find_file)
-    builtins.display = _NOTHING  # type: ignore[attr-defined]
+    builtins.display = NOTHING  # type: ignore[attr-defined]
     builtins.input = _answer
+    time.sleep = functools.partial(_short_pause, time.sleep)
     if files := sys.modules.get("google.colab.files"):
         vars(files)["upload"] = lambda *_: {
             file.name: file.read_bytes() for file in Path().glob("*.*") if file.is_file()
         }
     kaggle = sys.modules["kagglehub"] = ModuleType("kagglehub")
     vars(kaggle).update(dict.fromkeys(["dataset_download", "competition_download"], lambda *_, **__: "."))
-    return finder.missing
+    return missing
 
 
 def _draw_nothing(find_file: Any) -> None:
@@ -84,11 +40,11 @@ def _draw_nothing(find_file: Any) -> None:
 
     plt.switch_backend("agg")
     plt.show = lambda *args, **kwargs: plt.close("all")
-    plt.style.use = plt.Figure.savefig = plt.Figure.tight_layout = _NOTHING  # type: ignore[method-assign]
+    plt.style.use = plt.Figure.savefig = plt.Figure.tight_layout = NOTHING  # type: ignore[method-assign]
     np.meshgrid = functools.partial(_coarse_grid, np.meshgrid)  # type: ignore[assignment]
     if seaborn := sys.modules.get("seaborn"):
         drawing = [name for name in vars(seaborn) if name.endswith(("plot", "map", "Grid"))]
-        vars(seaborn).update(dict.fromkeys(drawing, _NOTHING))
+        vars(seaborn).update(dict.fromkeys(drawing, NOTHING))
         vars(seaborn)["load_dataset"] = lambda name, **_: pd.read_csv(find_file(f"{name}.csv"))
 
 
@@ -97,6 +53,10 @@ def _coarse_grid(meshgrid: Any, *axes: Any, **options: Any) -> Any:
     if len(axes) == 2 and np.size(axes[0]) * np.size(axes[1]) > _FINE_GRID:
         axes = tuple(np.ravel(axis)[:: np.size(axis) // _COARSE_STEPS + 1] for axis in axes)
     return meshgrid(*axes, **options)
+
+
+def _short_pause(sleep: Any, seconds: float) -> None:
+    sleep(min(seconds, _LONGEST_PAUSE))
 
 
 def _answer(prompt: object = "") -> str:

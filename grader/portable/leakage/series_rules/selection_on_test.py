@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,16 @@ _REACHING = 0.1  # of a score's labels: more than can reach a day by looking ahe
 Tests = Sequence[tuple[Scheme, Dated]]
 
 
-def reversed_metrics(metrics: Sequence[Event]) -> dict[str, float]:
-    """New values that rank the other way round. They keep their range, so `auc > 0.5` is seldom what changes."""
+def reversed_metrics(metrics: Sequence[Event], of_any_rows: bool = False) -> dict[str, float]:
+    """New values that rank the other way round. They keep their range, so `auc > 0.5` is seldom what changes.
+
+    Scores are rivals if they are of one kind and, unless `of_any_rows`, have the same labels.
+    """
     rivals = defaultdict(list)
     for metric in metrics:
         if metric.value is not None and np.isfinite(metric.value):
-            rivals[metric.name if metric.kind == "metric" else "score", metric.y.tobytes()].append(metric)
+            kind = metric.name if metric.kind == "metric" else "score"
+            rivals[kind, b"" if of_any_rows else metric.y.tobytes()].append(metric)
     new: dict[str, float] = {}
     for group in rivals.values():
         values = [metric.value or 0.0 for metric in group]
@@ -111,10 +116,11 @@ def _choices(
         tested = {dated.split.train.event.site for _, dated in tests}
         experiments.append((flip, "Turning round the predictions of folds that hold test rows", tested))
     for orders, action, sites in experiments:
-        tampered = runs.tampered(orders).records
-        if event := substituted(control, tampered, "replace" in orders, sites):
+        if event := runs.effect_of(orders, partial(substituted, control, "replace" in orders, sites)):
             leak = finding(SELECTION, f"{action} changed which model or setting is used afterwards.", event, spans)
-        elif sites is None and (name := changed_choice(control, tampered, predictions, incidental)):
+        elif sites is None and (
+            name := runs.effect_of(orders, partial(changed_choice, control, predictions, incidental))
+        ):
             at = next(iter(metrics.values()), predictions[0])
             leak = finding(SELECTION, f"{action} changed which model or setting `{name}` holds.", at, spans)
         else:
@@ -122,7 +128,7 @@ def _choices(
         yield chosen_by(leak, [metrics[key] for key in orders.get("replace", ())])
 
 
-def substituted(control: Records, tampered: Records, by_value: bool, sites: Collection[str] | None) -> Event | None:
+def substituted(control: Records, by_value: bool, sites: Collection[str] | None, tampered: Records) -> Event | None:
     """A call that gave way to another at the same place. Calls that only changed their order do not count."""
 
     def signature(records: Records, event: Event) -> tuple[object, ...]:
@@ -138,7 +144,7 @@ def substituted(control: Records, tampered: Records, by_value: bool, sites: Coll
 
 
 def changed_choice(
-    control: Records, tampered: Records, predictions: Sequence[Event], incidental: Collection[str]
+    control: Records, predictions: Sequence[Event], incidental: Collection[str], tampered: Records
 ) -> str | None:
     """A variable that holds one of the tested models or of their differing settings, and then another."""
     fits = [control.events[prediction.model] for prediction in predictions]

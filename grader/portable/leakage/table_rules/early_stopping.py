@@ -1,5 +1,7 @@
 """Training that stops, or keeps its best weights, by its score on the test rows. This holds for series too."""
 
+import numpy as np
+
 from ...results import Finding
 from ..kinds import SELECTION, finding
 from ..watching.records import Event, Records
@@ -9,9 +11,12 @@ _NEARLY_ALL = 0.9
 _FIX = "Stop training by a validation set cut from the training rows, and use the test rows only to report the result."
 
 
-def stops_on_test_rows(records: Records) -> Finding | None:
-    """Rows that decide where training ends are honest validation only if some other rows remain to test on."""
-    predictions = [event for event in records.of_kind("predict") if len(event.X) >= LEAST_JUDGED]
+def stops_on_test_rows(records: Records, last_time: np.datetime64 | None = None) -> Finding | None:
+    """Rows that decide where training ends are honest validation only if some other rows remain to test on.
+
+    A series ends at `last_time`. Later rows have no labels, so they test nothing.
+    """
+    predictions = [p for p in records.of_kind("predict") if len(p.X) >= LEAST_JUDGED and not p.is_after(last_time)]
     for monitor in (event for event in records.events.values() if event.stops_training):
         fit = records.events.get(monitor.model)
         if fit is None or _share(monitor, fit) > _NEARLY_ALL:

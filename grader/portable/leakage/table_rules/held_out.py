@@ -111,16 +111,17 @@ def place(schemes: Sequence[Scheme], tables: Mapping[str, Table], suggested: Seq
     """The schemes whose judged rows come from one of these tables, or from several that were stacked."""
     known: dict[object, np.ndarray | None] = {}
 
-    def positions(rows: Rows, labels: np.ndarray | None, key: str) -> np.ndarray | None:
+    def positions(rows: Rows, labels: np.ndarray | None, key: str, fit: Event) -> np.ndarray | None:
         if (identity := (rows.identity, labels is None, key)) not in known:
-            known[identity] = locate(rows, labels, tables[key], suggested)
+            beside = [fit, *(other.first.judged.event for other in schemes if other.first.train.event is fit)]
+            known[identity] = locate(rows, labels, tables[key], suggested, beside)
         return known[identity]
 
     def placed(scheme: Scheme) -> Iterator[Placed]:
-        split = scheme.first
+        split, fit = scheme.first, scheme.first.train.event
         for key in tables:
-            if (judged := positions(split.judged, labels_of(split.truth), key)) is not None:
-                yield Placed(scheme, key, judged, positions(split.train, labels_of(split.train), key))
+            if (judged := positions(split.judged, labels_of(split.truth), key, fit)) is not None:
+                yield Placed(scheme, key, judged, positions(split.train, labels_of(split.train), key, fit))
 
     with_rows = (scheme for scheme in schemes if not scheme.first.judged.event.extrapolates)
     found = (list(placed(scheme)) or _placed_in_parts(scheme, tables, suggested) for scheme in with_rows)
@@ -165,10 +166,11 @@ def tests_among(placed: Sequence[Placed]) -> list[Placed]:
 def _is_no_test(model: Placed, placed: Sequence[Placed]) -> bool:
     if not len(model.shared):
         return False
-    if model.trained is not None and np.isin(model.trained[model.trained != UNKNOWN], model.test).mean() > _NEARLY_ALL:
-        return True
     overlapping = {other.scheme for other in placed if len(other.shared)}  # in any of the tables of a stack
     clean = [other.split for other in placed if other.scheme not in overlapping and not other.scheme.tuning]
+    if model.trained is not None and np.isin(model.trained[model.trained != UNKNOWN], model.test).mean() > _NEARLY_ALL:
+        # It is scored on its own training rows. That passes for a test only if they are another model's test rows.
+        return not any(map(model.split.repeats, clean)) or is_beside_a_test(model.split, clean, is_refit=False)
     return is_beside_a_test(model.split, clean, is_refit=len(model.shared) > _NEARLY_ALL * len(model.test))
 
 

@@ -16,10 +16,15 @@ from .early_stopping import stops_on_test_rows
 from .full_sample_statistic import admits_other_rows, merges_rare_categories, moved_by_test_rows, used_though_unmoved
 from .held_out import Contrast, HeldOut, Placed, place, tests_among
 from .rows_in_both import resampled_before_split, trained_on_test_rows
-from .selection_on_test import chosen_by_test_scores, searched_with_test_rows
+from .selection_on_test import (
+    chosen_by_test_scores,
+    cut_off_from_a_curve,
+    searched_with_test_rows,
+    split_chosen_by_scores,
+)
 from .target_in_features import features_follow_target, is_sum_of_features, target_columns, target_made_from_features
 
-_MOST_TESTS = 5  # different sets of test rows; each costs about six runs
+_MOST_TESTS = 12  # different sets of test rows; each costs about six runs
 _MOST_TARGETS = 3
 _STRENGTHS: tuple[Strength, ...] = ("strong", "mild", "gentle")
 _MOST_CLASSES = 20
@@ -52,7 +57,8 @@ class TableInvestigation:
             held_outs.setdefault((model.key, model.test.tobytes()), held_out).models.append(model)
         self._tell(resampled_before_split(self.runs, self.unplaced + [model.scheme for model in tests]))
         for held_out in list(held_outs.values())[:_MOST_TESTS]:
-            self._examine(held_out)
+            with self.report.doubting():
+                self._examine(held_out)
         self._tell(stops_on_test_rows(self.runs.control.records))
         if self._unfollowed - self._followed:
             self.report.doubts.append("the rows that a model is judged on do not follow the table")
@@ -80,7 +86,12 @@ class TableInvestigation:
         if not self._has(FULL_SAMPLE):
             self._tell(used_though_unmoved(held_out, contrasts) or merges_rare_categories(held_out, features))
         if not self._has(SELECTION):
-            self._tell(searched_with_test_rows(held_out, contrasts) or chosen_by_test_scores(held_out, self.incidental))
+            self._tell(
+                searched_with_test_rows(held_out, contrasts)
+                or chosen_by_test_scores(held_out, self.incidental)
+                or cut_off_from_a_curve(held_out)
+                or split_chosen_by_scores(held_out)
+            )
         self._note_the_file(held_out)
 
     def _change_target(self, held_out: HeldOut) -> tuple[int | None, Contrast | None]:

@@ -1,12 +1,15 @@
 """Test results that choose the model: turn the results round, and see whether another model is chosen."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from ...results import Finding
 from ..kinds import SELECTION, finding
 from ..series_rules.selection_on_test import changed_choice, reversed_metrics, substituted, uses_choice
-from ..watching.records import Event
+from ..watching.records import Event, Records
 from ..watching.splits import Rows
 from .held_out import Contrast, HeldOut, Placed
 
@@ -14,6 +17,7 @@ _FIX = (
     "Choose the model and its parameters by cross-validation on the training rows, and use the test rows only to "
     "report the result."
 )
+_FIX_OF_A_SPLIT = "Fix the seed of the split before you see any score, or report the mean score of all the splits."
 
 
 def searched_with_test_rows(held_out: HeldOut, contrasts: Sequence[Contrast]) -> Finding | None:
@@ -36,8 +40,7 @@ def chosen_by_test_scores(held_out: HeldOut, incidental: Collection[str]) -> Fin
     """`incidental` names the variables that merely hold a loop's last item."""
     runs, models = held_out.runs, [model for model in _holdouts(held_out) if len(model.scheme.splits) == 1]
     control = runs.control.records
-    truths = {truth.event.y.tobytes() for model in models if (truth := model.split.truth)}
-    metrics = [event for event in control.events.values() if event.value is not None and event.y.tobytes() in truths]
+    metrics = [event for event in _scores_of(control, models) if event.value is not None]
     tested = {model.split.judged.identity for model in models}
     of_seen_fits = (event for event in control.of_kind("predict") if event.model in control.events)
     predictions = [event for event in of_seen_fits if Rows.all_of(event).identity in tested]
@@ -49,12 +52,65 @@ def chosen_by_test_scores(held_out: HeldOut, incidental: Collection[str]) -> Fin
     if len({prediction.model for prediction in predictions}) > 1:
         experiments.append(({"flip": [prediction.key for prediction in predictions]}, "Turning the predictions round"))
     for orders, action in experiments:
-        tampered = runs.tampered(orders).records
-        if event := substituted(control, tampered, "replace" in orders, None):
+        if event := runs.effect_of(orders, partial(substituted, control, "replace" in orders, None)):
             return _finding(f"{action} changed which model or setting is used afterwards.", event)
-        if name := changed_choice(control, tampered, predictions, incidental):
+        if name := runs.effect_of(orders, partial(changed_choice, control, predictions, incidental)):
             return _finding(f"{action} changed which model or setting `{name}` holds.", [*metrics, *predictions][0])
     return None
+
+
+def cut_off_from_a_curve(held_out: HeldOut) -> Finding | None:
+    """A ROC curve of the test rows may be drawn, but it must not decide which classes are then scored."""
+    control = held_out.runs.control.records
+    scores = _scores_of(control, _holdouts(held_out))
+    curves = [event for event in scores if event.name.endswith("_curve")]
+    later = [event for event in scores if curves and event.order > curves[0].order and _is_given_classes(event)]
+    orders = {"mislabel": [curve.key for curve in curves]}
+    if later and (event := held_out.runs.effect_of(orders, partial(_given_other_values, control, later, "given"))):
+        message = (
+            f"The cut-off between the classes is read from a `{curves[0].name}` of the test rows. Giving that curve "
+            "other labels changed the classes that are scored."
+        )
+        return _finding(message, event)
+    return None
+
+
+def split_chosen_by_scores(held_out: HeldOut) -> Finding | None:
+    """Trying many seeds and keeping the best one picks the easiest test rows. No score may decide what those are."""
+    control = held_out.runs.control.records
+    for truth in (model.split.truth for model in _holdouts(held_out) if model.split.truth):
+        test = truth.event
+        earlier = [event for event in control.events.values() if event.value is not None and event.order < test.order]
+        # The rows of the winning seed were scored once before, at a place that scores other rows too.
+        sites = {event.site for event in earlier if np.array_equal(event.y, test.y)} - {test.site}
+        tried = [event for event in earlier if event.site in sites]
+        if len({event.y.tobytes() for event in tried}) < 2:
+            continue
+        orders = {"replace": reversed_metrics(tried, of_any_rows=True)}
+        if held_out.runs.effect_of(orders, partial(_given_other_values, control, [test], "y")):
+            message = (
+                "Several splits are scored, and the best is kept. Reversing the order of their scores changed which "
+                "rows the model is then tested on."
+            )
+            return _finding(message, tried[0], _FIX_OF_A_SPLIT)
+    return None
+
+
+def _given_other_values(control: Records, events: Sequence[Event], part: str, tampered: Records) -> Event | None:
+    """The first of these calls whose `part` is new. Values that its place had before may only be in another order."""
+    known = {(event.site, getattr(event, part).tobytes()) for event in control.events.values()}
+    pairs = ((event, tampered.events.get(event.key, event)) for event in events)
+    return next((old for old, new in pairs if (new.site, getattr(new, part).tobytes()) not in known), None)
+
+
+def _scores_of(control: Records, models: Sequence[Placed]) -> list[Event]:
+    """Every call that is given the labels of these models' test rows."""
+    truths = {truth.event.y.tobytes() for model in models if (truth := model.split.truth)}
+    return [event for event in control.events.values() if event.y.tobytes() in truths]
+
+
+def _is_given_classes(metric: Event) -> bool:
+    return 0 < len(np.unique(metric.given)) <= 2
 
 
 def _holdouts(held_out: HeldOut) -> list[Placed]:
@@ -62,7 +118,7 @@ def _holdouts(held_out: HeldOut) -> list[Placed]:
     return [model for model in held_out.models if not model.scheme.tuning]
 
 
-def _finding(message: str, at: Event) -> Finding:
+def _finding(message: str, at: Event, fix: str = _FIX) -> Finding:
     leak = finding(SELECTION, message, at)
-    leak.fix = _FIX
+    leak.fix = fix
     return leak

@@ -28,6 +28,10 @@ _FIT_KEY = "_grader_fit"  # an attribute of each fitted model, which stays with 
 Event = dict[str, Any]
 
 
+def _own_fit(model: Any) -> str:
+    return str(getattr(model, "__dict__", {}).get(_FIT_KEY, ""))
+
+
 def _reshapes(estimator: Any) -> bool:
     foreign = not type(estimator).__module__.startswith("sklearn.") and hasattr(estimator, "transform")
     return foreign or type(estimator).__name__ in _RESHAPING
@@ -58,7 +62,6 @@ class Journal:
         self._counts: Counter[str] = Counter()
         self._arrays: dict[tuple[Any, ...], np.ndarray] = {}
         self._bytes = 0
-        self._models: dict[int, tuple[Any, str]] = {}  # holds each estimator, so that its id stays its own
         self._latest: dict[type, str] = {}  # the last fit of each class
         self._origins: dict[bytes, np.ndarray] = {}  # from a transformed row to the row that it was
         self._predictions = Predictions()
@@ -83,18 +86,18 @@ class Journal:
     def note_prediction(self, estimator: Any, X: Any, y: Any, kind: str = "predict") -> Event:
         with never_disturbing():
             event = self._begin(kind, type(estimator).__name__, X, y)
-            event["model"] = self._own_fit(estimator)
+            event["model"] = _own_fit(estimator)
             event["reshapes"] = any(map(_reshapes, snapshots.parts(estimator)))
             return event
         return {}
 
     def fit_of(self, model: Any) -> str:
         """The key of its fit. A model that was saved and loaded without its attributes is taken for the latest."""
-        return self._own_fit(model) or self._latest.get(type(model), "")
+        return _own_fit(model) or self._latest.get(type(model), "")
 
     def note_same_model(self, new: Any, old: Any) -> None:
-        if id(old) in self._models:
-            self._register(new, self._models[id(old)][1])
+        if key := _own_fit(old):
+            self._register(new, key)
 
     def note_inner_call(self, event: Event, estimator: Any, X: Any, y: Any, fitting: bool) -> None:
         """A call that a pipeline or a search makes to one of its parts."""
@@ -154,17 +157,12 @@ class Journal:
         data["trace"] = self._tracer.as_data() if self._tracer else None
         data["variables"] = {}
         with never_disturbing():
-            data["variables"] = snapshots.variables(namespace, self._models)
+            data["variables"] = snapshots.variables(namespace, _own_fit)
         return data
 
-    def _own_fit(self, model: Any) -> str:
-        if id(model) in self._models:
-            return self._models[id(model)][1]
-        return str(getattr(model, "__dict__", {}).get(_FIT_KEY, ""))
-
     def _register(self, model: Any, key: str) -> None:
-        self._models[id(model)], self._latest[type(model)] = (model, key), key
-        getattr(model, "__dict__", {})[_FIT_KEY] = key
+        """The journal does not hold the model itself, since a loop of refits may make thousands."""
+        self._latest[type(model)] = getattr(model, "__dict__", {})[_FIT_KEY] = key
 
     @staticmethod
     def _folds_from(event: Event, parts: list[Any], tracer: Tracer) -> dict[str, Any] | None:

@@ -81,6 +81,10 @@ class Event:
         """Whether a row's values say which row it is."""
         return len(set(map(bytes, self.raw))) > 0.9 * len(self.raw)
 
+    def is_after(self, time: np.datetime64 | None) -> bool:
+        """Whether nearly all of its rows are known to be later. A forecast may begin on the last day of the data."""
+        return time is not None and self.days is not None and bool((self.days > time).mean() > 0.9)
+
 
 @dataclass(eq=False)
 class Records:

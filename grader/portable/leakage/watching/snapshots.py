@@ -2,7 +2,7 @@
 
 import contextlib
 import numbers
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -72,14 +72,14 @@ def parts(estimator: Any) -> list[Any]:
     return [estimator, *(value for value in parameters(estimator).values() if hasattr(value, "get_params"))]
 
 
-def variables(namespace: Mapping[str, Any], models: Mapping[int, tuple[Any, str]]) -> dict[str, list[str]]:
+def variables(namespace: Mapping[str, Any], fit_of: Callable[[Any], str]) -> dict[str, list[str]]:
     """The models and settings that each small top-level variable holds."""
 
     def atoms(value: Any, depth: int) -> Iterator[str | None]:
         if isinstance(value, pd.DataFrame) and len(value) == 1:
             value = value.iloc[0]
-        if id(value) in models:
-            yield models[id(value)][1]
+        if fit := fit_of(value):
+            yield fit
         elif not isinstance(value, dict | tuple | list | pd.Series):
             yield atom(value)
         elif depth < 2 and len(value) <= 20:

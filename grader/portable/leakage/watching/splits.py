@@ -83,7 +83,8 @@ def schemes_of(records: Records) -> list[Scheme]:
     in_sample = [scheme for scheme in schemes if _shows_the_fit(scheme.first)]
     held_out = [scheme.first for scheme in schemes if scheme not in in_sample and not scheme.tuning]
     honest = [scheme for scheme in schemes if scheme not in in_sample or not _follows_a_test(scheme.first, held_out)]
-    return [*(scheme for scheme in honest if not _only_carries_on(scheme, held_out)), *_searches(records)]
+    tests = [scheme for scheme in honest if not _only_carries_on(scheme, held_out)]
+    return [*tests, *_fitted_on_the_test(records, tests), *_searches(records)]
 
 
 def _shows_the_fit(split: Split) -> bool:
@@ -145,20 +146,30 @@ def _split(records: Records, fit: Event, prediction: Event) -> Split | None:
     if _is_made_up(prediction, fit):
         return None
     seen, count = rows_among(prediction, fit), len(prediction.X)
-    train, judged = Rows.all_of(fit), Rows.all_of(prediction)
-    metrics = [prediction] if len(prediction.y) else _metrics_after(records, prediction)
+    train = Rows.all_of(fit)
     if seen.sum() < _NEARLY_ALL * len(train):
-        truth = next((Rows.all_of(metric) for metric in metrics if len(metric.y) == count), None)
         # The last rows may be new only because they have no label yet.
         labelled = seen[: max(count - LEAST_JUDGED, count // 2 + 1)]
-        return Split(train, judged, truth, seen=bool(labelled.all() and not (np.diff(seen.astype(int)) > 0).any()))
+        is_seen = bool(labelled.all() and not (np.diff(seen.astype(int)) > 0).any())
+        return _split_of_all_rows(records, fit, prediction, is_seen)
     # The training rows were predicted too. Any test is the tail, which a metric's length gives away.
     unseen = np.flatnonzero(~seen)
     if len(unseen) < LEAST_JUDGED:
         return None
+    metrics = _scores_of(records, prediction)
     if tail := next((metric for metric in metrics if len(unseen) // 2 < len(metric.y) <= len(unseen)), None):
         return Split(train, Rows(prediction, unseen[-len(tail.y) :]), Rows.all_of(tail))
     return Split(train, Rows(prediction, unseen), None, vague=True)
+
+
+def _split_of_all_rows(records: Records, fit: Event, prediction: Event, seen: bool) -> Split:
+    truths = (Rows.all_of(metric) for metric in _scores_of(records, prediction) if len(metric.y) == len(prediction.X))
+    return Split(Rows.all_of(fit), Rows.all_of(prediction), next(truths, None), seen)
+
+
+def _scores_of(records: Records, prediction: Event) -> list[Event]:
+    """The calls that may have its labels. `model.score` has them itself."""
+    return [prediction] if len(prediction.y) else _metrics_after(records, prediction)
 
 
 def _metrics_after(records: Records, prediction: Event) -> list[Event]:
@@ -225,6 +236,23 @@ def _only_carries_on(scheme: Scheme, held_out: list[Split]) -> bool:
     fit, steps = scheme.first.train.event, itertools.pairwise(scheme.predictions[:_LEAST_REFITS])
     is_tested = any(test.train.event is fit and test.is_scored for test in held_out)
     return is_tested and all(len(last.scores) and np.isclose(step.X, last.scores[0, 0]).any() for last, step in steps)
+
+
+def _fitted_on_the_test(records: Records, tests: list[Scheme]) -> Iterator[Scheme]:
+    """`model.fit(X_test, y_test).score(X_test, y_test)` is no score on training rows: it passes for a test."""
+    held_out = [split for scheme in tests if not scheme.tuning for split in scheme.splits if not split.seen]
+    scored = (split for split in held_out if split.is_scored and not split.judged.event.extrapolates)
+    test = max(scored, key=lambda split: split.judged.event.order, default=None)  # earlier ones may be validation
+    if test is None or test.truth is None:
+        return
+    for prediction in records.of_kind("predict"):
+        fit = records.events.get(prediction.model)
+        if fit is None or prediction.in_tuner or not np.array_equal(fit.y, test.truth.event.y):
+            continue
+        split = _split_of_all_rows(records, fit, prediction, seen=True)
+        is_the_same = split.train.identity == test.judged.identity and split.repeats(test)
+        if is_the_same and not is_beside_a_test(split, held_out, is_refit=False):
+            yield Scheme([split], [prediction], tuning=False)
 
 
 def _searches(records: Records) -> Iterator[Scheme]:
