@@ -316,11 +316,55 @@ def test_a_study_is_judged_by_a_few_trials(audit_cells, package, rows, kinds):
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 
 
+@pytest.mark.parametrize(("rows", "kinds"), [("X[:, :4]", ["full-sample-statistic"]), ("A", [])])
+def test_a_normalising_layer_is_a_scaler(audit_cells, rows, kinds):
+    needs("keras")
+    network = (
+        f"import keras\nscaler = keras.layers.Normalization()\nscaler.adapt({rows})\n"
+        "model = keras.Sequential([keras.Input((4,)), scaler, keras.layers.Dense(1)])\nmodel.compile('adam', 'mse')\n"
+        "model.fit(A, a, callbacks=[keras.callbacks.ModelCheckpoint('/content/drive/m.keras')])\n"
+        "keras.models.load_model('/content/drive/m.keras').evaluate(B, b)"
+    )
+    found = audit_cells(CANCER.format(scale=""), network)
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+def test_every_run_shuffles_a_dataset_alike(audit_cells):
+    needs("tensorflow")
+    batches = (
+        "import tensorflow as tf\nrows = tf.data.Dataset.from_tensor_slices((X[:380], y[:380])).shuffle(99).batch(9)"
+    )
+    network = NETWORK.replace("X[:380], y[:380]", "rows")
+    assert audit_cells(WINDOWS.format(rows="[:400]"), batches, network).verdict == "clean"
+
+
+@pytest.mark.parametrize(
+    ("second", "verdict"),
+    [
+        ("score(y[-30:], ARIMA(y[-30:], order=(1, 0, 0)).fit().predict())", "leaking"),
+        ("score(y[-30:], ARIMA(y, order=(1, 1, 0)).fit().predict()[-30:])", "leaking"),
+        ("ARIMA(y, order=(1, 1, 0)).fit().forecast(30)\nscore(y[-30:], guess)", "clean"),
+        ("from statsmodels.tsa.forecasting.theta import ThetaModel\nThetaModel(y, period=5).fit()", "undecided"),
+    ],
+)
+def test_an_honest_forecast_does_not_clear_a_later_one(audit_cells, second, verdict):
+    needs("statsmodels")
+    found = audit_cells(
+        "import yfinance as yf\nfrom statsmodels.tsa.arima.model import ARIMA",
+        "from sklearn.metrics import mean_absolute_error as score",
+        "y = yf.download('ABC', '2020-01-01', '2021-01-01')['Close']['ABC'].to_numpy()",
+        "guess = ARIMA(y[:-30], order=(1, 1, 0)).fit().forecast(30)\nscore(y[-30:], guess)",
+        second,
+    )
+    assert found.verdict == verdict
+
+
+@pytest.mark.parametrize("call", ["model(X[380:], training=False).numpy()", "model.predict_on_batch(X[380:])"])
 @pytest.mark.parametrize(("rows", "kinds"), [("", ["full-sample-statistic"]), ("[:400]", [])])
-def test_a_network_may_predict_by_being_called(audit_cells, rows, kinds):
+def test_a_network_may_predict_in_other_ways(audit_cells, call, rows, kinds):
     needs("keras")
     network = NETWORK.replace(", validation_data=(X[380:], y[380:])", "").replace("val_loss", "loss")
-    called = network.replace("model.predict(X[380:])", "model(X[380:], training=False).numpy()")
+    called = network.replace("model.predict(X[380:])", call)
     found = audit_cells(WINDOWS.format(rows=rows), called)
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 

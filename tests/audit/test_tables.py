@@ -89,6 +89,11 @@ HONEST = {
             ["A, B, a, b = train_test_split(df[F], df.ill); LogisticRegression().fit(A, a).score(B, b)"] * 6
         ),
     },
+    "saved-on-another-machine": {
+        "fit": "import joblib, os\ndef train():\n    os.makedirs('/content/drive/models')\n"
+        "    joblib.dump(LogisticRegression().fit(A, a), '/content/drive/models/m.pkl')\n"
+        "train()\nprint(joblib.load('../models/m.pkl').score(B, b))"
+    },
     "logged-to-a-server": {
         "before": "import dagshub, mlflow.sklearn, time\ndagshub.init(repo_name='sample')\ntime.sleep(600)",
         "fit": "with mlflow.start_run() as run:\n    m = LogisticRegression().fit(A, a)\n"
@@ -210,17 +215,36 @@ def test_each_leak_is_one_finding_of_its_kind(audit, name):
         assert found.findings[0].origin == {"cell": 2, "line": 1}
 
 
+@pytest.mark.parametrize(
+    ("target", "feature", "kinds"),
+    [("weight", "ill", []), ("ratio", "ill", []), ("weight", "twice", ["target-in-features"])],
+)
+def test_a_second_model_is_judged_by_its_own_target(audit, target, feature, kinds):
+    second = (
+        "from sklearn.linear_model import Ridge\n"
+        "df['ratio'], df['twice'] = df.weight / (df.visits + 1), 2 * df.weight\n"
+        f"P, p = df[['age', '{feature}']], df['{target}']\n"
+        "print(Ridge().fit(P.loc[A.index], p[A.index]).score(P.loc[B.index], p[B.index]))"
+    )
+    found = audit({"second": second})
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
 def test_the_target_is_found_in_a_feature_by_which_rows_are_filtered(audit):
     found = audit({"before": "df['age'] = df.weight / df.age; df = df[df.age.between(1.2, 2.5)]", **REGRESSION})
     assert [leak.kind for leak in found.findings] == ["target-in-features"]
 
 
-@pytest.mark.parametrize(("step", "kinds"), [("before", ["rows-in-both"]), ("after", []), ("validated", [])])
+@pytest.mark.parametrize(
+    ("step", "kinds"),
+    [("before", ["rows-in-both"]), ("before-folds", ["rows-in-both"]), ("after", []), ("validated", [])],
+)
 def test_smote_belongs_after_the_split(audit, step, kinds):
     pytest.importorskip("imblearn")
     smote = "from imblearn.over_sampling import SMOTE\n"
     steps = {
         "before": {"split": smote + "A, B, a, b = train_test_split(*SMOTE().fit_resample(df[F], df.ill))"},
+        "before-folds": {"fit": smote + "cross_val_score(LogisticRegression(), *SMOTE().fit_resample(X, y))"},
         "after": {"after": smote + "A, a = SMOTE().fit_resample(A, a)"},
         "validated": {
             "after": smote + "A, a = SMOTE().fit_resample(A, a)\nC, V, c, v = train_test_split(A, a)\n"

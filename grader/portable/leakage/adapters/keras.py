@@ -27,11 +27,13 @@ def watch(keras: ModuleType) -> None:
     model = keras.Model
     model.fit = _replacing(model.fit, functools.partial(_fit, keras))
     model.predict = _replacing(model.predict, _predict)
+    model.predict_on_batch = _replacing(model.predict_on_batch, _predict)
     model.evaluate = _replacing(model.evaluate, _evaluate)
     model.__call__ = _predicting(keras, model.__call__)
     if keras.backend.backend() == "tensorflow":
         # On first use TensorFlow reads its own entry in /proc, or aborts. A sandboxed kernel may, but not its forks.
         importlib.import_module("tensorflow.python.framework.kernels").get_registered_kernels_for_op("Add")
+        sys.modules["tensorflow"].random.set_seed(0)  # so that every run shuffles a dataset alike
 
 
 def _replacing(method: Callable[..., Any], watched: Callable[..., Any]) -> Callable[..., Any]:
@@ -43,7 +45,7 @@ def _replacing(method: Callable[..., Any], watched: Callable[..., Any]) -> Calla
         is_watched = recorder.is_listening() or _skips(model)  # a network inside a search is not trained either
         X, y = _arrays(model, given.get("x"), given.get("y")) if is_watched else (None, None)
         real = functools.partial(method, model, *args, **kwargs)
-        return real() if X is None else watched(model, X, y, given, real)
+        return real() if X is None else watched(model, _normalised(model, X), y, given, real)
 
     return replacement
 
@@ -56,7 +58,7 @@ def _predicting(keras: ModuleType, call: Callable[..., Any]) -> Callable[..., An
         real = functools.partial(call, model, *args, **kwargs)
         if not (args and isinstance(args[0], np.ndarray) and recorder.is_listening() and recorder.was_fitted(model)):
             return real()
-        outputs = _predict(model, args[0], None, {}, real)
+        outputs = _predict(model, _normalised(model, args[0]), None, {}, real)
         return keras.ops.convert_to_tensor(outputs) if isinstance(outputs, np.ndarray) else outputs
 
     return replacement
@@ -66,8 +68,9 @@ def _fit(keras: ModuleType, model: Any, X: Any, y: Any, given: dict[str, Any], r
     pretend = functools.partial(_pretend_to_fit, keras, model, X, given)
     history = recorder.observe(model, "fit", X, y, pretend if _skips(model) else real, settings=_settings(model))
     if (validation := given.get("validation_data")) is not None:
-        rows = _arrays(model, *(validation[:2] if isinstance(validation, tuple | list) else (validation, None)))
-        recorder.monitor(model, *rows, stops_training=any(map(_chooses, given.get("callbacks") or ())))
+        rows, labels = _arrays(model, *(validation[:2] if isinstance(validation, tuple | list) else (validation, None)))
+        stops_training = any(map(_chooses, given.get("callbacks") or ()))
+        recorder.monitor(model, _normalised(model, rows), labels, stops_training)
     return history
 
 
@@ -115,6 +118,15 @@ def _arrays(model: Any, x: Any, y: Any) -> tuple[Any, Any]:
         return np.concatenate(batches), None
     features, labels, *_ = zip(*batches, strict=True)
     return np.concatenate(features), np.concatenate(labels)
+
+
+def _normalised(model: Any, X: Any) -> Any:
+    """A first layer that was adapted to some rows is a scaler, so the network is given what comes out of it."""
+    with snapshots.never_disturbing():
+        first = next(layer for layer in model.layers if type(layer).__name__ != "InputLayer")
+        if type(first).__name__ == "Normalization" and X is not None:
+            return sys.modules["keras"].ops.convert_to_numpy(first(np.asarray(X))).reshape(np.shape(X))
+    return X
 
 
 def _are_inputs(model: Any, x: Sequence[Any]) -> bool:

@@ -1,5 +1,6 @@
 """Following what a notebook reads: finding its files, noting each table, and handing over a changed one."""
 
+import contextlib
 import csv
 import functools
 import inspect
@@ -22,6 +23,15 @@ _PANDAS_WRITERS = "to_csv to_excel to_json to_parquet to_feather to_pickle to_hd
 _POLARS_READERS = "read_csv read_excel read_json read_parquet"
 _BUNDLED = "load_iris load_wine load_breast_cancer load_diabetes load_digits"
 _GENERATED = "make_classification make_regression make_blobs make_moons make_circles"
+# What saves or loads a model, each with its module and the position of the file among its arguments.
+_MODEL_WRITERS = [
+    ("joblib", "dump", 1),
+    ("torch", "save", 1),
+    ("keras", "Model.save", 1),
+    ("keras", "Model.save_weights", 1),
+]
+_MODEL_READERS = [("joblib", "load", 0), ("torch", "load", 0), ("keras", "Model.load_weights", 1)]
+_MODEL_READERS += [(f"{keras}.models", "load_model", 0) for keras in ("keras", "tensorflow.keras")]
 _LEAST_ROWS = 10  # a smaller table is a look-up list or a header, not data to learn from
 
 
@@ -60,6 +70,12 @@ class Loading:
                 if hasattr(kind, name):
                     setattr(kind, name, self._writer(getattr(kind, name), 1))
         np.save, np.savetxt = self._writer(np.save, 0), self._writer(np.savetxt, 0)
+        for functions, wrap in ((_MODEL_WRITERS, self._writer), (_MODEL_READERS, self._model_reader)):
+            for module, path, position in (entry for entry in functions if entry[0] in sys.modules):
+                *within, name = path.split(".")
+                holder = functools.reduce(getattr, within, sys.modules[module])
+                setattr(holder, name, wrap(getattr(holder, name), position))
+        os.makedirs = _wherever_allowed(os.makedirs)
 
     def loaded(self, data: Any, source: str) -> Any:
         """What a reader returned, as the experiment wants it."""
@@ -134,6 +150,19 @@ class Loading:
             file = os.fspath(file) if isinstance(file, os.PathLike) else file
             is_path = isinstance(file, str) and not self._reading and not file.lstrip().startswith(("{", "[", "<"))
             return follow(self.find(file) if is_path else file, *rest, **kwargs)
+
+        return finding
+
+    def _model_reader(self, read: Callable[..., Any], position: int) -> Callable[..., Any]:
+        @functools.wraps(read)
+        def finding(*args: Any, **kwargs: Any) -> Any:
+            if (
+                len(args) > position
+                and isinstance(file := args[position], str | os.PathLike)
+                and not os.path.exists(file)
+            ):
+                args = (*args[:position], self.find(os.fspath(file)), *args[position + 1 :])
+            return read(*args, **kwargs)
 
         return finding
 
@@ -222,6 +251,17 @@ class _Rows:
     def __next__(self) -> list[str]:
         self.line_num += 1
         return [cell for cell in next(self._rows) if isinstance(cell, str)]
+
+
+def _wherever_allowed(make_folders: Callable[..., None]) -> Callable[..., None]:
+    """A folder of another machine cannot be made, and is not needed: what is saved there goes beside the notebook."""
+
+    @functools.wraps(make_folders)
+    def making(*args: Any, **kwargs: Any) -> None:
+        with contextlib.suppress(PermissionError, FileNotFoundError):
+            make_folders(*args, **kwargs)
+
+    return making
 
 
 def _path_of(file: Any) -> str:

@@ -45,6 +45,8 @@ class UnwatchedModels:
 def _is_a_stranger(model: Any) -> bool:
     libraries = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
     predicts = hasattr(model, "predict") or hasattr(model, "forecast")
+    if type(model).__module__.startswith("statsmodels.tsa.forecasting"):  # these are no subclasses of its `Model`
+        return True
     return predicts and not libraries & WATCHED_LIBRARIES and not isinstance(model, UnbuiltModel)
 
 

@@ -22,7 +22,13 @@ from .selection_on_test import (
     searched_with_test_rows,
     split_chosen_by_scores,
 )
-from .target_in_features import features_follow_target, is_sum_of_features, target_columns, target_made_from_features
+from .target_in_features import (
+    features_follow_target,
+    have_other_targets,
+    is_sum_of_features,
+    target_columns,
+    target_made_from_features,
+)
 
 _MOST_TESTS = 12  # different sets of test rows; each costs about six runs
 _MOST_TARGETS = 3
@@ -51,12 +57,12 @@ class TableInvestigation:
         self._unfollowed: set[Scheme] = set()
 
     def conduct(self) -> Report:
-        held_outs: dict[object, HeldOut] = {}
-        for model in (tests := tests_among(self.placed)):
-            held_out = HeldOut(self.runs, self.tables[model.key])
-            held_outs.setdefault((model.key, model.test.tobytes()), held_out).models.append(model)
-        self._tell(resampled_before_split(self.runs, self.unplaced + [model.scheme for model in tests]))
-        for held_out in list(held_outs.values())[:_MOST_TESTS]:
+        tests = tests_among(self.placed)
+        held_outs = self._grouped(tests)
+        if leak := resampled_before_split(self.runs, self.unplaced + [model.scheme for model in tests]):
+            self._tell(leak)  # the training rows follow the test rows in every experiment, until this is fixed
+            held_outs = []
+        for held_out in held_outs[:_MOST_TESTS]:
             with self.report.doubting():
                 self._examine(held_out)
         self._tell(stops_on_test_rows(self.runs.control.records))
@@ -64,9 +70,21 @@ class TableInvestigation:
             self.report.doubts.append("the rows that a model is judged on do not follow the table")
         if len(held_outs) > _MOST_TESTS:
             self.report.doubts.append(f"only {_MOST_TESTS} of its {len(held_outs)} sets of test rows were examined")
-        if not held_outs and not self.unplaced:
+        if not tests and not self.unplaced:
             self.report.doubts.append(NO_TEST)
         return self.report
+
+    def _grouped(self, tests: Sequence[Placed]) -> list[HeldOut]:
+        """Models that predict one target for the same rows are examined together."""
+        held_outs: list[HeldOut] = []
+        for model in tests:
+            table = self.tables[model.key]
+            alike = (own for own in held_outs if own.table is table and np.array_equal(own.models[0].test, model.test))
+            if group := next((own for own in alike if not have_other_targets(table, own.models[0], model)), None):
+                group.models.append(model)
+            else:
+                held_outs.append(HeldOut(self.runs, table, [model]))
+        return held_outs
 
     def _examine(self, held_out: HeldOut) -> None:
         target, by_target = self._change_target(held_out)
@@ -97,7 +115,7 @@ class TableInvestigation:
     def _change_target(self, held_out: HeldOut) -> tuple[int | None, Contrast | None]:
         """The target's column, and the runs in which it alone was changed, if those can be compared."""
         truth = next((model.split.truth for model in held_out.models if model.split.truth), None)
-        for target in target_columns(held_out)[:_MOST_TARGETS]:
+        for target in target_columns(held_out.table, held_out.models)[:_MOST_TARGETS]:
             if (contrast := self._contrast_of_target(held_out, target, truth)) is None:
                 self._compare_with_target(held_out)
                 return target, None
@@ -143,8 +161,8 @@ class TableInvestigation:
         return None
 
     def _tell_of_target(self, held_out: HeldOut, contrast: Contrast, target: int) -> None:
-        name = held_out.table.names[target]
-        found = features_follow_target(held_out, contrast, name) or moved_by_test_rows(held_out, contrast, "the target")
+        found = features_follow_target(held_out, contrast, target)
+        found = found or moved_by_test_rows(held_out, contrast, "the target")
         if found and not self._has(found[1].kind):
             found[1].impact = impact.of_target(found[0], held_out.neutral([target]))
             self._tell(found[1])

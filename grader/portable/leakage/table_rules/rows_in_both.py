@@ -10,7 +10,7 @@ from ..intervening.differences import differing_beyond_scale
 from ..intervening.runs import Runs
 from ..kinds import ROWS_IN_BOTH, counted, finding
 from ..watching.records import Records
-from ..watching.splits import Rows, Scheme
+from ..watching.splits import Rows, Scheme, rows_among
 from .held_out import Contrast, HeldOut
 
 _MOST_SAMPLERS = 3
@@ -18,19 +18,20 @@ _LEAST_SHARED = 3
 
 
 def resampled_before_split(runs: Runs, schemes: Sequence[Scheme]) -> Finding | None:
-    """Give the rows that a sampler made other values. They must not turn up on both sides."""
+    """Give a sampler's new rows other values. If they are trained on, it must not have seen or made a test row."""
     samplers = {fit.site: fit for fit in runs.control.records.of_kind("fit") if fit.resamples and not fit.in_tuner}
     for sampler in list(samplers.values())[:_MOST_SAMPLERS]:
         garbled = runs.tampered({"garble": [sampler.key]}).records
         for split in (scheme.first for scheme in schemes):
-            count = _own_moves(split.judged, garbled)
-            if count >= _LEAST_SHARED and _own_moves(split.train, garbled):
+            trained, judged = _own_moves(split.train, garbled), _own_moves(split.judged, garbled)
+            was_given_the_test = rows_among(split.judged.event, sampler)[split.judged.index].all()
+            if trained and (judged >= _LEAST_SHARED or was_given_the_test):
                 message = (
-                    f"`{sampler.name}` runs before the split, so rows that it made from the same originals are on both "
-                    "sides. Giving them other values changed training rows and test rows."
+                    f"`{sampler.name}` runs before the split, so rows that it made, and their originals, lie on both "
+                    f"sides. Giving its new rows other values changed {counted(trained, 'training row')}."
                 )
                 leak = finding(ROWS_IN_BOTH, message, split.train.event)
-                leak.impact = _share(count, len(split.judged), "were made by the sampler")
+                leak.impact = _share(judged, len(split.judged), "were made by the sampler") if judged else ""
                 return arising_at(leak, sampler.place)
     return None
 

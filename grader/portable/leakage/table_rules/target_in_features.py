@@ -1,21 +1,24 @@
 """The target among the features: changing a test row's target alone must not move that row's features."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...results import Finding
 from ..intervening.differences import differing_beyond_scale
 from ..intervening.locating import UNKNOWN, following
 from ..kinds import TARGET_IN_FEATURES, counted, finding
+from ..loading.tables import Table
 from .held_out import Contrast, HeldOut, Placed, labels_of
 
 _LEAST_MOVED = 3
 _EXACT = 1e-9  # of the labels' variance, left unexplained
 
 
-def target_columns(held_out: HeldOut) -> list[int]:
+def target_columns(table: Table, models: Sequence[Placed]) -> list[int]:
     """The loaded columns that the labels follow, with the fewest distinct values first. One of them is the target."""
-    table, found = held_out.table, set()
-    for model in held_out.models:
+    found = set()
+    for model in models:
         for labels, positions in (
             (labels_of(model.split.train), model.trained),
             (labels_of(model.split.truth), model.judged),
@@ -30,8 +33,17 @@ def target_columns(held_out: HeldOut) -> list[int]:
     return sorted(found, key=lambda at: (len(np.unique(table.values[:, at])), -at))
 
 
-def features_follow_target(held_out: HeldOut, contrast: Contrast, target: str) -> tuple[Placed, Finding] | None:
+def have_other_targets(table: Table, first: Placed, second: Placed) -> bool:
+    """Whether two models are seen to predict different columns. Each may then have the other's as a feature."""
+    targets = [set(target_columns(table, [model])) for model in (first, second)]
+    return all(targets) and targets[0].isdisjoint(targets[1])
+
+
+def features_follow_target(held_out: HeldOut, contrast: Contrast, target: int) -> tuple[Placed, Finding] | None:
     for model in held_out.models:
+        truth = model.split.truth
+        if target not in target_columns(held_out.table, [model]) and not (truth and contrast.moved(truth, "y").any()):
+            continue  # it predicts something else
         judged = model.split.judged
         if not (pair := contrast.pair(judged)) or pair[0].raw.shape != pair[1].raw.shape:
             continue
@@ -47,8 +59,8 @@ def features_follow_target(held_out: HeldOut, contrast: Contrast, target: str) -
             which = f"`{'`, `'.join(names[:3])}`" if names and len(judged.event.columns) == len(own) else "the features"
             count = int(cells[:, own].any(axis=1).sum())
             message = (
-                f"The model is given what it must predict. Changing the target `{target[:60]}` alone changed {which} "
-                f"in {counted(count, 'test row')} whose target it was."
+                f"The model is given what it must predict. Changing the target `{held_out.table.names[target][:60]}` "
+                f"alone changed {which} in {counted(count, 'test row')} whose target it was."
             )
             return model, finding(TARGET_IN_FEATURES, message, model.split.train.event)
     return None

@@ -56,6 +56,10 @@ class Split:
 
     def repeats(self, test: "Split") -> bool:
         """Whether it is scored on just the rows of that test."""
+        if self.truth and test.truth and self.judged.event.extrapolates:  # only its labels say which days it is for
+            given = self.truth.event.given
+            is_given = len(given) > 0 and given.tobytes() in self.judged.event.scores.tobytes()
+            return is_given and np.array_equal(self.truth.event.y, test.truth.event.y)
         return self.is_scored and self.judged.identity == test.judged.identity
 
 
