@@ -72,6 +72,14 @@ def test_a_lone_notebook_gets_what_it_names_from_the_top_of_its_project(tmp_path
     assert [list(work.files) for _, work in project.notebooks()] == [expected]
 
 
+def test_a_lone_notebook_gets_the_files_of_a_data_folder_that_it_names(tmp_path):
+    reading = notebook(code("[np.load(Path('..') / 'data' / 'made' / f'rows_{n}.npy') for n in (1, 5)]"))
+    files = ["data/made/rows_1.npy", "data/raw/rows_5.npy", "made/rows_5.npy"]
+    write_files(tmp_path, {"notebooks/n.ipynb": reading, **dict.fromkeys(files, "1")})
+    [project] = find_projects(tmp_path / "notebooks" / "n.ipynb", None, [])
+    assert [list(work.files) for _, work in project.notebooks()] == [files[:1]]
+
+
 def test_a_notebook_gets_the_modules_that_it_imports_but_no_solutions_or_grades(tmp_path):
     importing = notebook(
         code("import tools, scripts.train, reference.qda, private\nfrom pack.steps import *\nopen('../grades.csv')")

@@ -53,6 +53,13 @@ def test_a_network_on_windows_is_judged_without_being_trained(audit_cells, rows,
             "lib.XGBClassifier(early_stopping_rounds=5).fit(A, a, eval_set=[(B, b)]).score(B, b)",
             ["selection-on-test"],
         ),
+        ("xgboost", "", "lib.XGBClassifier().fit(A, a).get_booster().predict(lib.DMatrix(B))", []),
+        (
+            "lightgbm",
+            " - X[:, :4].mean(0)",
+            "lib.LGBMRegressor().fit(A, a).booster_.predict(B)",
+            ["full-sample-statistic"],
+        ),
         ("catboost", "", "lib.CatBoostClassifier().fit(lib.Pool(A, a)).predict_proba(B)", []),
         ("catboost", " / X[:, :4].max(0)", "lib.CatBoostRegressor().fit(A, a).score(B, b)", ["full-sample-statistic"]),
         ("catboost", "", "lib.CatBoostClassifier().fit(A, a, eval_set=(B, b)).score(B, b)", ["selection-on-test"]),
@@ -190,6 +197,12 @@ def test_a_network_with_two_inputs_is_not_trained(audit_cells, rows, kinds):
         ("ahead = fit.predict(len(y) - 30)\nprint(abs(ahead - y[-30:]).max())", "leaking"),
         ("ahead = fit.predict(len(y) - 30)\nprint(abs(ahead.values - y.values[-30:]).max())", "undecided"),
         ("from statsmodels.tools.eval_measures import rmse\nprint(rmse(y[-30:], fit.predict(200)[-30:]))", "leaking"),
+        ("from sklearn.metrics import r2_score\nprint(r2_score(y, fit.predict()))", "undecided"),
+        (
+            "from sklearn.metrics import r2_score\nprint(r2_score(y, fit.predict()))\n"
+            "print(r2_score(y[-30:], ARIMA(y[:-30], order=(1, 0, 0)).fit().forecast(30)))",
+            "clean",
+        ),
         ("ahead = fit.forecast(30)\nprint((fit.resid[-30:] ** 2).mean())", "undecided"),
     ],
 )
@@ -201,7 +214,7 @@ def test_a_model_of_every_day_is_clean_only_if_it_is_never_scored(audit_cells, u
         f"fit = ARIMA(y).fit()\n{use}",
     )
     assert (found.verdict, "fails" in str(found.doubts)) == (verdict, False)
-    assert ("tests no model" in str(found.notes)) == (verdict == "clean")
+    assert ("tests no model" in str(found.notes)) == (verdict == "clean" and "score" not in use)
 
 
 ORDERS = """\
@@ -393,3 +406,10 @@ def test_a_table_with_repeated_dates_is_a_series_to_a_forecaster(audit_cells):
         files={"sales.csv": sales.to_csv(index=False).encode()},
     )
     assert (found.findings, found.doubts) == ([], [])
+
+
+def test_a_progress_bar_needs_no_widgets(audit_cells):
+    needs("tqdm")
+    fits = "for alpha in tqdm([1, 2]):\n    print(Ridge(alpha).fit(A, a).score(B, b))"
+    imports = "from sklearn.linear_model import Ridge\nfrom tqdm.notebook import tqdm"
+    assert audit_cells(CANCER.format(scale=""), imports, fits).verdict == "clean"

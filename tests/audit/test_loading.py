@@ -218,3 +218,15 @@ def test_dates_are_read_in_the_format_that_the_notebook_spells_out(audit_cells):
         files={"cars.csv": hours.to_csv(index=False).encode()},
     )
     assert [leak.kind for leak in found.findings] == ["shuffled-split"]
+
+
+@pytest.mark.parametrize("cut", [len(WALK) // 2, 2 * len(WALK) // 3])
+def test_files_without_dates_are_not_taken_to_begin_on_one_day(audit_cells, cut):
+    parts = {"train.csv": WALK[:cut], "test.csv": WALK[cut:]}
+    found = audit_cells(
+        "import pandas as pd\nfrom sklearn.linear_model import Ridge",
+        "a, b = (pd.read_csv(name).to_numpy() for name in ('train.csv', 'test.csv'))",
+        "print(Ridge().fit(a[:-1], a[1:]).score(b[:-1], b[1:]))",
+        files={name: pd.DataFrame({"close": part}).to_csv(index=False).encode() for name, part in parts.items()},
+    )
+    assert (found.verdict, "order in time is unknown" in str(found.doubts)) == ("undecided", True)

@@ -99,6 +99,7 @@ HONEST = {
         "fit": "with mlflow.start_run() as run:\n    m = LogisticRegression().fit(A, a)\n"
         "    mlflow.log_metric('accuracy', m.score(B, b))\n    mlflow.sklearn.log_model(m, f'{run.info.run_id}')",
     },
+    "listed-in-the-folder-above": {"before": "import glob\ndf = pd.read_csv(glob.glob('../data/p*.csv')[0])"},
     "unzipped-into-a-folder": {"before": "df = pd.read_csv('zipped.csv')"},
     "search-then-refit": {
         "before": "F += ['sugar', 'ward']",

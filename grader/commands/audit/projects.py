@@ -50,7 +50,7 @@ class Project:
             e for e in [*self.submission.entries, *self.nearby] if _DATA.search(e.name) and e.parts[-1] not in own
         ]
         named = [entry for entry in waiting if _letters(Path(entry.name).stem) in text]
-        others = [entry for entry in waiting if entry not in named and entry.parts[0] != ".."]
+        others = [entry for entry in waiting if entry not in named and _is_within_reach(entry, text)]
         for entries, room in ((named, _MOST_NAMED_BYTES), (others, _MOST_OTHER_BYTES)):
             for entry in entries[:_MOST_FILES]:
                 name = entry.name.removeprefix("../")
@@ -81,6 +81,12 @@ def find_projects(path: Path, data: Path | None, exclude: Sequence[Path]) -> lis
     shared += _files_under(path, 1) if path.is_dir() else ()
     shared = [entry for entry in shared if entry.suffix != ".py"]  # a script there is some student's
     return [Project(submission, shared, data) for submission in submissions if submission not in folders]
+
+
+def _is_within_reach(entry: Entry, text: str) -> bool:
+    """Whether a file lies below the notebook, or in a usual folder of its project whose whole path it spells out."""
+    start, *folders = entry.parts[:-1] or [""]
+    return start != ".." or bool(folders and _USUAL_FOLDER.fullmatch(folders[0]) and _letters("".join(folders)) in text)
 
 
 def _holds_only_data(entries: Iterable[Entry]) -> bool:

@@ -1,7 +1,8 @@
 """The time series that a notebook loaded, in the form that the series rules change."""
 
+import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,8 @@ class LoadedSeries:
         if not self._cells:
             raise Undecidable("its series has no measurements that could be changed")
         self._tables = {key: dated[key] for key in self._cells}
+        if _may_follow_each_other(list(self._tables.values())):
+            raise Undecidable("its series lie in several files without dates, so their order in time is unknown")
         self._classes = {key: _class_columns(dated[key], cells[key][1], survey) for key in self._cells}
         timed = [_timed(dated[key], *place, self._classes[key]) for key, place in self._cells.items()]
         self.history = History(timed)
@@ -66,6 +69,12 @@ def used_as_series(tables: Mapping[str, Table], records: Records) -> dict[str, T
         return bool(most <= min(len(times) / _EVENTS_A_STEP, np.ptp(times[~np.isnat(times)]) / np.timedelta64(1, "D")))
 
     return {key: table for key, table in tables.items() if is_series(table.times)}
+
+
+def _may_follow_each_other(tables: Sequence[Table]) -> bool:
+    """Without dates, row 1 of each table counts as one day. That is wrong for a training file and a test file."""
+    pairs = itertools.combinations((table for table in tables if table.times is None), 2)
+    return any(len(a) != len(b) or (a.names == b.names and a.source != b.source) for a, b in pairs)
 
 
 def _measured(table: Table, close: str) -> tuple[np.ndarray, list[int]]:

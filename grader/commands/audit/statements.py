@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from IPython.core.inputtransformer2 import TransformerManager
 
+from grader.portable.cell_running.syntax import without_syntax_errors
 from grader.portable.leakage.loading.going_on import Spot
 from grader.portable.leakage.loading.running import parse_cell
 from grader.portable.leakage.loading.stand_ins import DRAWING_PACKAGES
@@ -81,7 +82,7 @@ class Unreadable:
 
 
 class Program:
-    """`sources` has each code cell as plain Python. Of those in `unreadable`, it has what precedes the error.
+    """`sources` has each code cell as plain Python. Of those in `unreadable`, it has the statements that parse.
 
     `modules` are the project's own Python files, whose functions count as the notebook's.
     """
@@ -112,7 +113,7 @@ class Program:
                 place = f"cell {number}{f', line {line}' if line else ''}"
                 self.unreadable.append(Unreadable(number, place, cause, has_code))
                 with contextlib.suppress(*_NOT_PYTHON):
-                    self._add(number, _before_statement_at(cell.source, line or 0))
+                    self._add(number, without_syntax_errors(cell.source, number)[0])
 
     def statements_at(self, sites: Iterable[str]) -> list[Statement]:
         """The statements that hold any line of these sites of recorded events."""
@@ -302,13 +303,6 @@ def _as_python(source: str) -> str:
     source = _BARE_INSTALL.sub(r"!\g<0>", _WRAPPING_MAGIC.sub(lambda match: "\n" * match[0].count("\n"), source))
     blank = len(re.match(r"(?:[ \t]*\n)*", source)[0].splitlines())  # type: ignore[index]
     return "\n" * blank + TransformerManager().transform_cell(source)
-
-
-def _before_statement_at(source: str, line: int) -> str:
-    """The lines before the top-level statement that holds this line."""
-    lines = source.splitlines(keepends=True)[:line]
-    starts = [at for at, text in enumerate(lines) if re.match(r"(?!else\b|elif\b|except\b|finally\b)\w", text)]
-    return "".join(lines[: max(starts, default=0)])
 
 
 def _in_running_order(node: ast.AST) -> Iterator[ast.AST]:

@@ -16,6 +16,10 @@ def watch(library: ModuleType) -> None:
     remember_rows(library.DMatrix if is_xgboost else library.Dataset)
     library.train = _watched_training(library.train)  # type: ignore[attr-defined]
     library.Booster.predict = _watched_prediction(library.Booster.predict)
+    if is_xgboost:
+        library.XGBModel.get_booster = _of_the_same_fit(library.XGBModel.get_booster)
+    else:
+        library.LGBMModel.booster_ = property(_of_the_same_fit(library.LGBMModel.booster_.fget))
 
 
 def stopping_rows(settings: Mapping[str, Any], arguments: Mapping[str, Any]) -> Any:
@@ -72,7 +76,19 @@ def _watched_training(train: Callable[..., Any]) -> Callable[..., Any]:
 def _watched_prediction(predict: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(predict)
     def watched(booster: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
-        X, _ = rows_of(data)
+        explains = any(value for name, value in kwargs.items() if name.startswith(("pred_contrib", "pred_inter")))
+        X = None if explains else rows_of(data)[0]  # SHAP asks what each feature adds, which tests nothing
         return recorder.observe(booster, "predict", X, None, lambda: predict(booster, data, *args, **kwargs))
+
+    return watched
+
+
+def _of_the_same_fit(get_booster: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """The booster inside a scikit-learn model predicts for that model's fit."""
+
+    @functools.wraps(get_booster)
+    def watched(model: Any) -> Any:
+        recorder.same_model(booster := get_booster(model), model)
+        return booster
 
     return watched

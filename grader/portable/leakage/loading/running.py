@@ -5,6 +5,7 @@ import contextlib
 import copy
 import importlib
 import io
+import itertools
 import linecache
 import os
 import shutil
@@ -120,11 +121,18 @@ def next_piece(namespace: dict[str, Any]) -> bytes:
 
 
 def _enter_a_copy(home: Path) -> None:
-    """What one run saves must not be there for the next."""
-    folder = Path(tempfile.gettempdir(), "run")
-    shutil.rmtree(folder, ignore_errors=True)
+    """What one run saves must not be there for the next.
+
+    The files of a project lie beside its notebook here, so the folders above have links to them, for `../data`.
+    """
+    top = Path(tempfile.gettempdir(), "run")
+    folder = top / "project" / "notebook"
+    shutil.rmtree(top, ignore_errors=True)
     # `shutil.copy` would take each pair for one file, as any path to a data file leads to its original.
     shutil.copytree(home, folder, copy_function=lambda old, new: Path(new).write_bytes(Path(old).read_bytes()))
+    for above, name in itertools.product((top, folder.parent), os.listdir(folder)):
+        with contextlib.suppress(OSError):  # Windows may refuse links, and the readers find files by name anyway
+            (above / name).symlink_to(folder / name)
     os.chdir(folder)
     sys.path.insert(0, str(folder))
 

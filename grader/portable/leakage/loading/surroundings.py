@@ -25,6 +25,9 @@ def replace_surroundings(find_file: Any) -> set[str]:
     builtins.display = NOTHING  # type: ignore[attr-defined]
     builtins.input = _answer
     time.sleep = functools.partial(_short_pause, time.sleep)
+    if bars := sys.modules.get("tqdm"):  # its bars for notebooks need Jupyter's widgets
+        plain = sys.modules["tqdm.notebook"] = vars(bars)["notebook"] = ModuleType("tqdm.notebook")
+        vars(plain).update(tqdm=bars.tqdm, tqdm_notebook=bars.tqdm, trange=bars.trange, tnrange=bars.trange)
     if files := sys.modules.get("google.colab.files"):
         vars(files)["upload"] = lambda *_: {
             file.name: file.read_bytes() for file in Path().glob("*.*") if file.is_file()

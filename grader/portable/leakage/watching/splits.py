@@ -87,7 +87,7 @@ def schemes_of(records: Records) -> list[Scheme]:
     in_sample = [scheme for scheme in schemes if _shows_the_fit(scheme.first)]
     held_out = [scheme.first for scheme in schemes if scheme not in in_sample and not scheme.tuning]
     honest = [scheme for scheme in schemes if scheme not in in_sample or not _follows_a_test(scheme.first, held_out)]
-    tests = [scheme for scheme in honest if not _only_carries_on(scheme, held_out)]
+    tests = [own for own in honest if not _only_carries_on(own, held_out) and not _scores_its_fit(own.first, held_out)]
     return [*tests, *_fitted_on_the_test(records, tests), *_searches(records)]
 
 
@@ -231,6 +231,12 @@ def is_beside_a_test(split: Split, tests: Sequence[Split], is_refit: bool) -> bo
         return True
     earlier = [test for test in tests if test.judged.event.order < fit.order]
     return is_refit and bool(earlier) and not any(map(split.repeats, earlier))
+
+
+def _scores_its_fit(split: Split, held_out: list[Split]) -> bool:
+    """A forecaster that is scored on all the days of its fit reports a training error, unless they are a test's."""
+    is_whole = split.truth is not None and len(split.truth) >= _NEARLY_ALL * len(split.train)
+    return split.judged.event.extrapolates and split.seen and is_whole and not any(map(split.repeats, held_out))
 
 
 def _only_carries_on(scheme: Scheme, held_out: list[Split]) -> bool:
