@@ -24,8 +24,9 @@ from grader.stages.execution.settings import LaunchSettings
 FINDING_DATA = f"""\
 from {readers.__name__} import Loading
 from {downloads.__name__} import answer_downloads
-Loading({{}}, None).follow_readers()
-answer_downloads(Loading({{}}, None))
+Files().follow_saving()
+Loading(Files(), {{}}, None).follow_readers()
+answer_downloads(Loading(Files(), {{}}, None))
 """
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from grader.portable.leakage.loading.downloads import answer_downloads
+from grader.portable.leakage.loading.files import Files
 from grader.portable.leakage.loading.readers import Loading
 from grader.portable.leakage.loading.tables import as_table, with_values
 from grader.portable.leakage.loading.times import add_times
@@ -92,7 +93,7 @@ def test_one_case_a_day_does_not_make_a_series():
 
 def test_files_are_found_by_paths_of_other_machines(tmp_path, monkeypatch):
     monkeypatch.chdir(write_files(tmp_path, dict.fromkeys(["data/My Prices.CSV", "a/x.csv", "b/x.csv", "y-1.csv"], "")))
-    find = Loading({}, None).find
+    find = Files().find
     for path in (
         "/content/drive/my prices.csv",
         r"C:\Users\me\My Prices (1).csv",
@@ -106,7 +107,7 @@ def test_files_are_found_by_paths_of_other_machines(tmp_path, monkeypatch):
 
 def test_downloads_have_the_libraries_own_shapes(monkeypatch):
     monkeypatch.setattr(sys, "modules", modules := dict(sys.modules))
-    answer_downloads(loading := Loading({}, {}))
+    answer_downloads(loading := Loading(Files(), {}, {}))
     yfinance, reader = modules["yfinance"], modules["pandas_datareader"]
     two = yfinance.download("msft aapl", "2020-01-01", "2020-07-01", progress=False)
     assert (two.columns.names, two.index.name, two.index.tz) == (["Price", "Ticker"], "Date", None)
@@ -130,7 +131,7 @@ def test_a_download_has_the_shape_of_the_installed_yfinance(monkeypatch, tmp_pat
     write_files(tmp_path, {f"yfinance-{version}.dist-info/METADATA": f"Name: yfinance\nVersion: {version}\n"})
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "modules", modules := dict(sys.modules))
-    answer_downloads(Loading({}, {}))
+    answer_downloads(Loading(Files(), {}, {}))
     prices = modules["yfinance"].download("AAPL", "2020-01-01", "2020-07-01")
     assert (prices.columns.nlevels, "Adj Close" in prices) == (levels, has_adjusted_close)
 
@@ -220,9 +221,10 @@ def test_dates_are_read_in_the_format_that_the_notebook_spells_out(audit_cells):
     assert [leak.kind for leak in found.findings] == ["shuffled-split"]
 
 
-@pytest.mark.parametrize("cut", [len(WALK) // 2, 2 * len(WALK) // 3])
+@pytest.mark.parametrize("cut", [120, 160])
 def test_files_without_dates_are_not_taken_to_begin_on_one_day(audit_cells, cut):
-    parts = {"train.csv": WALK[:cut], "test.csv": WALK[cut:]}
+    waves = WALK + 900 * np.sin(np.arange(len(WALK)) / 9)
+    parts = {"train.csv": waves[:cut], "test.csv": waves[cut:]}
     found = audit_cells(
         "import pandas as pd\nfrom sklearn.linear_model import Ridge",
         "a, b = (pd.read_csv(name).to_numpy() for name in ('train.csv', 'test.csv'))",

@@ -2,7 +2,7 @@
 
 An audit changes a table as the notebook loaded it, not the file, so the notebook has already dealt with its own
 separators and dates. `running` is where to start: it runs the statements while `readers` hands each table over.
-`tables` turns a table into numbers and back, `times` decides whether it is a time series, `downloads` answers
-for yfinance and pandas_datareader, `surroundings` replaces the screen, the keyboard and Colab, and `going_on` gets
-past failures.
+`files` finds what it names by another machine's paths, `tables` turns a table into numbers and back, and `times`
+decides whether it is a time series. `downloads` answers for yfinance and pandas_datareader, `surroundings` and
+`stand_ins` replace the screen, the keyboard and remote services, and `going_on` gets past failures.
 """

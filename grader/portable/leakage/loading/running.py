@@ -30,6 +30,7 @@ from ..watching import recorder
 from . import going_on
 from .downloads import answer_downloads
 from .dropped_rows import DroppedRows
+from .files import Files
 from .readers import Loading
 from .surroundings import replace_surroundings
 from .unwatched import UnwatchedModels
@@ -65,12 +66,14 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     This returns the answer's first piece.
     """
     _enter_a_copy(Path.cwd())
-    loading = Loading(request["changes"], request["hints"])
+    files = Files()
+    files.follow_saving()
+    namespace["open"] = files.open
+    loading = Loading(files, request["changes"], request["hints"])
     loading.follow_readers()
-    namespace["open"] = loading.open
     answer_downloads(loading)
     dropped = DroppedRows(request["duplicates"])
-    missing = replace_surroundings(loading.find)
+    missing = replace_surroundings(files.find)
     namespace[_SEEN] = (unwatched := UnwatchedModels()).note
     recorder.start(request["orders"])
     failures = _run_statements(request, namespace)
@@ -86,7 +89,7 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
             "files": sorted(loading.files_read),
             "unwatched": unwatched_cells,
             "missing": sorted(missing),
-            "notes": list(loading.notes),
+            "notes": [*files.notes, *loading.notes],
         }
     namespace[_ANSWER] = io.BytesIO(encode(answer, MOST_ANSWER_BYTES))
     return next_piece(namespace)
