@@ -15,13 +15,14 @@ from pathlib import Path
 
 from grader.commands.audit.folder import LIMITS
 from grader.commands.audit.projects import find_projects
-from grader.portable.leakage.loading import downloads, readers
+from grader.portable.leakage.loading import downloads, files, readers
 from grader.results import Cell
 from grader.stages.execution.launcher import Launcher
 from grader.stages.execution.session import Session
 from grader.stages.execution.settings import LaunchSettings
 
 FINDING_DATA = f"""\
+from {files.__name__} import Files
 from {readers.__name__} import Loading
 from {downloads.__name__} import answer_downloads
 Files().follow_saving()
