@@ -277,3 +277,50 @@ def test_test_rows_that_never_move_do_not_hide_the_first_test_day(audit_cells):
     blanks = "X = X.copy()\nX[400::30] = 0\nRidge().fit(X[:380], y[:380]).score(X[380:], y[380:])"
     found = audit_cells(CUT_INTO_WINDOWS, blanks)
     assert (found.verdict, found.runs < 30) == ("clean", True)
+
+
+WITH_A_COLUMN_OF_DATES = """\
+import yfinance as yf
+from sklearn.linear_model import Ridge
+prices = yf.download("ABC", start="2020-01-01", end="2022-01-01")["Close"]
+def rows(behind, ahead):
+    d = prices.reset_index()
+    return d.assign(past=d.ABC.shift(behind), label=d.ABC.shift(-ahead)).dropna()
+"""
+FIT_AND_SCORE = "print(Ridge().fit(X[:{0}], y[:{0}]).score(X[380:], y[380:]))"
+
+
+@pytest.mark.parametrize(
+    ("taking", "test", "verdict"),
+    [
+        ("d = rows(7, 0)\nX, y = d[['past']], d.label", FIT_AND_SCORE.format(380), "clean"),
+        ("d = rows(7, 0)\nX, y = d[['past']].values, d.label.values", FIT_AND_SCORE.format(380), "clean"),
+        ("X, y = rows(7, 0)[['past']], rows(7, 0).label", FIT_AND_SCORE.format(380), "clean"),
+        ("d = rows(91, 0)\nX, y = d[['past']], d.label", FIT_AND_SCORE.format(380), "clean"),
+        (
+            "d = rows(7, 0)\nX, y = d[['past']], d.label",
+            "guesses = [Ridge().fit(X[:t], y[:t]).predict(X[t : t + 1]) for t in range(380, 392)]",
+            "clean",
+        ),
+        ("d = rows(7, 0)\nX, y = d[['past']], d.label", FIT_AND_SCORE.format(385), "leaking"),
+        ("d = rows(7, 3)\nX, y = d[['past']], d.label", FIT_AND_SCORE.format(380), "leaking"),
+        ("X, y = rows(0, 7)[['past']], rows(0, 7).label", FIT_AND_SCORE.format(380), "leaking"),
+    ],
+)
+def test_last_weeks_value_needs_no_purge_but_next_weeks_label_does(audit_cells, taking, test, verdict):
+    assert audit_cells(WITH_A_COLUMN_OF_DATES, taking, test).verdict == verdict
+
+
+def test_a_fit_with_added_rows_may_predict_its_training_days_along_with_the_test(audit_cells):
+    added = "A, a = np.vstack([X[:300], X[:200] + 0.01]), np.r_[y[:300], y[:200]]"
+    scored = "guess = Ridge().fit(A, a).predict(X)\nprint(mean_squared_error(y[300:], guess[300:]))"
+    assert audit_cells(CUT_INTO_WINDOWS, added, scored).verdict == "clean"
+
+
+def test_a_model_may_learn_from_one_row_at_a_time(audit_cells):
+    online = (
+        "from sklearn.linear_model import SGDRegressor\nX, y = X / 99, y / 99\n"
+        "m = SGDRegressor().fit(X[:440], y[:440])\n"
+        "for t in range(440, 460):\n    m.predict(X[t : t + 1]); m.partial_fit(X[t : t + 1], y[t : t + 1])"
+    )
+    assert audit_cells(CUT_INTO_WINDOWS, online).verdict == "clean"

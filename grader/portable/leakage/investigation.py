@@ -173,7 +173,7 @@ class Investigation:
             self._tell(transformer_on_both_sides(runs, dated))
             return
         judged = dated.split.judged
-        is_indexed = indexed_days(runs.history, judged) is not None
+        is_indexed = indexed_days(runs.history, judged) is not None or dated.has_long_lags
         # Rows whose days are known may be made of earlier days alone, as in a forecast that feeds on itself.
         if not (is_indexed or judged.event.has_regressors or runs.features(judged, cut(dated.start)).any()):
             raise Undecidable(f"the rows that a model is judged on do not follow the {runs.history.noun}")

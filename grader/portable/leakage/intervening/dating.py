@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ..watching.records import Undecidable
-from ..watching.splits import Rows, Split
+from ..watching.splits import Rows, Split, rows_among
 from . import label_patterns
 from .differences import differing_beyond_limits, is_tail, leading_unmoved
 from .label_patterns import LabelDays
@@ -29,6 +29,7 @@ class Dated:
     out_of_order: bool = False
     role: Literal["test", "validation"] = "test"
     forecast_days: np.ndarray | None = None  # for a function, the days that it returned forecasts for
+    has_long_lags: bool = False  # the program dates its rows several days after the last that their features use
 
 
 def indexed_days(history: History, rows: Rows) -> np.ndarray | None:
@@ -74,7 +75,7 @@ def observed_days(history: History, rows: Rows, truth: Rows | None) -> np.ndarra
 def date_split(runs: SeriesRuns, split: Split, test_start: int | None = None) -> Dated:
     """Find the first judged day: from the rows themselves if they tell it, and otherwise by experiment."""
     history = runs.history
-    days = stated_days(history, split.judged, split.truth)
+    days, has_long_lags = stated_days(history, split.judged, split.truth), False
     if split.vague and test_start is not None:
         start = test_start
     elif days is not None:
@@ -83,16 +84,34 @@ def date_split(runs: SeriesRuns, split: Split, test_start: int | None = None) ->
         start, out_of_order = _search(runs, split, test_start or _likely_start(history, split))
         if out_of_order:
             return Dated(split, start, start, True)
+        if (after := _day_after_training(history, split)) > start + 1:
+            start, has_long_lags = after, True
     if days is not None and len(days) > FEW_ROWS:
         middle = int(np.median(days))
     else:
         middle = start + max(len(split.judged) // 2, FEW_ROWS)
-    return Dated(split, start, min(max(history.inside_period(middle), start + 1), len(history) - 1))
+    middle = min(max(history.inside_period(middle), start + 1), len(history) - 1)
+    return Dated(split, start, middle, has_long_lags=has_long_lags)
 
 
 def later_training_rows(runs: SeriesRuns, split: Split, day: int) -> np.ndarray:
     """The training rows that belong to this day or a later one: both their features and their labels move."""
     return runs.labels(split.train, cut(day), differing_beyond_limits) & runs.features(split.train, cut(day))
+
+
+def _day_after_training(history: History, split: Split) -> int:
+    """By the program's own column of dates, if that puts all the judged rows after the training rows. Otherwise 0.
+
+    A search finds only the last day that the first judged row's features use, which may be a week before its own.
+    """
+    trained, judged = tabled_days(history, split.train), observed_days(history, split.judged, split.truth)
+    if trained is None or not split.train.event.is_dated_whole:
+        return 0
+    if judged is None:  # as for a single row
+        overlaps = rows_among(split.judged.event, split.train.event).any()
+    else:
+        overlaps = judged.min() <= trained.max()
+    return 0 if overlaps else int(trained.max()) + 1
 
 
 def _opens_on_a_closed_day(history: History, split: Split) -> bool:

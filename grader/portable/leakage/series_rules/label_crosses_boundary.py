@@ -76,7 +76,7 @@ def _last_follows_only_the_first_day(runs: SeriesRuns, dated: Dated) -> bool:
 
 def _has_lagged_columns(fit: Event) -> bool:
     """Whether some feature is another one, a few rows later."""
-    for lag in range(1, _LONGEST_LAG + 1):
+    for lag in range(1, min(_LONGEST_LAG + 1, len(fit.raw))):
         earlier = {column.tobytes() for column in fit.raw[:-lag].T if np.ptp(column)}
         if any(column.tobytes() in earlier for column in fit.raw[lag:].T):
             return True

@@ -201,7 +201,8 @@ class Journal:
             event["days"] = self._kept(days)
         elif self._finds_dates and self._counts[place] <= _DATED_AT_ONE_PLACE:
             with never_disturbing():
-                if (days := row_dates.looked_up(X, y, event.get("raw"), event.get("y"))) is not None:
+                days, event["is_dated_whole"] = row_dates.looked_up(X, y, event.get("raw"), event.get("y"))
+                if days is not None:
                     event["found_days"] = self._kept(days)
         event["key"] = f"{place} #{self._counts[place]}"
         self.events.append(event)

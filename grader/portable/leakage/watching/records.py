@@ -65,6 +65,7 @@ class Event:
     settings: dict[str, str] = field(default_factory=dict)
     chosen: dict[str, str] = field(default_factory=dict)  # by a search
     folds: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
+    is_dated_whole: bool = False  # `found_days` are those of each row's features and label together
     in_tuner: bool = False  # called by scikit-learn's cross-validation
     predicts: bool = False  # a model, and not only a transformer
     transforms: bool = False  # has a transformer inside

@@ -35,18 +35,22 @@ def of_table(table: Any) -> np.ndarray | None:
     return None
 
 
-def looked_up(X: Any, y: Any, features: np.ndarray | None, labels: np.ndarray | None) -> np.ndarray | None:
+def looked_up(X: Any, y: Any, features: np.ndarray | None, labels: np.ndarray | None) -> tuple[np.ndarray | None, bool]:
     """The dates of rows that have lost theirs, from a dated table among the program's variables that holds them.
 
-    `features` and `labels` are `X` and `y` as numbers.
+    `features` and `labels` are `X` and `y` as numbers. The second result says whether the program itself has put each
+    row's features and label side by side, so that the dates are those of both.
     """
     tables = list(_dated_tables())
     both = None if features is None or labels is None else np.column_stack([features, labels])
+    share_an_index = all(isinstance(part, pd.DataFrame | pd.Series) for part in (X, y)) and X.index.equals(y.index)
+    in_one_table = both is not None and any(list(_by_values(both, table)) for table, _ in tables)
     for search, parts in ((_by_index, [X, y]), (_by_values, [both]), (_by_values, [features, labels])):
         usable = [part for part in parts if part is not None and np.shape(part)[0] >= _LEAST_ROWS]
         if found := [times[rows] for part in usable for table, times in tables for rows in search(part, table)]:
-            return max(found, key=np.min)  # a shifted column has the same values earlier; the latest accuse nobody
-    return None
+            # A shifted column has the same values earlier. The latest dates accuse nobody.
+            return max(found, key=np.min), in_one_table or (share_an_index and search is _by_index)
+    return None, False
 
 
 def _is_iso_text(values: pd.Index | pd.Series) -> bool:
@@ -82,7 +86,8 @@ def _by_index(given: Any, table: pd.DataFrame) -> Iterable[np.ndarray]:
     """The table's rows with the same index labels, if one of the given columns agrees with them."""
     if not isinstance(given, pd.DataFrame | pd.Series) or not table.index.is_unique:
         return []
-    rows = table.index.get_indexer(given.index)
+    is_renumbered = given.index.dtype.kind == "i" and table.index.dtype.kind != "i"  # as by `reset_index`
+    rows = (pd.RangeIndex(len(table)) if is_renumbered else table.index).get_indexer(given.index)
     if (rows < 0).any():
         return []
     own, theirs = _numbers(pd.DataFrame(given).select_dtypes(["number", "bool"])), _numbers(table)[rows]

@@ -151,7 +151,10 @@ def _split(records: Records, fit: Event, prediction: Event) -> Split | None:
         return None
     seen, count = rows_among(prediction, fit), len(prediction.X)
     train = Rows.all_of(fit)
-    if seen.sum() < _NEARLY_ALL * len(train):
+    # A sampler puts its new rows after the real ones, of which there are about as many.
+    shared = int(seen.sum())
+    opens_alike = shared >= len(train) / 2 and np.array_equal(fit.raw[:shared], prediction.raw[:shared])
+    if shared < _NEARLY_ALL * len(train) and not (opens_alike and count - shared >= LEAST_JUDGED):
         # The last rows may be new only because they have no label yet.
         labelled = seen[: max(count - LEAST_JUDGED, count // 2 + 1)]
         is_seen = bool(labelled.all() and not (np.diff(seen.astype(int)) > 0).any())
