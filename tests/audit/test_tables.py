@@ -157,6 +157,10 @@ LEAKING = {
         "full-sample-statistic",
         {"after": "print((LogisticRegression().fit(A / X.std(), a).predict(B / X.std()) == b).mean())"},
     ),
+    "second-in-a-loop": (
+        "full-sample-statistic",
+        {"fit": "for P in (X, X / X.std()):\n    LogisticRegression().fit(P.loc[A.index], a).score(P.loc[B.index], b)"},
+    ),
     "only-folds": (
         "full-sample-statistic",
         {"fit": "cross_val_score(LogisticRegression(), ((X - X.mean()) / X.std()).values, y, cv=3)"},

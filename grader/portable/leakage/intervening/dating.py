@@ -16,6 +16,7 @@ from .series_runs import SeriesRuns, cut
 LONGEST_HORIZON = 30  # rows. A change that moves more training rows than this reaches them, not only their labels
 FEW_ROWS = 10  # too few to have a middle that is well away from both ends
 _INDEX_MARGIN = np.timedelta64(31, "D")  # a monthly row may be dated by the end of its month
+_STRAY_SHARE = 0.05  # of the rows, which may stay still in the midst of those that move
 _USUAL_TRAINING_SHARE = 0.8  # where the search for the first test day begins, for want of a better hint
 
 
@@ -175,6 +176,8 @@ def _search(runs: SeriesRuns, split: Split, hint: int) -> tuple[int, bool]:
 def _count_older(runs: SeriesRuns, rows: Rows, moved: np.ndarray) -> int:
     """How many rows a change left alone because they come before it."""
     is_older = ~moved
+    if moved[0] and moved[-1] and is_older.mean() < _STRAY_SHARE:
+        return 0  # a row with a blank may be left with only its older features
     if moved.any() and is_older.any() and not is_tail(moved):
         is_older &= runs.features(rows, cut(1))  # some rows never move, as blank ones and days without rain do
     return int(is_older.sum() if rows.event.has_distinct_rows else is_older[: leading_unmoved(moved)].sum())

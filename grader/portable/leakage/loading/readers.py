@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..watching import recorder, row_dates
 from .files import Files, path_of
 from .tables import Table, as_table, with_values
 from .times import add_times
@@ -20,6 +21,7 @@ _PANDAS_READERS = "csv table fwf excel json parquet feather pickle hdf html xml 
 _POLARS_READERS = "read_csv read_excel read_json read_parquet"
 _BUNDLED = "load_iris load_wine load_breast_cancer load_diabetes load_digits"
 _GENERATED = "make_classification make_regression make_blobs make_moons make_circles"
+_MOST_KEPT = 8  # tables in which the dates of rows are looked up, which is slow
 _LEAST_ROWS = 10  # a smaller table is a look-up list or a header, not data to learn from
 
 
@@ -70,6 +72,8 @@ class Loading:
         if self._hints is not None and key not in self.tables:
             self.tables[key] = as_table(frame, source)
             add_times(self.tables[key], frame, self._hints)
+        if recorder.orders().get("find_dates") and len(row_dates.loaded) < _MOST_KEPT:
+            row_dates.loaded.append(frame.copy())
         if key not in self._changes:
             return data
         changed = with_values(frame, self._changes[key])

@@ -16,6 +16,7 @@ from ..intervening.dating import (
     tabled_days,
 )
 from ..intervening.differences import is_tail, leading_unmoved
+from ..intervening.series import History
 from ..intervening.series_changes import Change
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import LOOK_AHEAD, counted, finding, named_feature
@@ -30,7 +31,8 @@ _STEADY_ROWS, _STEADY_SHARE = 5, 0.8  # what must move, of the rows after the fi
 
 def days_ahead(runs: SeriesRuns, dated: Dated) -> tuple[int, Finding] | None:
     """By how many rows the features run ahead of their row or their label, and the finding."""
-    for rows, truth, day in _places_to_look(runs, dated):
+    for given, labels, day in _places_to_look(runs, dated):
+        rows, truth = _oldest_first(runs.history, given, labels)
         if (first := _first_moved(runs, rows, day)) is None:
             continue  # a statistic moves other rows as well, so these rows cannot tell
         ahead, by_date = _rows_ahead(runs, rows, truth, day, first)
@@ -38,7 +40,7 @@ def days_ahead(runs: SeriesRuns, dated: Dated) -> tuple[int, Finding] | None:
             continue  # a statistic, which spares only the first rows since their lags were filled in
         if not ahead and truth is None and dated.forecast_days is None:
             continue  # without labels, a feature of the label's own day does not show
-        if not ahead or (rows is dated.split.train and not _recurs(runs, rows, day)):
+        if not ahead or (given is dated.split.train and not _recurs(runs, rows, day)):
             return None
         if ahead == 1 and not by_date and truth:
             leak = same_day(runs, dated, rows, truth, day, first)
@@ -57,6 +59,14 @@ def _places_to_look(runs: SeriesRuns, dated: Dated) -> Iterator[tuple[Rows, Rows
     elif dated.forecast_days is not None and _follows_its_own_days(runs, dated):
         return
     yield split.train, split.train, history.inside_period(dated.start - min(_INSIDE_TRAINING, len(split.train) // 3))
+
+
+def _oldest_first(history: History, rows: Rows, truth: Rows | None) -> tuple[Rows, Rows | None]:
+    """A table of several shops or tickers often has all the days of one before those of the next."""
+    if (days := tabled_days(history, rows)) is None or (truth and len(truth) != len(rows)):
+        return rows, truth
+    order = np.argsort(days, kind="stable")
+    return Rows(rows.event, rows.index[order]), truth and Rows(truth.event, truth.index[order])
 
 
 def _follows_its_own_days(runs: SeriesRuns, dated: Dated) -> bool:

@@ -9,6 +9,7 @@ from ..intervening.dating import Dated, indexed_days, later_training_rows, state
 from ..intervening.differences import is_tail
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import BOUNDARY, SHUFFLED, counted, finding
+from ..watching.records import Undecidable
 
 _NEARLY_ALL = 0.9
 _LEAST_LATER_ROWS = 3  # one or two may be labels that cross the boundary, beside a feature that looks ahead
@@ -34,6 +35,10 @@ def shuffled(runs: SeriesRuns, dated: Dated) -> Finding | None:
 def trained_on_later_rows(runs: SeriesRuns, dated: Dated, flipped: np.ndarray) -> Finding:
     """The finding, once a change from the middle day on has moved the training labels in `flipped`."""
     split, history, fit = dated.split, runs.history, dated.split.train.event
+    if not history.has_dates and any(
+        is_tail(moved[::-1]) for moved in (flipped, runs.features(split.train, cut(dated.middle)))
+    ):
+        raise Undecidable("it turns the order of its rows round, and no dates are read that say which order is right")
     evidence = (
         f"changing the {history.noun} from {history.date(dated.middle)} on changed "
         f"{counted(int(flipped.sum()), 'training label')}"

@@ -201,7 +201,8 @@ class Journal:
             event["days"] = self._kept(days)
         elif self._finds_dates and self._counts[place] <= _DATED_AT_ONE_PLACE:
             with never_disturbing():
-                days, event["is_dated_whole"] = row_dates.looked_up(X, y, event.get("raw"), event.get("y"))
+                labels = self._traced(event["y"]) if "y" in event else None
+                days, event["is_dated_whole"] = row_dates.looked_up(X, y, event.get("raw"), labels)
                 if days is not None:
                     event["found_days"] = self._kept(days)
         event["key"] = f"{place} #{self._counts[place]}"
@@ -228,7 +229,8 @@ class Journal:
         if getattr(estimator, "probability", None) is True:
             event["shuffles"] = True
         cv = getattr(estimator, "cv", "")
-        if isinstance(cv, str) or "folds" in event or np.shape(X)[0] != len(event["X"]):
+        cuts_none = isinstance(cv, str) or (cv is None and type(estimator).__name__.endswith("Chain"))
+        if cuts_none or "folds" in event or np.shape(X)[0] != len(event["X"]):
             return
         if isinstance(cv, Iterator):
             estimator.cv = cv = list(cv)  # reading the folds must not use them up

@@ -11,6 +11,7 @@ from .places import student_frames
 
 _LEAST_ROWS = 10  # fewer could match a table's rows by chance
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+loaded: list[pd.DataFrame] = []  # in an audit, the tables as they were read, since the program may drop their dates
 
 
 def indexed(*tables: Any) -> np.ndarray | None:
@@ -69,7 +70,7 @@ def _seconds(times: pd.DatetimeIndex) -> np.ndarray:
 def _dated_tables() -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
     scopes = [scope for frame in student_frames() for scope in (frame.f_locals, frame.f_globals)]
     values = {id(value): value for scope in scopes for value in list(scope.values())}
-    for value in values.values():
+    for value in [*values.values(), *loaded]:
         if isinstance(value, pd.DataFrame | pd.Series) and (times := of_table(value)) is not None:
             yield pd.DataFrame(value).select_dtypes(["number", "bool"]), times
 

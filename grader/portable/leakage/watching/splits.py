@@ -12,6 +12,7 @@ from .records import Event, Records
 LEAST_JUDGED = 20  # fewer rows, such as tomorrow's alone, are a use of the model and no test of it
 _LEAST_REFITS = 10  # of a walk-forward loop that predicts a row at a time
 _LEAST_SCORED = 6  # rows of a forecast, or of what is surely scored: monthly series are often tested on a year or less
+_MOST_FEATURE_SETS = 8  # of one loop, that are examined. A search among features tries hundreds
 _NEARLY_ALL = 0.9
 NO_TEST = "no model is judged on rows that it was not fitted on"
 
@@ -83,12 +84,23 @@ def schemes_of(records: Records) -> list[Scheme]:
         fit = records.events.get(prediction.model)
         if fit and fit.kind == "fit" and len(fit.y) and (split := _split(records, fit, prediction)):
             by_place[fit.site, prediction.site].append(split)
-    schemes = [scheme for splits in by_place.values() if (scheme := _scheme(splits))]
+    schemes = [scheme for splits in by_place.values() for own in _by_features(splits) if (scheme := _scheme(own))]
     in_sample = [scheme for scheme in schemes if _shows_the_fit(scheme.first)]
     held_out = [scheme.first for scheme in schemes if scheme not in in_sample and not scheme.tuning]
     honest = [scheme for scheme in schemes if scheme not in in_sample or not _follows_a_test(scheme.first, held_out)]
     tests = [own for own in honest if not _only_carries_on(own, held_out) and not _scores_its_fit(own.first, held_out)]
     return [*tests, *_fitted_on_the_test(records, tests), *_searches(records)]
+
+
+def _by_features(splits: list[Split]) -> list[list[Split]]:
+    """A loop may give the same labels one set of features after another. Each set may have a leak of its own."""
+    features_of: dict[bytes, dict[object, int]] = defaultdict(dict)
+    sets = defaultdict(list)
+    for split in splits:
+        known = features_of[split.train.event.y.tobytes()]
+        number = 0 if split.judged.event.in_tuner else known.setdefault(split.train.identity, len(known))
+        sets[min(number, _MOST_FEATURE_SETS - 1)].append(split)
+    return list(sets.values())
 
 
 def _shows_the_fit(split: Split) -> bool:
