@@ -287,6 +287,13 @@ def test_what_was_not_seen_is_not_cleared(audit, steps, doubt):
     assert doubt in found.doubts[0]
 
 
+def test_folds_of_the_training_rows_do_not_become_the_test_when_that_fails(audit):
+    folds = "s = StandardScaler().fit(A); A, B = s.transform(A), s.transform(B)\n"
+    folds += "cross_val_score(LogisticRegression(), A, a)"
+    found = audit({"after": folds, "fit": "import absent\n" + STEPS["fit"].replace("(A, a)", "(absent.array(A), a)")})
+    assert found.verdict == "undecided"
+
+
 def test_a_failure_that_no_model_depends_on_is_only_noted(audit):
     found = audit(
         {"before": "import plotly.express as px\ncorr = df.corr()\npx.imshow(corr).show()\npx.box(df).show()"}

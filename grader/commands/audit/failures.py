@@ -156,6 +156,9 @@ class Failures:
         places += [cell.place for cell in cut_short if any(cell.number < s.cell for s in leaking)]
         return next(iter(places), None)
 
+    def may_have_lost_a_test(self) -> bool:
+        return any(cause.lost_calls() & _TESTING for cause in self._serious)
+
     def may_come_from_shortening(self) -> bool:
         """Whether a statement that fails reads a fit's results, as `cv_results_`."""
         nodes = (node for cause in self._serious for node in ast.walk(cause.failure.statement.node))

@@ -118,7 +118,9 @@ class _Examination:
             runs = self._controlled(
                 lambda: Runs(lambda new, orders: self.reruns.perform(new.values if new else {}, orders))
             )
-            investigation = TableInvestigation(runs, ordinary, self.survey.suggested, self.program.loop_variables())
+            sizes = self.survey.training_sizes if self.failures.may_have_lost_a_test() else []
+            incidental = self.program.loop_variables()
+            investigation = TableInvestigation(runs, ordinary, self.survey.suggested, incidental, sizes)
             needs_series = not investigation.placed or bool(investigation.unplaced)
             if not series and not investigation.placed:
                 series = used_as_series(ordinary, records)

@@ -60,6 +60,7 @@ class Survey:
     records: Records
     tables: dict[str, Table]
     suggested: list[np.ndarray]  # lists of row labels, for finding the test rows
+    training_sizes: list[int]  # of the splits that the notebook made
     failures: list[Failure]
     files: list[str]
     unwatched: dict[str, int]  # each model that cannot be watched, with its cell
@@ -112,6 +113,7 @@ class Reruns:
                 _with_monitors_as_tests(read_records(answer["records"])),
                 tables,
                 suggestions(answer["indexes"], answer["splits"], [len(table) for table in tables.values()]),
+                [len(train) for _, _, train, _ in answer["splits"]],
                 [
                     Failure(by_place[c, p], line and int(line), str(e), late, self._call_at_fault(c, str(e), call))
                     for c, p, line, e, late, call in answer["failures"]

@@ -119,7 +119,7 @@ def _observe_regression(results: Any, values: Any, X: Any) -> Any:
 
 def _observe_series(results: Any, values: Any, options: dict[str, Any]) -> Any:
     model, name = results.model, type(results.model).__name__
-    if options.get("dynamic"):  # it imitates a forecast, and so is a test even if these are days of the fit
+    if options.get("dynamic"):  # it imitates a forecast, and so may pass for a test even if these are days of the fit
         with snapshots.never_disturbing():
             if len(fitted := values[values.index.isin(model.data.orig_endog.index)]):
                 y = model.data.orig_endog.loc[fitted.index]

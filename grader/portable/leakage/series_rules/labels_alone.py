@@ -70,6 +70,8 @@ def _judged_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
     has_every_day = trained is not None and _has_every_day(runs, trained)
     if split.truth and split.seen and trained is not None and not has_every_day:  # those may be scored by hand
         raise Undecidable("a model is scored on days of its fit, and no score on the later days was seen")
+    if split.truth and split.seen and split.truth.event is split.judged.event:
+        raise Undecidable("a forecast begins inside the days of its fit, which is a leak if it is shown as a test")
     if split.truth:
         return observed_days(history, split.truth, split.truth)
     if has_every_day:

@@ -38,7 +38,11 @@ _MANY_TWINS = 0.2
 
 
 class TableInvestigation:
-    """`suggested` is for `locating`. `unplaced` holds the tests whose rows were not found in any of the tables."""
+    """`suggested` is for `locating`. `unplaced` holds the tests whose rows were not found in any of the tables.
+
+    `training_sizes` are those of splits whose test may have been lost to a failure. A split of as many rows is
+    then only their validation.
+    """
 
     def __init__(
         self,
@@ -46,9 +50,10 @@ class TableInvestigation:
         tables: Mapping[str, Table],
         suggested: Sequence[np.ndarray] = (),
         incidental: Collection[str] = (),
+        training_sizes: Collection[int] = (),
     ) -> None:
         self.runs, self.tables, self.incidental = runs, tables, incidental
-        self.report = Report()
+        self.report, self._training_sizes = Report(), training_sizes
         schemes = schemes_of(runs.control.records)
         self.placed = place(schemes, tables, suggested)
         self.unplaced = _unplaced_tests(schemes, self.placed)
@@ -57,7 +62,7 @@ class TableInvestigation:
         self._unfollowed: set[Scheme] = set()
 
     def conduct(self) -> Report:
-        tests = tests_among(self.placed)
+        tests = [model for model in tests_among(self.placed) if model.split.size not in self._training_sizes]
         held_outs = self._grouped(tests)
         if leak := resampled_before_split(self.runs, self.unplaced + [model.scheme for model in tests]):
             self._tell(leak)  # the training rows follow the test rows in every experiment, until this is fixed

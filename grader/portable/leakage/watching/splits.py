@@ -46,6 +46,10 @@ class Split:
     vague: bool = False  # every row was predicted, so the test may begin anywhere after the training rows
 
     @property
+    def size(self) -> int:
+        return len(self.train) + len(self.judged)
+
+    @property
     def is_scored(self) -> bool:
         """Whether `truth` was seen beside these very predictions. If not, only its length suggests it."""
         return self.truth is not None and self.judged.event.key in (self.truth.event.key, self.truth.event.scored)
@@ -206,7 +210,7 @@ def _forecast(records: Records, fit: Event, prediction: Event) -> Split:
     parts = [m for m in later if len(m.y) >= _LEAST_SCORED and m.given.tobytes() in forecast.tobytes()]
     tests = [part for part in parts if part.y.tobytes() not in fit.y.tobytes()]
     by_hand = [difference for difference in records.of_kind("difference") if difference.scored == prediction.key]
-    tails = [part for part in [*parts, prediction, *by_hand] if _is_a_tail(part, fit)]
+    tails = [part for part in [*parts, *by_hand, prediction] if _is_a_tail(part, fit)]
     truth = next(iter(whole + tests + tails), None)
     seen = truth is not None and truth.y.tobytes() in fit.y.tobytes()
     is_in_sample = truth is None and len(prediction.X) >= _NEARLY_ALL * len(fit.X)
