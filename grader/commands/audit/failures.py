@@ -11,7 +11,7 @@ from grader.commands.audit.statements import SCORING, Program, Statement, called
 from grader.portable.leakage.kinds import BOUNDARY, FULL_SAMPLE, ROWS_IN_BOTH, SELECTION, SHUFFLED, VALIDATION
 from grader.portable.leakage.loading.going_on import Spot
 from grader.portable.leakage.watching.records import Records
-from grader.portable.leakage.watching.splits import schemes_of
+from grader.portable.leakage.watching.schemes import schemes_of
 from grader.portable.results import Finding
 
 _TRAINING = {

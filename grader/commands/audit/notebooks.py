@@ -20,7 +20,8 @@ from grader.portable.leakage.investigation import Investigation, Report
 from grader.portable.leakage.loading.tables import Table
 from grader.portable.leakage.table_rules.investigation import TableInvestigation
 from grader.portable.leakage.watching.records import Records, Undecidable
-from grader.portable.leakage.watching.splits import LEAST_JUDGED, NO_TEST
+from grader.portable.leakage.watching.schemes import NO_TEST
+from grader.portable.leakage.watching.splits import LEAST_JUDGED
 from grader.portable.results import Finding
 from grader.stages.execution.launcher import Launcher
 from grader.stages.intake import Work

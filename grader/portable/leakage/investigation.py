@@ -26,7 +26,8 @@ from .series_rules.shuffled_split import shuffled
 from .series_rules.validation_leak import doubtful_fold, fold_leak, shuffles_inside
 from .table_rules.early_stopping import stops_on_test_rows
 from .watching.records import Undecidable
-from .watching.splits import NO_TEST, Scheme, Split, as_regression, rows_among, schemes_of
+from .watching.schemes import NO_TEST, Scheme, schemes_of
+from .watching.splits import Split, as_regression, rows_among
 
 Test = tuple[Scheme, Dated]
 _STRAY_SHARE = 0.1  # of a validation set's rows, which may follow the test period through features that look ahead

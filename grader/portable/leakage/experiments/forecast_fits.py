@@ -10,7 +10,7 @@ from ..intervening.differences import differing
 from ..intervening.series_runs import SeriesRuns, cut
 from ..investigation import Investigation, Test
 from ..series_rules.label_crosses_boundary import crossing
-from ..watching.splits import Scheme
+from ..watching.schemes import Scheme
 
 
 class ForecastFits(Investigation):

@@ -15,7 +15,8 @@ from ..intervening.label_patterns import of_returns
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import FULL_SAMPLE, counted, finding
 from ..watching.records import Undecidable
-from ..watching.splits import NO_TEST, Split
+from ..watching.schemes import NO_TEST
+from ..watching.splits import Split
 from .full_sample_statistic import transformer_with_test_rows
 from .shuffled_split import trained_on_later_rows
 

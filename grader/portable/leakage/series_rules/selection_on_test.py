@@ -15,7 +15,8 @@ from ..intervening.runs import Runs
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import SELECTION, Timeline, finding
 from ..watching.records import Event, Records
-from ..watching.splits import Rows, Scheme
+from ..watching.schemes import Scheme
+from ..watching.splits import Rows
 
 _REACHING = 0.1  # of a score's labels: more than can reach a day by looking ahead from before it
 

@@ -10,7 +10,8 @@ from ..intervening.series import History
 from ..intervening.series_runs import SeriesRuns
 from ..kinds import FIXES, VALIDATION, finding
 from ..watching.records import Event
-from ..watching.splits import Scheme, Split
+from ..watching.schemes import Scheme
+from ..watching.splits import Split
 from .label_crosses_boundary import crossing, crossing_labels, may_be_a_window
 from .shuffled_split import shuffled
 

@@ -12,7 +12,8 @@ from ..intervening.runs import Runs
 from ..intervening.tables import Replacement, Strength, changeable_rows, changed, with_a_rare_category_common
 from ..loading.tables import Table
 from ..watching.records import Event, Records
-from ..watching.splits import Rows, Scheme, Split, is_beside_a_test
+from ..watching.schemes import Scheme, is_beside_a_test
+from ..watching.splits import Rows, Split
 
 _NEARLY_ALL = 0.9
 

@@ -10,7 +10,8 @@ from ..intervening.tables import Strength
 from ..investigation import Report
 from ..kinds import FULL_SAMPLE, SELECTION
 from ..loading.tables import Table
-from ..watching.splits import NO_TEST, Rows, Scheme, rows_among, schemes_of
+from ..watching.schemes import NO_TEST, Scheme, schemes_of
+from ..watching.splits import Rows, rows_among
 from . import impact
 from .early_stopping import stops_on_test_rows
 from .full_sample_statistic import admits_other_rows, merges_rare_categories, moved_by_test_rows, used_though_unmoved

@@ -10,7 +10,8 @@ from ..intervening.differences import differing_beyond_scale
 from ..intervening.runs import Runs
 from ..kinds import ROWS_IN_BOTH, counted, finding
 from ..watching.records import Records
-from ..watching.splits import Rows, Scheme, rows_among
+from ..watching.schemes import Scheme
+from ..watching.splits import Rows, rows_among
 from .held_out import Contrast, HeldOut
 
 _MOST_SAMPLERS = 3

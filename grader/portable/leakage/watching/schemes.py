@@ -1,0 +1,152 @@
+"""Sorting a program's splits into the ways in which it tests its models. Some predictions only use a model."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .records import Event, Records
+from .splits import (
+    LEAST_JUDGED,
+    LEAST_SCORED,
+    NEARLY_ALL,
+    Rows,
+    Split,
+    is_a_tail,
+    rows_among,
+    split_of,
+    split_of_all_rows,
+)
+
+_LEAST_REFITS = 10  # of a walk-forward loop that predicts a row at a time
+_MOST_FEATURE_SETS = 8  # of one loop, that are examined. A search among features tries hundreds
+NO_TEST = "no model is judged on rows that it was not fitted on"
+
+
+@dataclass(eq=False)
+class Scheme:
+    """The splits that one place in the program makes: a hold-out, the folds of a search, or walk-forward refits."""
+
+    splits: list[Split]  # all different, in the order made
+    predictions: list[Event]
+    tuning: bool
+
+    @property
+    def first(self) -> Split:
+        return self.splits[0]
+
+
+def schemes_of(records: Records) -> list[Scheme]:
+    """Every way in which the program judges a model."""
+    by_place: dict[tuple[str, str], list[Split]] = defaultdict(list)
+    for prediction in records.of_kind("predict"):
+        fit = records.events.get(prediction.model)
+        if fit and fit.kind == "fit" and len(fit.y) and (split := split_of(records, fit, prediction)):
+            by_place[fit.site, prediction.site].append(split)
+    schemes = [scheme for splits in by_place.values() for own in _by_features(splits) if (scheme := _scheme(own))]
+    in_sample = [scheme for scheme in schemes if _shows_the_fit(scheme.first)]
+    held_out = [scheme.first for scheme in schemes if scheme not in in_sample and not scheme.tuning]
+    honest = [scheme for scheme in schemes if scheme not in in_sample or not _follows_a_test(scheme.first, held_out)]
+    tests = [own for own in honest if not _only_carries_on(own, held_out) and not _scores_its_fit(own.first, held_out)]
+    return [*tests, *_fitted_on_the_test(records, tests), *_searches(records)]
+
+
+def _by_features(splits: list[Split]) -> list[list[Split]]:
+    """A loop may give the same labels one set of features after another. Each set may have a leak of its own."""
+    features_of: dict[bytes, dict[object, int]] = defaultdict(dict)
+    sets = defaultdict(list)
+    for split in splits:
+        known = features_of[split.train.event.y.tobytes()]
+        number = 0 if split.judged.event.in_tuner else known.setdefault(split.train.identity, len(known))
+        sets[min(number, _MOST_FEATURE_SETS - 1)].append(split)
+    return list(sets.values())
+
+
+def _shows_the_fit(split: Split) -> bool:
+    """A plot of the training period also has the rows that were set aside for validation."""
+    return split.seen or (not split.judged.event.extrapolates and not split.truth and split.is_mostly_fitted)
+
+
+def _scheme(splits: list[Split]) -> Scheme | None:
+    splits = [split for split in splits if not split.seen] or splits
+    first = splits[0]
+    if first.seen and len(first.judged) == 1 and np.array_equal(first.judged.event.raw, first.train.event.raw[:1]):
+        return None  # the training rows are predicted one by one
+    distinct: dict[object, Split] = {}
+    for split in splits:
+        distinct.setdefault((split.train.identity, split.judged.identity), split)
+    judged = sum(len(split.judged) for split in distinct.values())
+    least = LEAST_SCORED if first.judged.event.extrapolates or first.is_scored else LEAST_JUDGED
+    if len(distinct) < _LEAST_REFITS and judged < least:
+        return None
+    candidates = {(split.train.event.name, *split.train.event.settings.items()) for split in splits}
+    backwards = len(distinct) > 2 and len(candidates) > 1 and _trains_on_what_it_judges_later(list(distinct.values()))
+    tuning = splits[0].judged.event.in_tuner or backwards
+    return Scheme(list(distinct.values()), [split.judged.event for split in splits], tuning)
+
+
+def _trains_on_what_it_judges_later(splits: list[Split]) -> bool:
+    """The mark of k-fold cross-validation written by hand."""
+    return bool(rows_among(splits[1].judged.event, splits[0].train.event).all())
+
+
+def _follows_a_test(split: Split, held_out: list[Split]) -> bool:
+    """Metrics on training rows are honest beside a real test, and so is a refit on everything after one."""
+    fit = split.train.event
+    if split.judged.event.extrapolates and split.truth and is_a_tail(split.truth.event, fit):
+        # A forecast that is not scored may lie beyond the data, and is then no test.
+        held_out = [other for other in held_out if other.truth or other.train.event is not fit]
+    return is_beside_a_test(split, held_out, is_refit=True)
+
+
+def is_beside_a_test(split: Split, tests: Sequence[Split], is_refit: bool) -> bool:
+    """Whether its model has a test of its own, or is a refit after one that is not scored on the test rows again."""
+    fit = split.train.event
+    if any(test.train.event is fit for test in tests):
+        return True
+    earlier = [test for test in tests if test.judged.event.order < fit.order]
+    return is_refit and bool(earlier) and not any(map(split.repeats, earlier))
+
+
+def _scores_its_fit(split: Split, held_out: list[Split]) -> bool:
+    """A forecaster that is scored on all the days of its fit reports a training error, unless they are a test's."""
+    is_whole = split.truth is not None and len(split.truth) >= NEARLY_ALL * len(split.train)
+    return split.judged.event.extrapolates and split.seen and is_whole and not any(map(split.repeats, held_out))
+
+
+def _only_carries_on(scheme: Scheme, held_out: list[Split]) -> bool:
+    """Whether a model that has a test is then fed its own predictions, to go on beyond the data."""
+    if len(scheme.predictions) < _LEAST_REFITS or len(scheme.first.judged) > 1:
+        return False
+    fit, steps = scheme.first.train.event, itertools.pairwise(scheme.predictions[:_LEAST_REFITS])
+    is_tested = any(test.train.event is fit and test.is_scored for test in held_out)
+    return is_tested and all(len(last.scores) and np.isclose(step.X, last.scores[0, 0]).any() for last, step in steps)
+
+
+def _fitted_on_the_test(records: Records, tests: list[Scheme]) -> Iterator[Scheme]:
+    """`model.fit(X_test, y_test).score(X_test, y_test)` is no score on training rows: it passes for a test."""
+    held_out = [split for scheme in tests if not scheme.tuning for split in scheme.splits if not split.seen]
+    scored = (split for split in held_out if split.is_scored and not split.judged.event.extrapolates)
+    test = max(scored, key=lambda split: split.judged.event.order, default=None)  # earlier ones may be validation
+    if test is None or test.truth is None:
+        return
+    for prediction in records.of_kind("predict"):
+        fit = records.events.get(prediction.model)
+        if fit is None or prediction.in_tuner or not np.array_equal(fit.y, test.truth.event.y):
+            continue
+        split = split_of_all_rows(records, fit, prediction, seen=True)
+        is_the_same = split.train.identity == test.judged.identity and split.repeats(test)
+        if is_the_same and not is_beside_a_test(split, held_out, is_refit=False):
+            yield Scheme([split], [prediction], tuning=False)
+
+
+def _searches(records: Records) -> Iterator[Scheme]:
+    by_place: dict[str, Event] = {}
+    for fit in records.of_kind("fit"):
+        if fit.folds and len(fit.y):
+            by_place.setdefault(fit.site, fit)
+    for fit in by_place.values():
+        splits = [Split(Rows(fit, train), Rows(fit, judged), Rows(fit, judged)) for train, judged in fit.folds]
+        yield Scheme(splits, [], tuning=True)
