@@ -24,9 +24,10 @@ def resampled_before_split(runs: Runs, schemes: Sequence[Scheme]) -> Finding | N
     for sampler in list(samplers.values())[:_MOST_SAMPLERS]:
         garbled = runs.tampered({"garble": [sampler.key]}).records
         for split in (scheme.first for scheme in schemes):
-            trained, judged = _own_moves(split.train, garbled), _own_moves(split.judged, garbled)
-            was_given_the_test = rows_among(split.judged.event, sampler)[split.judged.index].all()
-            if trained and (judged >= _LEAST_SHARED or was_given_the_test):
+            if not (trained := _own_moves(split.train, garbled)):
+                continue
+            judged = _own_moves(split.judged, garbled)
+            if judged >= _LEAST_SHARED or rows_among(split.judged.event, sampler)[split.judged.index].all():
                 message = (
                     f"`{sampler.name}` runs before the split, so rows that it made, and their originals, lie on both "
                     f"sides. Giving its new rows other values changed {counted(trained, 'training row')}."

@@ -1,7 +1,7 @@
 """The dates that a program itself gives to the rows of a call. This runs in the student's process."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -43,15 +43,24 @@ def looked_up(X: Any, y: Any, features: np.ndarray | None, labels: np.ndarray | 
     row's features and label side by side, so that the dates are those of both.
     """
     tables = list(_dated_tables())
-    both = None if features is None or labels is None else np.column_stack([features, labels])
-    share_an_index = all(isinstance(part, pd.DataFrame | pd.Series) for part in (X, y)) and X.index.equals(y.index)
-    in_one_table = both is not None and any(list(_by_values(both, table)) for table, _ in tables)
-    for search, parts in ((_by_index, [X, y]), (_by_values, [both]), (_by_values, [features, labels])):
+
+    def latest(search: Callable[[Any, pd.DataFrame], Iterable[np.ndarray]], *parts: Any) -> np.ndarray | None:
+        """A shifted column has the same values earlier. The latest dates accuse nobody."""
         usable = [part for part in parts if part is not None and np.shape(part)[0] >= _LEAST_ROWS]
-        if found := [times[rows] for part in usable for table, times in tables for rows in search(part, table)]:
-            # A shifted column has the same values earlier. The latest dates accuse nobody.
-            return max(found, key=np.min), in_one_table or (share_an_index and search is _by_index)
-    return None, False
+        found = [times[rows] for part in usable for table, times in tables for rows in search(part, table)]
+        return max(found, key=np.min) if found else None
+
+    by_index = latest(_by_index, X, y)
+    share_an_index = all(isinstance(part, pd.DataFrame | pd.Series) for part in (X, y)) and X.index.equals(y.index)
+    if by_index is not None and share_an_index:
+        return by_index, True
+    both = None if features is None or labels is None else np.column_stack([features, labels])
+    together = latest(_by_values, both)
+    if by_index is not None:
+        return by_index, together is not None
+    if together is not None:
+        return together, True
+    return latest(_by_values, features, labels), False
 
 
 def _is_iso_text(values: pd.Index | pd.Series) -> bool:
