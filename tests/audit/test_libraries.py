@@ -223,6 +223,8 @@ import yfinance as yf
 from sklearn.metrics import mean_squared_error as error
 from statsmodels.tsa.arima.model import ARIMA
 y = yf.download('ABC', '2020-01-01', '2021-01-01')['Close']['ABC'].reset_index(drop=True)
+def by_aic(days):
+    return min([(1, 1, 0), (2, 1, 1)], key=lambda o: ARIMA(days, order=o).fit().aic)
 def best_for(days):
     return min([(1, 1, 0), (1, 0, 0)], key=lambda o: error(days[-30:], ARIMA(days[:-30], order=o).fit().forecast(30)))
 """
@@ -234,6 +236,9 @@ def best_for(days):
         ("statsmodels", "best_for(y)", "error(y[-30:], guess)", ["selection-on-test"]),
         ("statsmodels", "best_for(y[:-30])", "error(y[-30:], guess)", []),
         ("statsmodels", "best_for(y[:-30])", "abs(y[-30:] - guess).mean()", []),
+        ("statsmodels", "by_aic(y)", "error(y[-30:], guess)", ["selection-on-test"]),
+        ("statsmodels", "by_aic(y[:-30])", "error(y[-30:], guess)", []),
+        ("statsmodels", "print(by_aic(y)) or (0, 1, 0)", "error(y[-30:], guess)", []),
         ("pmdarima", "lib.auto_arima(y).order", "error(y[-30:], guess)", ["selection-on-test"]),
         ("pmdarima", "lib.auto_arima(y[:-30]).order", "error(y[-30:], guess)", []),
         ("pmdarima", "print(lib.auto_arima(y).order) or (0, 1, 0)", "error(y[-30:], guess)", []),

@@ -324,3 +324,30 @@ def test_a_model_may_learn_from_one_row_at_a_time(audit_cells):
         "for t in range(440, 460):\n    m.predict(X[t : t + 1]); m.partial_fit(X[t : t + 1], y[t : t + 1])"
     )
     assert audit_cells(CUT_INTO_WINDOWS, online).verdict == "clean"
+
+
+REGRESSIONS = {
+    "table": SPLIT + "a, b, A, B = A[:, 0], B[:, 0], A[:, 1:], B[:, 1:]",
+    "series": CUT_INTO_WINDOWS + "A, B, a, b = X[:380], X[380:], y[:380], y[380:]",
+}
+
+
+@pytest.mark.parametrize("shape", REGRESSIONS)
+@pytest.mark.parametrize(
+    ("scored", "verdict"),
+    [
+        ("b, first + (b - first).mean()", "leaking"),
+        ("b, np.average([first, second], 0, [1 / np.var(b - first), 1 / np.var(b - second)])", "leaking"),
+        ("b, (first + second) / 2 + (a - Ridge().fit(A, a).predict(A)).mean()", "clean"),
+        ("b / b.max(), first / b.max()", "clean"),
+        ("b, np.full(len(b), b.mean())", "clean"),
+    ],
+)
+def test_a_correction_or_a_blend_must_not_be_fitted_to_the_test_labels(audit_cells, shape, scored, verdict):
+    found = audit_cells(
+        REGRESSIONS[shape],
+        "import numpy as np\nfrom sklearn.linear_model import Ridge\nfrom sklearn.metrics import mean_squared_error",
+        "first = Ridge().fit(A, a).predict(B)\nsecond = Ridge(1e5).fit(A, a).predict(B)",
+        f"print(mean_squared_error({scored}))",
+    )
+    assert found.verdict == verdict

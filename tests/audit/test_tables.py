@@ -32,6 +32,8 @@ SHUFFLED_BY_HAND = (
     "D = df[[*F, 'ill']].to_numpy(float, copy=True)\nD[:, :3] /= {scale}\nnp.random.shuffle(D)\n"
     "A, B, a, b = D[:250, :3], D[250:, :3], D[:250, 3], D[250:, 3]"
 )
+WEIGHTED = "print(LogisticRegression(class_weight={{0: 1, 1: 1 / {labels}.mean()}}).fit(A, a).score(B, b))"
+CUT = "scores = LogisticRegression().fit(A, a).predict_proba(B)[:, 1]\nprint(accuracy_score(b, scores > {at}))"
 REGRESSION = {
     "split": "A, B, a, b = train_test_split(df[['age', 'visits']], df.weight)",
     "fit": "from sklearn.linear_model import Ridge\nprint(Ridge().fit(A, a).score(B, b))",
@@ -109,6 +111,8 @@ HONEST = {
         "g = GridSearchCV(pipe, {'logisticregression__C': [.1, 1]}, cv=2).fit(A, a)\n"
         "print(g.score(A, a), g.best_estimator_.score(B, b)); g.best_estimator_.fit(X, y).predict(B)",
     },
+    "weighted-by-training-labels": {"fit": WEIGHTED.format(labels="a")},
+    "top-tenth-of-the-scores": {"fit": CUT.format(at="np.quantile(scores, 0.9)")},
     "chosen-on-validation": {
         "fit": "A, V, a, v = train_test_split(A, a)\nmodels = [LogisticRegression(C=c).fit(A, a) for c in (1e-5, 1)]\n"
         "best = max(models, key=lambda m: m.score(V, v))\nprint(best.score(B, b))"
@@ -165,6 +169,8 @@ LEAKING = {
         "full-sample-statistic",
         {"fit": "cross_val_score(LogisticRegression(), ((X - X.mean()) / X.std()).values, y, cv=3)"},
     ),
+    "weighted-by-all-labels": ("full-sample-statistic", {"fit": WEIGHTED.format(labels="y")}),
+    "cut-at-the-share-of-all-labels": ("full-sample-statistic", {"fit": CUT.format(at="y.mean()")}),
     "target": ("target-in-features", {"before": "df['risk'] = df.ill * 3 + df.visits; F += ['risk']"}),
     "oversampled": ("rows-in-both", {"before": "df = pd.concat([df, df[df.ill == 1]], ignore_index=True)"}),
     "fitted-on-all": ("rows-in-both", {"after": "A, a = X, y"}),

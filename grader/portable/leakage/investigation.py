@@ -245,7 +245,10 @@ class Investigation:
                 self.report.findings = [f for f in self.report.findings if (f.kind, f.cell, f.line) != echo]
                 self._tell(leak)
         self._tell(stops_on_test_rows(self.runs.control.records, self._last_time))
-        for _, dated in in_order:
+        self._examine_settings(in_order)
+
+    def _examine_settings(self, tests: list[Test]) -> None:
+        for _, dated in tests:
             with self.report.doubting():
                 if not self._told & {FULL_SAMPLE, SELECTION}:
                     self._tell(fitted_setting(self.runs, dated))
@@ -258,6 +261,7 @@ class Investigation:
         latest = [(scheme, dated) for scheme, dated in forecasts if scheme.first.truth and dated.middle >= last_start]
         if latest and SELECTION not in self._told:
             self._tell(selection(self.runs, latest, [], self.incidental))
+        self._examine_settings(latest)
 
     def _tell(self, leak: Finding | None, start: int = 0) -> None:
         """Each test's boundary is a leak of its own. Features and statistics are shared, so they are told once."""

@@ -66,7 +66,10 @@ def _predicting(keras: ModuleType, call: Callable[..., Any]) -> Callable[..., An
 
 def _fit(keras: ModuleType, model: Any, X: Any, y: Any, given: dict[str, Any], real: Callable[[], Any]) -> Any:
     pretend = functools.partial(_pretend_to_fit, keras, model, X, given)
-    history = recorder.observe(model, "fit", X, y, pretend if _skips(model) else real, settings=_settings(model))
+    settings = _settings(model)
+    if weights := snapshots.setting(given.get("class_weight") or ()):
+        settings["class_weight"] = weights
+    history = recorder.observe(model, "fit", X, y, pretend if _skips(model) else real, settings=settings)
     if (validation := given.get("validation_data")) is not None:
         rows, labels = _arrays(model, *(validation[:2] if isinstance(validation, tuple | list) else (validation, None)))
         stops_training = any(map(_chooses, given.get("callbacks") or ()))

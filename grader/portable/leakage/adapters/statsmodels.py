@@ -13,6 +13,7 @@ from ..watching import recorder, snapshots
 from .forecasters import observe_fit, observe_forecast, watch_differences
 
 _PREDICTING = frozenset(["predict", "forecast", "get_prediction", "get_forecast"])
+_CRITERIA = frozenset(["aic", "aicc", "bic", "hqic"])  # by which a loop chooses among orders
 # Their own tests and plots fit models too, as `adfuller` and `regplot` do. Those are not the notebook's.
 _INTERNAL_CALLERS = ("statsmodels", "seaborn", "plotly", "pmdarima")
 _METRICS = ("mse", "rmse", "meanabs")
@@ -33,7 +34,12 @@ def watch(base: ModuleType) -> None:
 
     def attribute(results: Any, name: str) -> Any:
         value = look_up(results, name)
-        return _watched_prediction(results, value) if name in _PREDICTING and not _called_internally() else value
+        if name in _PREDICTING and not _called_internally():
+            return _watched_prediction(results, value)
+        if name in _CRITERIA and not _called_internally() and _is_time_series(results.model):
+            recorder.note_search(results)
+            return -value if recorder.must_choose_otherwise(results) else value
+        return value
 
     base.Model.__init__, wrapper.__getattribute__ = created, attribute
 
@@ -76,7 +82,7 @@ def _watch_class(kind: Any) -> None:
         if _called_internally():
             return call()
         y = model.data.orig_endog
-        orders = {name: getattr(model, name, None) for name in ("order", "seasonal_order")}
+        orders = {name: getattr(model, name, None) for name in ("order", "seasonal_order", "ar_lags")}
         settings = {name: str(value) for name, value in orders.items() if value}
         if _is_time_series(model):
             results = observe_fit(model, y, _regressors(model), call, settings=settings)

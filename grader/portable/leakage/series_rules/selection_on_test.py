@@ -91,8 +91,9 @@ def uses_choice(runs: Runs, fit: Event, search: Event) -> bool:
     if search.chosen:
         return _bare(search.chosen) <= _bare(fit.settings)
     # A forecaster has so few orders to choose from that two may agree by chance.
-    other = runs.tampered({"choose_otherwise": [search.key]}).records.events.get(fit.key, fit)
-    return other.settings != fit.settings
+    other = runs.tampered({"choose_otherwise": search.site}).records.events.get(fit.key, fit)
+    # Orders that this place had before may only mean that fixed models came in another order.
+    return all(other.settings != own.settings for own in runs.control.records.of_kind("fit") if own.site == fit.site)
 
 
 def _bare(settings: dict[str, str]) -> set[tuple[str, str]]:

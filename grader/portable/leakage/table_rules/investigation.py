@@ -14,6 +14,7 @@ from ..watching.schemes import NO_TEST, Scheme, schemes_of
 from ..watching.splits import Rows, rows_among
 from . import impact
 from .early_stopping import stops_on_test_rows
+from .fitted_setting import fitted_setting
 from .full_sample_statistic import admits_other_rows, merges_rare_categories, moved_by_test_rows, used_though_unmoved
 from .held_out import Contrast, HeldOut, Placed, place, tests_among
 from .rows_in_both import resampled_before_split, trained_on_test_rows
@@ -116,6 +117,8 @@ class TableInvestigation:
                 or cut_off_from_a_curve(held_out)
                 or split_chosen_by_scores(held_out)
             )
+        if not self.report.findings:  # any other leak moves settings and scores too
+            self._tell(fitted_setting(held_out, by_target, by_features))
         self._note_the_file(held_out)
 
     def _change_target(self, held_out: HeldOut) -> tuple[int | None, Contrast | None]:

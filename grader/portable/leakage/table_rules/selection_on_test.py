@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...results import Finding
+from ..intervening.settings import follows_a_curve, given_other_values
 from ..kinds import SELECTION, finding
 from ..series_rules.selection_on_test import changed_choice, reversed_metrics, substituted, uses_choice
 from ..watching.records import Event, Records
@@ -61,14 +62,10 @@ def chosen_by_test_scores(held_out: HeldOut, incidental: Collection[str]) -> Fin
 
 def cut_off_from_a_curve(held_out: HeldOut) -> Finding | None:
     """A ROC curve of the test rows may be drawn, but it must not decide which classes are then scored."""
-    control = held_out.runs.control.records
-    scores = _scores_of(control, _holdouts(held_out))
-    curves = [event for event in scores if event.name.endswith("_curve")]
-    later = [event for event in scores if curves and event.order > curves[0].order and _is_given_classes(event)]
-    orders = {"mislabel": [curve.key for curve in curves]}
-    if later and (event := held_out.runs.effect_of(orders, partial(_given_other_values, control, later, "given"))):
+    if found := follows_a_curve(held_out.runs, _scores_of(held_out.runs.control.records, _holdouts(held_out))):
+        curve, event = found
         message = (
-            f"The cut-off between the classes is read from a `{curves[0].name}` of the test rows. Giving that curve "
+            f"The cut-off between the classes is read from a `{curve.name}` of the test rows. Giving that curve "
             "other labels changed the classes that are scored."
         )
         return _finding(message, event)
@@ -87,7 +84,7 @@ def split_chosen_by_scores(held_out: HeldOut) -> Finding | None:
         if len({event.y.tobytes() for event in tried}) < 2:
             continue
         orders = {"replace": reversed_metrics(tried, of_any_rows=True)}
-        if held_out.runs.effect_of(orders, partial(_given_other_values, control, [test], "y")):
+        if held_out.runs.effect_of(orders, partial(given_other_values, control, [test], "y")):
             message = (
                 "Several splits are scored, and the best is kept. Reversing the order of their scores changed which "
                 "rows the model is then tested on."
@@ -96,21 +93,10 @@ def split_chosen_by_scores(held_out: HeldOut) -> Finding | None:
     return None
 
 
-def _given_other_values(control: Records, events: Sequence[Event], part: str, tampered: Records) -> Event | None:
-    """The first of these calls whose `part` is new. Values that its place had before may only be in another order."""
-    known = {(event.site, getattr(event, part).tobytes()) for event in control.events.values()}
-    pairs = ((event, tampered.events.get(event.key, event)) for event in events)
-    return next((old for old, new in pairs if (new.site, getattr(new, part).tobytes()) not in known), None)
-
-
 def _scores_of(control: Records, models: Sequence[Placed]) -> list[Event]:
     """Every call that is given the labels of these models' test rows."""
     truths = {truth.event.y.tobytes() for model in models if (truth := model.split.truth)}
     return [event for event in control.events.values() if event.y.tobytes() in truths]
-
-
-def _is_given_classes(metric: Event) -> bool:
-    return 0 < len(np.unique(metric.given)) <= 2
 
 
 def _holdouts(held_out: HeldOut) -> list[Placed]:

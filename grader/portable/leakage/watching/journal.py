@@ -95,6 +95,11 @@ class Journal:
         """The key of its fit. A model that was saved and loaded without its attributes is taken for the latest."""
         return _own_fit(model) or self._latest.get(type(model), "")
 
+    def fit_event(self, model: Any) -> Event:
+        """The record of its fit, which is empty if there is none."""
+        key = self.fit_of(model)
+        return next((event for event in reversed(self.events) if event["key"] == key), {})
+
     def note_same_model(self, new: Any, old: Any) -> None:
         if key := _own_fit(old):
             self._register(new, key)

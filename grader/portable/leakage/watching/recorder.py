@@ -4,7 +4,8 @@
 
 - `replace` gives metrics other values, and `mislabel` computes them on labels in reverse order;
 - `flip` turns predictions round;
-- `garble` fits a transformer on nonsense, and `choose_otherwise` changes what a forecaster's search has chosen.
+- `garble` fits a transformer on nonsense;
+- `choose_otherwise` names a site, and changes what the forecasters' searches there choose.
 
 `skip_training` shortens every fit, and `imitate_training` says that a model need not even follow all of its rows.
 `find_dates` looks up the dates of rows that have lost theirs, and `trace` follows the program line by line.
@@ -109,9 +110,16 @@ def was_fitted(model: Any) -> bool:
     return _journal is not None and bool(_journal.fit_of(model))
 
 
+def note_search(model: Any) -> None:
+    """Record that this model's fit may choose the orders of a later one."""
+    if _journal:
+        _journal.fit_event(model)["searches"] = True
+
+
 def must_choose_otherwise(search: Any) -> bool:
-    """Whether this search, which has just been observed, is to report another choice than its own."""
-    return _journal is not None and _journal.fit_of(search) in _orders.get("choose_otherwise", ())
+    """Whether this search is to report another choice than its own."""
+    site = orders().get("choose_otherwise")
+    return bool(_journal and site and _journal.fit_event(search).get("site") == site)
 
 
 def same_model(new: Any, old: Any) -> None:

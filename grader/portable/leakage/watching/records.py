@@ -70,7 +70,7 @@ class Event:
     predicts: bool = False  # a model, and not only a transformer
     transforms: bool = False  # has a transformer inside
     shuffles: bool = False  # calibrates itself on shuffled folds
-    searches: bool = False  # a forecaster that chooses its own orders
+    searches: bool = False  # a forecaster that chooses its own orders, or whose AIC is read
     has_own_loop: bool = False  # a network that the program trains batch by batch
     resamples: bool = False  # a sampler, which makes up or drops rows
     stops_training: bool = False  # a monitor whose scores decide where training ends

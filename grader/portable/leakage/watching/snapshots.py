@@ -53,11 +53,12 @@ def parameters(estimator: Any) -> dict[str, Any]:
 
 
 def settings(estimator: Any) -> dict[str, str]:
-    atoms = {name: _setting(value) for name, value in parameters(estimator).items()}
+    atoms = {name: setting(value) for name, value in parameters(estimator).items()}
     return {name: value for name, value in atoms.items() if value is not None}
 
 
-def _setting(value: Any) -> str | None:
+def setting(value: Any) -> str | None:
+    """A parameter's value in words, if it is a plain one, a short list or a model."""
     if hasattr(value, "fit"):
         return type(value).__name__
     items = list(value.values()) if isinstance(value, dict) else value
