@@ -333,3 +333,48 @@ def test_tables_that_are_stacked_before_the_split(audit_cells, stack, step, kind
     load += "well, ill = pd.read_csv('well.csv').assign(ill=0), pd.read_csv('ill.csv').assign(ill=1)"
     found = audit_cells(load, f"df = pd.concat({stack})", step, STEPS["split"], STEPS["fit"], files=files)
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+BY_POSITION = "A, B, a, b = X[9:300], X[300:], df.weight[9:300], df.weight[300:]"
+
+
+@pytest.mark.parametrize(
+    ("features", "kinds"),
+    [
+        ("pd.concat([df.weight.shift(lag) for lag in range(1, 6)], axis=1).values", []),
+        ("df[['visits']].assign(usual=df.age.ewm(span=4).mean())", []),
+        ("df[['age', 'sugar']].ffill()", []),
+        ("df[['age']].assign(last=df.weight.shift(1) / df.weight.std())", ["full-sample-statistic"]),
+        (
+            "df[['age', 'sugar']].fillna({'sugar': 5})[:300]; X = pd.concat([X, df[300:][X.columns]]); "
+            "X = X.fillna(X[300:].median())",
+            ["full-sample-statistic"],
+        ),
+    ],
+)
+def test_lags_in_a_table_that_does_not_look_like_a_series_are_not_taken_for_a_statistic(audit, features, kinds):
+    found = audit({"split": f"X = {features}\n{BY_POSITION}", "fit": REGRESSION["fit"]})
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+def test_rows_with_text_must_not_be_repeated_before_the_split(audit):
+    pytest.importorskip("imblearn")
+    split = (
+        "from imblearn.over_sampling import RandomOverSampler\n"
+        "X, y = RandomOverSampler().fit_resample(df[[*F, 'ward']], df.ill)\n"
+        "A, B, a, b = train_test_split(pd.get_dummies(X), y)"
+    )
+    [leak] = audit({"split": split}).findings
+    assert (leak.kind, "`RandomOverSampler` runs before" in leak.message) == ("rows-in-both", True)
+
+
+@pytest.mark.parametrize(("past", "verdict"), [("ill.shift()", "clean"), ("ill", "leaking")])
+def test_a_list_of_events_may_be_split_by_date_with_each_wards_record_so_far(audit, past, verdict):
+    record = f"df.groupby('ward').ill.transform(lambda ill: {past}.expanding().mean())"
+    found = audit(
+        {
+            "before": f"df = df.sort_values('seen', kind='stable')\ndf['record'] = {record}.fillna(0); F += ['record']",
+            "split": "old = df.seen < '2020-08'\nA, B, a, b = df[F][old], df[F][~old], df.ill[old], df.ill[~old]",
+        }
+    )
+    assert found.verdict == verdict

@@ -34,6 +34,7 @@ _NO_SERIES = (
     "Each row of `{}` has a date of its own, but the rows do not look like a time series. So a shuffled split of them "
     "counts as honest."
 )
+_USED_IN_ORDER = "Its features are made from neighbouring rows, so its data was examined as a time series."
 _LEAST_DISTINCT_DATES = 0.9  # of the rows. A table with fewer is plainly a list of cases, and needs no note
 _AnyRuns = TypeVar("_AnyRuns", bound=Runs)
 
@@ -112,28 +113,34 @@ class _Examination:
             if not self.audit.doubts:
                 raise Undecidable("it fits no model that can be watched" if tables else "it loads no table")
             return
-        series = {key: table for key, table in tables.items() if table.is_series}
-        ordinary = {key: table for key, table in tables.items() if key not in series}
-        needs_series = True
-        if ordinary:
-            runs = self._controlled(
-                lambda: Runs(lambda new, orders: self.reruns.perform(new.values if new else {}, orders))
-            )
-            sizes = self.survey.training_sizes if self.failures.may_have_lost_a_test() else []
-            incidental = self.program.loop_variables()
-            investigation = TableInvestigation(runs, ordinary, self.survey.suggested, incidental, sizes)
-            needs_series = not investigation.placed or bool(investigation.unplaced)
-            if not series and not investigation.placed:
-                series = used_as_series(ordinary, records)
-            if investigation.placed or not series:
-                self._take(investigation.conduct())
-                self.audit.notes += [_NO_SERIES.format(table.source) for table in ordinary.values() if _is_dated(table)]
-            if investigation.unplaced and not series and not self.audit.findings:
-                raise Undecidable("the rows that a model is tested on were not found in the tables that it loads")
-        if series and needs_series:
+        if series := self._examine_ordinary_tables():
             self._take(Investigation(self._series_runs(series), incidental=self.program.loop_variables()).conduct())
         if not records.complete:
             self.audit.doubts.append("it fits on more data than can be recorded")
+
+    def _examine_ordinary_tables(self) -> dict[str, Table]:
+        """Returns the tables that are left to the rules for a series."""
+        tables = self.survey.tables
+        series = {key: table for key, table in tables.items() if table.is_series}
+        ordinary = {key: table for key, table in tables.items() if key not in series}
+        if not ordinary:
+            return series
+        runs = self._controlled(
+            lambda: Runs(lambda new, orders: self.reruns.perform(new.values if new else {}, orders))
+        )
+        sizes = self.survey.training_sizes if self.failures.may_have_lost_a_test() else []
+        investigation = TableInvestigation(runs, ordinary, self.survey.suggested, self.program.loop_variables(), sizes)
+        if not investigation.placed and (series := series or used_as_series(ordinary, self.survey.records)):
+            return series
+        report = investigation.conduct()
+        if investigation.series:
+            self.audit.notes.append(_USED_IN_ORDER)
+            return series | investigation.series
+        self._take(report)
+        self.audit.notes += [_NO_SERIES.format(table.source) for table in ordinary.values() if _is_dated(table)]
+        if investigation.unplaced and not series and not self.audit.findings:
+            raise Undecidable("the rows that a model is tested on were not found in the tables that it loads")
+        return series if investigation.unplaced else {}
 
     def _first_run(self) -> tuple[Survey, Failures]:
         columns = {"date": self.options.date_column, "ticker": self.options.ticker_column}

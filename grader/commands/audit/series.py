@@ -59,13 +59,15 @@ class LoadedSeries:
 
 
 def used_as_series(tables: Mapping[str, Table], records: Records) -> dict[str, Table]:
-    """The tables that the notebook has added up by day, week or month, as sales are, or has given to a forecaster."""
-    most = max(len(fit.X) for fit in records.of_kind("fit") if fit.predicts)
-    has_forecaster = any(prediction.extrapolates for prediction in records.of_kind("predict"))
+    """The tables that the notebook cuts into windows, gives to a forecaster, or adds up by date, as sales are."""
+    fits = [fit for fit in records.of_kind("fit") if fit.predicts]
+    if any(fit.has_lagged_columns for fit in fits) or any(event.extrapolates for event in records.of_kind("predict")):
+        return dict(tables)
+    most = max(len(fit.X) for fit in fits)
 
     def is_series(times: np.ndarray | None) -> bool:
-        if times is None or has_forecaster:
-            return has_forecaster
+        if times is None:
+            return False
         return bool(most <= min(len(times) / _EVENTS_A_STEP, np.ptp(times[~np.isnat(times)]) / np.timedelta64(1, "D")))
 
     return {key: table for key, table in tables.items() if is_series(table.times)}

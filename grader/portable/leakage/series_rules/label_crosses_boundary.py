@@ -9,14 +9,12 @@ from ..intervening.dating import Dated, indexed_days, label_days, tabled_days
 from ..intervening.differences import is_tail
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import BOUNDARY, counted, finding
-from ..watching.records import Event
 
 MAY_LACK_A_PURGE = (
     "The last training label is realized on the day that the first test row's features end. If each row is a window "
     "of past days that predicts the next, that is honest. If a row belongs to the day of its features, drop the last "
     "training row."
 )
-_LONGEST_LAG = 5  # between two columns of a window, of which the recorder may have kept only some
 
 
 def crossing_labels(runs: SeriesRuns, dated: Dated) -> np.ndarray:
@@ -43,7 +41,7 @@ def may_be_a_window(runs: SeriesRuns, dated: Dated, flipped: np.ndarray) -> bool
         return False
     days = tabled_days(history, split.train)
     # The columns of a window match a table's rows at several lags, so then only an index dates them.
-    is_firm = indexed_days(history, split.train) is not None or not _has_lagged_columns(split.train.event)
+    is_firm = indexed_days(history, split.train) is not None or not split.train.event.has_lagged_columns
     if days is not None and days[flipped].max() < dated.start and is_firm:
         return False
     return flipped.sum() == 1 or not runs.labels(split.train, cut(dated.start + 1)).any()
@@ -72,12 +70,3 @@ def crossing(runs: SeriesRuns, dated: Dated, flipped: np.ndarray) -> Finding:
 def _last_follows_only_the_first_day(runs: SeriesRuns, dated: Dated) -> bool:
     train = dated.split.train
     return bool(runs.labels(train, cut(dated.start))[-1] and not runs.labels(train, cut(dated.start + 1))[-1])
-
-
-def _has_lagged_columns(fit: Event) -> bool:
-    """Whether some feature is another one, a few rows later."""
-    for lag in range(1, min(_LONGEST_LAG + 1, len(fit.raw))):
-        earlier = {column.tobytes() for column in fit.raw[:-lag].T if np.ptp(column)}
-        if any(column.tobytes() in earlier for column in fit.raw[lag:].T):
-            return True
-    return False

@@ -10,6 +10,7 @@ from ..intervening.tables import Strength
 from ..investigation import Report
 from ..kinds import FULL_SAMPLE, SELECTION
 from ..loading.tables import Table
+from ..watching.records import Undecidable
 from ..watching.schemes import NO_TEST, Scheme, schemes_of
 from ..watching.splits import Rows, rows_among
 from . import impact
@@ -17,6 +18,7 @@ from .early_stopping import stops_on_test_rows
 from .fitted_setting import fitted_setting
 from .full_sample_statistic import admits_other_rows, merges_rare_categories, moved_by_test_rows, used_though_unmoved
 from .held_out import Contrast, HeldOut, Placed, place, tests_among
+from .order import as_a_series
 from .rows_in_both import resampled_before_split, trained_on_test_rows
 from .selection_on_test import (
     chosen_by_test_scores,
@@ -59,6 +61,7 @@ class TableInvestigation:
         schemes = schemes_of(runs.control.records)
         self.placed = place(schemes, tables, suggested)
         self.unplaced = _unplaced_tests(schemes, self.placed)
+        self.series: dict[str, Table] = {}  # those that `conduct` finds to be used as time series
         # A raw file and its cleaned copy both hold the test rows, but only one of them feeds the model.
         self._followed: set[Scheme] = set()
         self._unfollowed: set[Scheme] = set()
@@ -101,6 +104,10 @@ class TableInvestigation:
         if by_features and (leak := trained_on_test_rows(held_out, by_features)):
             self._tell(leak)  # everything else follows the test rows too, until this is fixed
             return
+        for contrast in contrasts:
+            if series := as_a_series(held_out, contrast):
+                self.series[held_out.models[0].key] = series
+                raise Undecidable("its features are made from neighbouring rows, so the table is a time series")
         if by_target and target is not None:
             self._tell_of_target(held_out, by_target, target)
         if by_features:

@@ -251,7 +251,11 @@ def _with_other_new_rows(X: Any, resampled: Any, labels: Any) -> tuple[Any, Any]
     for row in map(bytes, snapshots.matrix(resampled)):
         is_new.append(row not in given or row in earlier)
         earlier.add(row)
-    return resampled + np.array(is_new)[:, None] * np.ones(resampled.shape), labels
+    if not isinstance(resampled, pd.DataFrame):
+        return resampled + np.array(is_new)[:, None] * np.ones(resampled.shape), labels
+    moved, numbers = resampled.copy(), resampled.select_dtypes(["number", "bool"])
+    moved[numbers.columns] = numbers.add(np.array(is_new, float), axis=0)
+    return moved, labels
 
 
 def _flipped(estimator: Any, method: str, result: Any) -> Any:

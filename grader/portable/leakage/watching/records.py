@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 _NO_ROWS = np.empty((0, 1))
+_LONGEST_LAG = 5  # between two columns of a window, of which the recorder may have kept only some
 _MOST_LINES = 10**6  # keeps a forged number printable
 
 
@@ -81,6 +82,15 @@ class Event:
     def has_distinct_rows(self) -> bool:
         """Whether a row's values say which row it is."""
         return len(set(map(bytes, self.raw))) > 0.9 * len(self.raw)
+
+    @cached_property
+    def has_lagged_columns(self) -> bool:
+        """Whether some feature is another one, a few rows later."""
+        for lag in range(1, min(_LONGEST_LAG + 1, len(self.raw))):
+            earlier = {column.tobytes() for column in self.raw[:-lag].T if np.ptp(column)}
+            if any(column.tobytes() in earlier for column in self.raw[lag:].T):
+                return True
+        return False
 
     def is_after(self, time: np.datetime64 | None) -> bool:
         """Whether nearly all of its rows are known to be later. A forecast may begin on the last day of the data."""
