@@ -25,6 +25,7 @@ _CLEAR_MOVE = 1e-3  # of a column's spread: far more than is left of a scaling t
 _LATE_SHARE = 0.4  # of the training rows: too late for a window from the first days, but not for a statistic
 _FADED = 0.01  # of a move: what an exponential average may still carry into those late rows
 _VARIED_SHARE = 0.2  # of a column's values that must differ, for equal first rows to be remarkable
+_EVEN_SHARE = 0.9  # of the days, since a panel may lack a few rows
 _EDGE = 5  # days beside the ends of the test rows, where a gap's probes would miss the rows
 
 
@@ -99,6 +100,12 @@ def _first_moved(runs: SeriesRuns, rows: Rows, probe: Probe) -> int:
     return leading_unmoved(runs.features(rows, probe))
 
 
+def _is_even(days: np.ndarray) -> bool:
+    """Whether nearly every day has as many rows. In a list of events, a busy day would pass for a filled gap."""
+    counts = np.unique(days, return_counts=True)[1]
+    return bool((counts == np.median(counts)).mean() > _EVEN_SHARE)
+
+
 def _filled_gaps(runs: SeriesRuns, dated: Dated) -> Iterator[Finding]:
     """A day's value starts to count at its own row. After a back-filled gap it starts at the gap's first row."""
     split, history = dated.split, runs.history
@@ -113,6 +120,8 @@ def _filled_gaps(runs: SeriesRuns, dated: Dated) -> Iterator[Finding]:
     chosen = [blanks[at] for at in np.unique(np.linspace(0, len(blanks) - 1, _GAPS_TRIED).astype(int)) if blanks]
     trained = stated_days(history, split.train, split.train)
     trained = observed_days(history, split.train, split.train) if trained is None else trained
+    if not _is_even(history.tracks[0].days if trained is None else trained):
+        return
     if trained is None or len(np.unique(trained)) < len(trained):  # it may have rows for days without trading
         chosen += usable(history.closures())[:1]
     for days, length in chosen:
