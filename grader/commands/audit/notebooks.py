@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from grader.commands.audit.failures import Failures, uses_a_model
+from grader.commands.audit.keys import key_names
 from grader.commands.audit.options import Options
 from grader.commands.audit.reruns import Reruns, RunFailed, Survey, WayPast
 from grader.commands.audit.series import LoadedSeries, used_as_series
@@ -129,8 +130,9 @@ class _Examination:
             lambda: Runs(lambda new, orders: self.reruns.perform(new.values if new else {}, orders))
         )
         sizes = self.survey.training_sizes if self.failures.may_have_lost_a_test() else []
-        investigation = TableInvestigation(runs, ordinary, self.survey.suggested, self.program.loop_variables(), sizes)
-        if not investigation.placed and (series := series or used_as_series(ordinary, self.survey.records)):
+        incidental, keys = self.program.loop_variables(), key_names(self.reruns.statements)
+        investigation = TableInvestigation(runs, ordinary, self.survey.suggested, incidental, sizes, keys)
+        if not investigation.placed and (series := series or used_as_series(ordinary, self.survey.records, keys)):
             return series
         report = investigation.conduct()
         if investigation.series:

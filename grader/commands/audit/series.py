@@ -2,12 +2,13 @@
 
 import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from grader.commands.audit.reruns import Survey
+from grader.commands.audit.wide import as_wide
 from grader.portable.leakage.intervening.locating import UNKNOWN, following, locate
 from grader.portable.leakage.intervening.series import Change, History, TimedTable
 from grader.portable.leakage.loading.tables import Table
@@ -28,6 +29,8 @@ class LoadedSeries:
     """`history` holds the measured columns. `close` names the one that leads, if it is not called that."""
 
     def __init__(self, tables: Mapping[str, Table], survey: Survey, close: str | None) -> None:
+        self._wide = {key: wide for key, table in tables.items() if (wide := as_wide(table))}
+        tables = {**tables, **{key: wide.melted() for key, wide in self._wide.items()}}
         dated = {key: table for key, table in tables.items() if table.times is not None} or tables
         cells = {key: _measured(table, close or "close") for key, table in dated.items()}
         self._cells = {key: (rows, columns) for key, (rows, columns) in cells.items() if columns}
@@ -55,22 +58,28 @@ class LoadedSeries:
                 free = moved & classes.duplicated().to_numpy() & classes.notna().to_numpy()
                 if change.kind == "rewrite":
                     values[rows[free], at] = classes.value_counts().index[int(change.direction < 0)]
-        return changes
+        return {key: self._wide[key].restored(new) if key in self._wide else new for key, new in changes.items()}
 
 
-def used_as_series(tables: Mapping[str, Table], records: Records) -> dict[str, Table]:
-    """The tables that the notebook cuts into windows, gives to a forecaster, or adds up by date, as sales are."""
+def used_as_series(tables: Mapping[str, Table], records: Records, keys: Collection[str]) -> dict[str, Table]:
+    """The tables that the notebook cuts into windows, gives to a forecaster, adds up by date, or melts."""
     fits = [fit for fit in records.of_kind("fit") if fit.predicts]
     if any(fit.has_lagged_columns for fit in fits) or any(event.extrapolates for event in records.of_kind("predict")):
         return dict(tables)
     most = max(len(fit.X) for fit in fits)
+    return {key: table for key, table in tables.items() if _is_added_up_by_date(table, most, keys) or as_wide(table)}
 
-    def is_series(times: np.ndarray | None) -> bool:
-        if times is None:
+
+def _is_added_up_by_date(table: Table, rows: int, keys: Collection[str]) -> bool:
+    """Whether a model's rows may be its days. With a key that has enough values, they may be its customers instead."""
+    if table.times is None:
+        return False
+    days = pd.Series(table.times.astype("datetime64[D]"))
+    for column in (column for name, column in zip(table.names, table.values.T, strict=True) if name in keys):
+        days_of_each = days.groupby(column).nunique()
+        if len(days_of_each) >= rows and days_of_each.max() > 1:
             return False
-        return bool(most <= min(len(times) / _EVENTS_A_STEP, np.ptp(times[~np.isnat(times)]) / np.timedelta64(1, "D")))
-
-    return {key: table for key, table in tables.items() if is_series(table.times)}
+    return bool(rows <= min(len(table) / _EVENTS_A_STEP, (days.max() - days.min()).days))
 
 
 def _may_follow_each_other(tables: Sequence[Table]) -> bool:

@@ -11,13 +11,17 @@ import pandas as pd
 from ..watching import recorder
 
 _Split = tuple[np.ndarray, np.ndarray]
+_SPLITTERS = (
+    *("ShuffleSplit", "StratifiedShuffleSplit", "KFold", "StratifiedKFold", "TimeSeriesSplit", "PredefinedSplit"),
+    *("GroupKFold", "StratifiedGroupKFold", "GroupShuffleSplit", "LeaveOneGroupOut"),
+)
 _MOST_KEPT = 24
 # The first split of each call, as the rows' index if they have one, their number, and both sets of positions.
 made: list[tuple[np.ndarray | None, int, np.ndarray, np.ndarray]] = []
 
 
 def watch(selection: ModuleType) -> None:
-    for name in ("ShuffleSplit", "StratifiedShuffleSplit", "KFold", "StratifiedKFold", "GroupKFold"):
+    for name in _SPLITTERS:
         splitter = getattr(selection, name)
         splitter.split = _watched(splitter.split, stratifies=name.startswith("Stratified"))
 
@@ -26,7 +30,7 @@ def _watched(split: Callable[..., Any], stratifies: bool) -> Callable[..., Any]:
     """Under the order `fixed_splits` classes are ignored, so that changing a label moves no row to the other side."""
 
     @functools.wraps(split)
-    def watched(splitter: Any, X: Any, y: Any = None, *args: Any, **kwargs: Any) -> Any:
+    def watched(splitter: Any, X: Any = None, y: Any = None, *args: Any, **kwargs: Any) -> Any:
         if not recorder.orders().get("fixed_splits"):
             return split(splitter, X, y, *args, **kwargs)
         if not stratifies or y is None:

@@ -35,12 +35,18 @@ class Dated:
 
 def indexed_days(history: History, rows: Rows) -> np.ndarray | None:
     """Each row's day, by an index of dates."""
-    return _days(history, rows, rows.event.days)
+    return None if rows.event.days is None else tabled_days(history, rows)
 
 
 def tabled_days(history: History, rows: Rows) -> np.ndarray | None:
     """Each row's day as the program itself has it: by an index of dates, or in a dated table that holds the row."""
-    return _days(history, rows, rows.event.found_days if rows.event.days is None else rows.event.days)
+    if (times := _times(history, rows)) is None:
+        return None
+    days = history.days_of(times)
+    distinct = np.unique(days)
+    # Hourly rows that are indexed by their date alone would all seem to be from midnight.
+    is_coarse = 1 < len(distinct) <= len(days) / 2 and np.median(np.diff(distinct)) > 1
+    return None if is_coarse else days
 
 
 def label_days(history: History, rows: Rows | None) -> LabelDays | None:
@@ -80,13 +86,13 @@ def date_split(runs: SeriesRuns, split: Split, test_start: int | None = None) ->
     if split.vague and test_start is not None:
         start = test_start
     elif days is not None:
-        start = int(days.min()) + _opens_on_a_closed_day(history, split)
+        start = _first_day(history, split.judged, days)
     else:
         start, out_of_order = _search(runs, split, test_start or _likely_start(history, split))
         if out_of_order:
             return Dated(split, start, start, True)
-        if (after := _day_after_training(history, split)) > start + 1:
-            start, has_long_lags = after, True
+        if (own := _own_first_day(history, split, start)) > start:
+            start, has_long_lags = own, True
     if days is not None and len(days) > FEW_ROWS:
         middle = int(np.median(days))
     else:
@@ -100,42 +106,40 @@ def later_training_rows(runs: SeriesRuns, split: Split, day: int) -> np.ndarray:
     return runs.labels(split.train, cut(day), differing_beyond_limits) & runs.features(split.train, cut(day))
 
 
-def _day_after_training(history: History, split: Split) -> int:
-    """By the program's own column of dates, if that puts all the judged rows after the training rows. Otherwise 0.
+def _own_first_day(history: History, split: Split, last_used: int) -> int:
+    """The first judged day by the program's own column of dates, if that puts it after the training rows. Otherwise 0.
 
-    A search finds only the last day that the first judged row's features use, which may be a week before its own.
+    A search finds only the last day that the first judged row's features use, which may be a week before its own. If
+    that is the last training row's day, the rows may be windows, which the rule for the boundary knows.
     """
-    trained, judged = tabled_days(history, split.train), observed_days(history, split.judged, split.truth)
+    trained, judged = _times(history, split.train), _times(history, split.judged)
     if trained is None or not split.train.event.is_dated_whole:
         return 0
-    if judged is None:  # as for a single row
+    if (last_trained := int(history.days_of(trained).max())) == last_used:
+        return 0
+    if judged is not None:  # a row may stand for a week, and be dated by its start
+        return history.first_day_from(judged.min()) if judged.min() > trained.max() else 0
+    if (days := observed_days(history, split.judged, split.truth)) is None:  # as for a single row
         overlaps = rows_among(split.judged.event, split.train.event).any()
     else:
-        overlaps = judged.min() <= trained.max()
-    return 0 if overlaps else int(trained.max()) + 1
+        overlaps = days.min() <= last_trained
+    return 0 if overlaps else last_trained + 1
 
 
-def _opens_on_a_closed_day(history: History, split: Split) -> bool:
-    """Whether the first judged row is a holiday's that was filled in, so that its day is the last training row's."""
-    trained, judged = indexed_days(history, split.train), indexed_days(history, split.judged)
-    if trained is None or judged is None or trained.max() != judged.min():
-        return False
-    training_times, judged_times = (np.asarray(rows.event.days)[rows.index] for rows in (split.train, split.judged))
-    return bool(training_times.max() < judged_times.min())
-
-
-def _days(history: History, rows: Rows, times: np.ndarray | None) -> np.ndarray | None:
+def _times(history: History, rows: Rows) -> np.ndarray | None:
+    """The times that the program gives these rows, if they lie in the calendar."""
+    times = rows.event.found_days if rows.event.days is None else rows.event.days
     if times is None or not history.has_dates:
         return None
     times = times[rows.index]
     fits = times.min() >= history.calendar[0] - _INDEX_MARGIN and times.max() <= history.calendar[-1] + _INDEX_MARGIN
-    if not fits:
-        return None
-    days = history.days_of(times)
-    distinct = np.unique(days)
-    # Hourly rows that are indexed by their date alone would all seem to be from midnight.
-    is_coarse = 1 < len(distinct) <= len(days) / 2 and np.median(np.diff(distinct)) > 1
-    return None if is_coarse else days
+    return times if fits else None
+
+
+def _first_day(history: History, rows: Rows, days: np.ndarray) -> int:
+    """A row's own time may be one that the data lacks, as a holiday or midnight is. The row then begins a day later."""
+    times = None if indexed_days(history, rows) is None else _times(history, rows)
+    return int(days.min()) if times is None else history.first_day_from(times.min())
 
 
 def _likely_start(history: History, split: Split) -> int:

@@ -41,7 +41,10 @@ def locate(
     """
     seen = _with_labels(rows, labels)
     suggested_here = (own for own in _suggested_positions(rows, table, suggested, [0]) if (own != UNKNOWN).all())
-    found = _best([*suggested_here, *_looked_up(seen, table)], seen, table, _LEAST_ROWS, least_columns=1)
+    candidates = [*suggested_here, *_looked_up(seen, table)]
+    # Lagged features follow the table too, but at the row before. So the labels say first which row it is.
+    by_labels = [] if labels is None else [own for own in candidates if _agreement(own, labels, table, _LEAST_ROWS)]
+    found = _best(by_labels or candidates, seen, table, _LEAST_ROWS, least_columns=1)
     if found is None and beside:
         by_rank = (own for old in _unscaled(rows, beside, table, suggested) for own in _looked_up(old, table))
         found = _best(list(by_rank), seen, table, _LEAST_ROWS, least_columns=2)
@@ -67,20 +70,19 @@ def _best(
     candidates: Sequence[np.ndarray], seen: np.ndarray, table: Table, least_rows: int, least_columns: int
 ) -> np.ndarray | None:
     """The positions at which the model's columns follow the most of the table's."""
-    # A row counter follows whatever the table is sorted by.
-    counters = np.asarray((np.diff(table.values, axis=0) > 0).all(axis=0))
-    columns = [at for at in range(len(table.names)) if not counters[at]]
-
-    def agreement(positions: np.ndarray) -> int:
-        known = np.flatnonzero(positions != UNKNOWN)
-        if len(known) < least_rows:
-            return 0
-        sample = known[np.unique(np.linspace(0, len(known) - 1, _MOST_COMPARED).astype(int))]
-        loaded = table.values[positions[sample]]
-        return sum(bool(following(seen[sample], loaded[:, at], table.kinds[at]).any()) for at in columns)
-
-    scores = [agreement(candidate) for candidate in candidates]
+    scores = [_agreement(candidate, seen, table, least_rows) for candidate in candidates]
     return candidates[int(np.argmax(scores))] if max(scores, default=0) >= least_columns else None
+
+
+def _agreement(positions: np.ndarray, seen: np.ndarray, table: Table, least_rows: int) -> int:
+    """How many of the table's columns are followed by one of the model's, at these positions."""
+    known = np.flatnonzero(positions != UNKNOWN)
+    if len(known) < least_rows:
+        return 0
+    sample = known[np.unique(np.linspace(0, len(known) - 1, _MOST_COMPARED).astype(int))]
+    loaded = table.values[positions[sample]]
+    columns = np.flatnonzero(~table.counters)  # a row counter follows whatever the table is sorted by
+    return sum(bool(following(seen[sample], loaded[:, at], table.kinds[at]).any()) for at in columns)
 
 
 def following(seen: np.ndarray, loaded: np.ndarray, kind: str) -> np.ndarray:

@@ -123,6 +123,10 @@ class History:
         """The last day up to each of these times."""
         return np.searchsorted(self.calendar, self._rounded(_seconds(times)), side="right") - 1
 
+    def first_day_from(self, time: np.datetime64) -> int:
+        """The first day that is not before this time, or else the last day."""
+        return min(int(np.searchsorted(self.calendar, self._rounded(_seconds(time)))), len(self) - 1)
+
     def inside_period(self, day: int) -> int:
         """This day, or one just before it, that opens no week or month.
 

@@ -119,7 +119,16 @@ class SeriesRuns(Runs):
 
     def _alike(self, event: Event, changes: Iterable[Change]) -> list[tuple[Event, Records]]:
         pairs = ((records.events.get(event.key), records) for records in (self.run(c).records for c in changes))
-        return [(e, records) for e, records in pairs if e and (len(e.X), len(e.y)) == (len(event.X), len(event.y))]
+        return [(other, records) for other, records in pairs if other and _has_the_same_rows(event, other)]
+
+
+def _has_the_same_rows(event: Event, other: Event) -> bool:
+    """A filter on values may drop days, and the last 80 rows then begin earlier."""
+    if (len(other.X), len(other.y)) != (len(event.X), len(event.y)):
+        return False
+    if event.days is None or other.days is None or not np.array_equal(other.days, np.sort(other.days)):
+        return True
+    return bool(other.days[0] >= event.days.min())
 
 
 def _new_rows(control: Records, changed: Records) -> set[bytes]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @cached_property
+    def counters(self) -> np.ndarray:
+        """Which columns rise from each row to the next."""
+        return np.asarray((np.diff(self.values, axis=0) > 0).all(axis=0))
 
 
 def as_table(frame: pd.DataFrame, source: str) -> Table:

@@ -17,6 +17,7 @@ _DATE_LIKE = r"\d{1,4}[-/. ]\d{1,2}[-/. ]\d{1,4}|\d{4}[-/]\d\d?$|\d{4}-?Q\d|[A-Z
 _CLOCK_LIKE = r"\d\d?[:.]\d\d([:.]\d\d)?$"
 _PACKED_DATES = ("%Y%m%d", "%d%m%Y", "%m%d%Y")
 _DATE_PARTS = {"year": "year|yr", "month": "month|mnth", "day": "day", "hour": "hour|hr"}
+_DATE_PARTS |= {"quarter": "quarter|qtr", "week": "week"}
 _MOST_REPEATED = 0.01  # of the times, as when the clocks go back
 _LEAST_DATED = 0.9  # of the rows; the rest may be a second header or a footer
 _SMOOTH = 0.9  # a correlation with the row before that unordered rows do not reach
@@ -69,8 +70,20 @@ def _readings(flat: pd.DataFrame, names: list[str], preferred: str, formats: Seq
             if pd.to_datetime(text, format=form, errors="coerce").notna().any():
                 yield pd.to_datetime(flat[at], format=form, errors="coerce").dt.tz_localize(None)
     if "year" in parts:
-        numbers = {part: pd.to_numeric(flat[at], errors="coerce") for part, at in parts.items()}
-        yield pd.to_datetime(pd.DataFrame({"month": 1, "day": 1} | numbers), errors="coerce")
+        yield _from_parts({part: flat[at] for part, at in parts.items()})
+
+
+def _from_parts(parts: Mapping[str, pd.Series]) -> pd.Series:
+    """A month may be given by its name. A quarter or a week counts where no month is given."""
+    numbers = {part: pd.to_numeric(column, errors="coerce") for part, column in parts.items()}
+    if "month" in parts:
+        named = pd.to_datetime(parts["month"].astype(str).str.strip().str[:3], format="%b", errors="coerce")
+        numbers["month"] = numbers["month"].fillna(named.dt.month)
+    elif "quarter" in parts:
+        numbers["month"] = 3 * pd.to_numeric(parts["quarter"].astype(str).str[-1:], errors="coerce") - 2
+    week, _ = numbers.pop("week", None), numbers.pop("quarter", None)
+    dates = pd.to_datetime(pd.DataFrame({"month": 1, "day": 1} | numbers), errors="coerce")
+    return dates if week is None or "month" in numbers else dates + pd.to_timedelta(week - 1, unit="W")
 
 
 def _dates(column: pd.Series, name: str, sample: pd.Series | None) -> pd.Series | None:

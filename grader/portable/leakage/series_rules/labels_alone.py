@@ -32,17 +32,18 @@ def leak_through_labels(runs: SeriesRuns, split: Split) -> Finding | None:
         days = [int(np.median(judged))]
     elif len(np.unique(truth.event.y)) > _VARIED_SHARE * len(truth):
         days = [int(share * len(history)) for share in _SHARES_TRIED]
+        days += [len(history) - 1] if split.judged.event.extrapolates else []  # its test may be very short
     elif split.judged.event.extrapolates and not split.truth and not _follows_the_last_days(runs, split):
         return None
     else:
         raise Undecidable("the days that a model is judged on cannot be told")
     for day in days:
-        older = ~runs.labels(truth, cut(day)) if judged is None else judged < day
-        if older.sum() < _LEAST_OLDER:
+        if judged is None and (~runs.labels(truth, cut(day))).sum() < _LEAST_OLDER:
             continue
         dated = Dated(split, day if judged is None else int(judged.min()), day)
         flipped, trained = runs.labels(train, cut(day), differing_beyond_limits), training_days(history, dated)
-        later = flipped.sum() > LONGEST_HORIZON if trained is None else (flipped & (trained >= day)).any()
+        horizon = 0 if split.judged.event.extrapolates else LONGEST_HORIZON  # a forecaster's labels are their days' own
+        later = flipped.sum() > horizon if trained is None else (flipped & (trained >= day)).any()
         if later:
             return trained_on_later_rows(runs, dated, flipped)
         if (scaled := runs.labels(train, cut(day), differing)).any() and not is_tail(scaled):
@@ -53,11 +54,11 @@ def leak_through_labels(runs: SeriesRuns, split: Split) -> Finding | None:
 def dated_by_labels(runs: SeriesRuns, split: Split) -> Dated | None:
     """The split with its days, if it is judged on known days after those of its training rows."""
     trained = _trained_days(runs, split)
-    if split.seen or trained is None or _has_every_day(runs, trained):
+    if split.seen or trained is None or (_has_every_day(runs, trained) and not split.is_scored):
         return None
     if (judged := _judged_days(runs, split)) is None and split.judged.event.extrapolates:
         judged = np.arange(trained.max() + 1, len(runs.history))[: len(split.truth or split.judged)]
-    if judged is None or judged.min() <= trained.max():
+    if judged is None or not len(judged) or judged.min() <= trained.max():
         return None
     return Dated(split, int(judged.min()), int(np.median(judged)))
 

@@ -16,7 +16,6 @@ from ..intervening.dating import (
     tabled_days,
 )
 from ..intervening.differences import is_tail, leading_unmoved
-from ..intervening.series import History
 from ..intervening.series_changes import Change
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import LOOK_AHEAD, counted, finding, named_feature
@@ -32,7 +31,7 @@ _STEADY_ROWS, _STEADY_SHARE = 5, 0.8  # what must move, of the rows after the fi
 def days_ahead(runs: SeriesRuns, dated: Dated) -> tuple[int, Finding] | None:
     """By how many rows the features run ahead of their row or their label, and the finding."""
     for given, labels, day in _places_to_look(runs, dated):
-        rows, truth = _oldest_first(runs.history, given, labels)
+        rows, truth = _oldest_first(runs, given, labels, day)
         if (first := _first_moved(runs, rows, day)) is None:
             continue  # a statistic moves other rows as well, so these rows cannot tell
         ahead, by_date = _rows_ahead(runs, rows, truth, day, first)
@@ -61,11 +60,19 @@ def _places_to_look(runs: SeriesRuns, dated: Dated) -> Iterator[tuple[Rows, Rows
     yield split.train, split.train, history.inside_period(dated.start - min(_INSIDE_TRAINING, len(split.train) // 3))
 
 
-def _oldest_first(history: History, rows: Rows, truth: Rows | None) -> tuple[Rows, Rows | None]:
-    """A table of several shops or tickers often has all the days of one before those of the next."""
-    if (days := tabled_days(history, rows)) is None or (truth and len(truth) != len(rows)):
+def _oldest_first(runs: SeriesRuns, rows: Rows, truth: Rows | None, day: int) -> tuple[Rows, Rows | None]:
+    """A table of several shops or tickers often has all the days of one before those of the next.
+
+    Without dates to sort by, the first shop is taken: its rows end where those that follow `day` first stop.
+    """
+    if truth and len(truth) != len(rows):
         return rows, truth
-    order = np.argsort(days, kind="stable")
+    if (days := tabled_days(runs.history, rows)) is not None:
+        order = np.argsort(days, kind="stable")
+    else:
+        turns = np.flatnonzero(np.diff(moved := runs.features(rows, cut(day)))) + 1
+        is_by_shop = len(turns) > 2 and not moved[0] and moved[-1] and np.diff(turns).min() > _STEADY_ROWS
+        order = np.arange(turns[1] if is_by_shop else len(rows))
     return Rows(rows.event, rows.index[order]), truth and Rows(truth.event, truth.index[order])
 
 

@@ -4,6 +4,7 @@ Neither must that day's high and low, which are known no sooner than its close. 
 as the open, the volume or another series, is honest: that is an ordinary regression.
 """
 
+import bisect
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ from ..intervening.series import History, Track
 from ..intervening.series_changes import Column
 from ..intervening.series_runs import Probe, SeriesRuns, cut
 from ..kinds import LOOK_AHEAD, TARGET_IN_FEATURES, finding, named_feature
+from ..watching.records import Undecidable
 from ..watching.splits import Rows
 
 _RANGE_FIX = "Predict a day's close from what is known before it: that day's open, and the days before."
@@ -34,6 +36,8 @@ def same_day(runs: SeriesRuns, dated: Dated, rows: Rows, truth: Rows, day: int, 
             continue
         if (own := _for_its_own_ticker(runs, truth, probe, row)) and not runs.features(rows, own)[row]:
             continue
+        if _ends_before_its_label(runs, dated, rows, truth, probe, row):
+            raise Undecidable("a row's features and its label come from one period, and may or may not overlap")
         feature, is_number = named_feature(rows.event, features), len(np.unique(fit.y)) > 2
         change = f"Changing {what} from {history.date(day)} on changed {feature}"
         if is_range:
@@ -67,6 +71,19 @@ def _probes(runs: SeriesRuns, truth: Rows, day: int, row: int) -> Iterator[tuple
         if bounds := frozenset(bound for twin in twins for bound in _bounds(history, twin)) - closes:
             names = dict.fromkeys(f"`{history.name(column)}`" for column in sorted(bounds))
             yield cut(day, bounds), f"only {' and '.join(names)}", True
+
+
+def _ends_before_its_label(runs: SeriesRuns, dated: Dated, rows: Rows, truth: Rows, probe: Probe, row: int) -> bool:
+    """A row that stands for many hours may predict its afternoon from its morning, and one change then moves both."""
+    if (steps := len(runs.history) // dated.split.size) < 2:
+        return False
+
+    def starting(day: int) -> Probe:
+        return tuple(replace(change, day=day) for change in probe)
+
+    days = range(probe[0].day, min(probe[0].day + 2 * steps, len(runs.history)))
+    after = bisect.bisect(days, False, lo=1, key=lambda day: not runs.features(rows, starting(day))[row])
+    return after < len(days) and bool(runs.labels(truth, starting(days[after]))[row])
 
 
 def _for_its_own_ticker(runs: SeriesRuns, truth: Rows, probe: Probe, row: int) -> Probe | None:

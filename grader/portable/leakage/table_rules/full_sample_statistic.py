@@ -13,7 +13,7 @@ from ..evidence.origin import arising_at
 from ..intervening.differences import differing
 from ..kinds import FULL_SAMPLE, counted, finding
 from ..watching.records import Event, Records
-from ..watching.splits import Rows
+from ..watching.splits import Rows, Split
 from . import origin
 from .held_out import Contrast, HeldOut, Placed
 
@@ -23,10 +23,12 @@ _MOST_RARE_COLUMNS = 3  # those with the most categories, at a run each
 _NOT_STATISTICS = ("Encoder", "Binarizer", "ColumnTransformer", "Pipeline")
 
 
-def moved_by_test_rows(held_out: HeldOut, contrast: Contrast, what: str) -> tuple[Placed, Finding] | None:
-    """`what` names the part of the test rows that the contrast changed."""
+def moved_by_test_rows(
+    held_out: HeldOut, contrast: Contrast, what: str, among_test_rows: bool = True
+) -> tuple[Placed, Finding] | None:
+    """`what` names the part that the contrast changed. Without `among_test_rows`, only training rows count."""
     for model in held_out.models:
-        if effect := next(_effects(model, contrast), None):
+        if effect := next(_effects(model, contrast, among_test_rows), None):
             culprit = _culprit(held_out, model, contrast)
             lead = f"`{culprit.name}` is fitted with test rows." if culprit else "A statistic is taken over test rows."
             message = f"{lead} Changing {what} of {counted(len(contrast.rows), 'test row')} changed {effect}."
@@ -41,10 +43,12 @@ def admits_other_rows(held_out: HeldOut, contrast: Contrast, columns: Sequence[i
     `drop_duplicates` lets the twin of a changed row in too, but does so just as well if the values only swap rows.
     """
     for model in held_out.models:
-        judged = model.split.judged.event
 
-        def gain(records: Records, judged: Event = judged) -> int:
-            return len(records.events.get(judged.key, judged).X) - len(judged.X)
+        def gain(records: Records, split: Split = model.split) -> int:
+            """Rows that only cross the split are no gain."""
+            events = split.train.event, split.judged.event
+            trained, judged = (len(records.events.get(event.key, event).X) - len(event.X) for event in events)
+            return judged + min(trained, 0)
 
         most = max(gain(contrast.first), gain(contrast.second))
         if most > 0 and most > 2 * gain(held_out.neutral(columns, "shuffled")):
@@ -130,7 +134,7 @@ def _is_a_search_with_its_own_parts(model: Placed) -> bool:
     return fit is model.split.judged.event and fit.transforms
 
 
-def _effects(model: Placed, contrast: Contrast) -> Iterator[str]:
+def _effects(model: Placed, contrast: Contrast, among_test_rows: bool) -> Iterator[str]:
     split = model.split
     if not (pair := contrast.pair(split.train)) or _is_a_search_with_its_own_parts(model):
         return
@@ -140,8 +144,7 @@ def _effects(model: Placed, contrast: Contrast) -> Iterator[str]:
         yield f"the features of {counted(count, 'training row')}"
     if count := int(contrast.moved(split.train, "y").any(axis=1).sum()):
         yield f"the labels of {counted(count, 'training row')}"
-    untouched = np.isin(model.judged, np.setdiff1d(model.test, contrast.rows))
-    if count := int((contrast.moved(split.judged).any(axis=1) & untouched).sum()):
+    if among_test_rows and (count := int(model.moved_beside(contrast).sum())):
         yield f"the features of {counted(count, 'other test row')}"
 
 

@@ -2,10 +2,12 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from ..intervening.codes import coded_columns
 from ..intervening.differences import differing
 from ..intervening.locating import UNKNOWN, locate, locate_part
 from ..intervening.runs import Runs
@@ -16,6 +18,7 @@ from ..watching.schemes import Scheme, is_beside_a_test
 from ..watching.splits import Rows, Split
 
 _NEARLY_ALL = 0.9
+_LEAST_FOLLOWING = 1 / 3  # of the changed rows. Some keep their values, such as blanks and rare categories
 
 
 @dataclass(eq=False)
@@ -39,6 +42,16 @@ class Placed:
     def shared(self) -> np.ndarray:
         """The test rows that the model is also trained on."""
         return self.test[np.isin(self.test, () if self.trained is None else self.trained)]
+
+    def moved_beside(self, contrast: "Contrast") -> np.ndarray:
+        """Which judged rows were not changed, and yet have other features."""
+        untouched = np.isin(self.judged, np.setdiff1d(self.test, contrast.rows))
+        return contrast.moved(self.split.judged).any(axis=1) & untouched
+
+    def follows(self, contrast: "Contrast") -> bool:
+        """Whether the changed rows moved themselves. If few did, they are not the rows that the model is judged on."""
+        moved = np.any(contrast.moved(self.split.judged)[np.isin(self.judged, contrast.rows)], axis=1)
+        return bool(moved.sum() > _LEAST_FOLLOWING * len(moved))
 
 
 @dataclass(eq=False)
@@ -77,16 +90,30 @@ class HeldOut:
     runs: Runs
     table: Table
     models: list[Placed] = field(default_factory=list)
+    elsewhere: set[str] = field(default_factory=set)  # the keys of predictions that are known to be of other rows
+
+    @cached_property
+    def _as_encoded(self) -> Table:
+        """The table, in which the numbers that a model takes for categories count as text."""
+        coded: set[int] = set()
+        for model in {model.split.train.identity: model for model in self.models}.values():
+            if (positions := model.trained) is not None:
+                train = model.split.train
+                seen = np.hstack([train.event.raw, train.event.X, train.event.y])[train.index]
+                coded |= coded_columns(self.table, seen, positions)
+        return replace(self.table, kinds=["text" if at in coded else kind for at, kind in enumerate(self.table.kinds)])
 
     def neutral(self, columns: Sequence[int], strength: Strength = "neutral") -> Records:
         """The run in which these columns of all the test rows have ordinary values, by default from the other rows."""
         key, test = self.models[0].key, self.models[0].test
-        return self.runs.run(Replacement({key: changed(self.table, test, test, columns, strength)})).records
+        return self.runs.run(Replacement({key: changed(self._as_encoded, test, test, columns, strength)})).records
 
     def contrast(self, columns: Sequence[int], strength: Strength) -> Contrast:
         key, test = self.models[0].key, self.models[0].test
         rows = changeable_rows(self.table, test)
-        changes = [Replacement({key: changed(self.table, test, rows, columns, strength, side)}) for side in (1, -1)]
+        changes = [
+            Replacement({key: changed(self._as_encoded, test, rows, columns, strength, side)}) for side in (1, -1)
+        ]
         first, second = (self.runs.run(change).records for change in changes)
         return Contrast(first, second, rows, changes)
 
@@ -118,14 +145,16 @@ def place(schemes: Sequence[Scheme], tables: Mapping[str, Table], suggested: Seq
             known[identity] = locate(rows, labels, tables[key], suggested, beside)
         return known[identity]
 
-    def placed(scheme: Scheme) -> Iterator[Placed]:
-        split, fit = scheme.first, scheme.first.train.event
+    def placed(scheme: Scheme) -> list[Placed]:
+        split, fit, found = scheme.first, scheme.first.train.event, []
         for key in tables:
             if (judged := positions(split.judged, labels_of(split.truth), key, fit)) is not None:
-                yield Placed(scheme, key, judged, positions(split.train, labels_of(split.train), key, fit))
+                found.append(Placed(scheme, key, judged, positions(split.train, labels_of(split.train), key, fit)))
+        # A table that is joined to another may have a row for each test row, and lend it to training rows too.
+        return [model for model in found if model.trained is not None] or found
 
     with_rows = (scheme for scheme in schemes if not scheme.first.judged.event.extrapolates)
-    found = (list(placed(scheme)) or _placed_in_parts(scheme, tables, suggested) for scheme in with_rows)
+    found = (placed(scheme) or _placed_in_parts(scheme, tables, suggested) for scheme in with_rows)
     return [model for models in found for model in models]
 
 

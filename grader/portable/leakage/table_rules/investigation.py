@@ -18,7 +18,8 @@ from .early_stopping import stops_on_test_rows
 from .fitted_setting import fitted_setting
 from .full_sample_statistic import admits_other_rows, merges_rare_categories, moved_by_test_rows, used_though_unmoved
 from .held_out import Contrast, HeldOut, Placed, place, tests_among
-from .order import as_a_series
+from .keys import key_columns
+from .neighbours import as_a_series, follows_its_neighbours, moved_within_the_test, stays_within_groups
 from .rows_in_both import resampled_before_split, trained_on_test_rows
 from .selection_on_test import (
     chosen_by_test_scores,
@@ -45,7 +46,7 @@ class TableInvestigation:
     """`suggested` is for `locating`. `unplaced` holds the tests whose rows were not found in any of the tables.
 
     `training_sizes` are those of splits whose test may have been lost to a failure. A split of as many rows is
-    then only their validation.
+    then only their validation. `keys` name the columns by which the program groups or joins its rows.
     """
 
     def __init__(
@@ -55,9 +56,10 @@ class TableInvestigation:
         suggested: Sequence[np.ndarray] = (),
         incidental: Collection[str] = (),
         training_sizes: Collection[int] = (),
+        keys: Collection[str] = (),
     ) -> None:
         self.runs, self.tables, self.incidental = runs, tables, incidental
-        self.report, self._training_sizes = Report(), training_sizes
+        self.report, self._training_sizes, self._keys = Report(), training_sizes, keys
         schemes = schemes_of(runs.control.records)
         self.placed = place(schemes, tables, suggested)
         self.unplaced = _unplaced_tests(schemes, self.placed)
@@ -93,26 +95,34 @@ class TableInvestigation:
             if group := next((own for own in alike if not have_other_targets(table, own.models[0], model)), None):
                 group.models.append(model)
             else:
-                held_outs.append(HeldOut(self.runs, table, [model]))
+                held_outs.append(HeldOut(self.runs, table, [model], self._predicted_elsewhere(model)))
         return held_outs
+
+    def _predicted_elsewhere(self, model: Placed) -> set[str]:
+        others = (own for own in self.placed if own.key == model.key and not np.isin(own.test, model.test).any())
+        return {event.key for own in others if len(own.scheme.splits) == 1 for event in own.scheme.predictions}
 
     def _examine(self, held_out: HeldOut) -> None:
         target, by_target = self._change_target(held_out)
-        features = [at for at in range(len(held_out.table.names)) if at != target]
+        left_alone = {target, *key_columns(held_out, self._keys)}
+        features = [at for at in range(len(held_out.table.names)) if at not in left_alone]
         by_features = self._change_features(held_out, features)
         contrasts = [contrast for contrast in (by_target, by_features) if contrast]
         if by_features and (leak := trained_on_test_rows(held_out, by_features)):
             self._tell(leak)  # everything else follows the test rows too, until this is fixed
             return
-        for contrast in contrasts:
-            if series := as_a_series(held_out, contrast):
-                self.series[held_out.models[0].key] = series
-                raise Undecidable("its features are made from neighbouring rows, so the table is a time series")
+        if by_target and self._stays_within_groups(held_out, by_target):
+            raise Undecidable(
+                "its features are made from the targets of each group's rows, which may include their own"
+            )
+        is_by_group = bool(by_features and self._stays_within_groups(held_out, by_features))
         if by_target and target is not None:
             self._tell_of_target(held_out, by_target, target)
         if by_features:
             self._tell(target_made_from_features(held_out, by_features))
-            if not self._has(FULL_SAMPLE) and (found := moved_by_test_rows(held_out, by_features, "the features")):
+            if not self._has(FULL_SAMPLE) and (
+                found := moved_by_test_rows(held_out, by_features, "the features", among_test_rows=not is_by_group)
+            ):
                 found[1].impact = impact.of_statistic(found[0], held_out.neutral(features))
                 self._tell(found[1])
         if not self._has(FULL_SAMPLE):
@@ -127,6 +137,17 @@ class TableInvestigation:
         if not self.report.findings:  # any other leak moves settings and scores too
             self._tell(fitted_setting(held_out, by_target, by_features))
         self._note_the_file(held_out)
+
+    def _stays_within_groups(self, held_out: HeldOut, contrast: Contrast) -> bool:
+        """Whether test rows follow only their own group. If they follow their neighbours, the table is a series."""
+        if (model := moved_within_the_test(held_out, contrast)) is None:
+            return False
+        if stays_within_groups(held_out, model, contrast):
+            return True
+        if follows_its_neighbours(held_out, model, contrast):
+            self.series[model.key] = as_a_series(held_out.table, model)
+            raise Undecidable("its features are made from neighbouring rows, so the table is a time series")
+        return False
 
     def _change_target(self, held_out: HeldOut) -> tuple[int | None, Contrast | None]:
         """The target's column, and the runs in which it alone was changed, if those can be compared."""
@@ -169,7 +190,7 @@ class TableInvestigation:
             # Other training labels mean other rows, as when the table is sorted by a feature before it is split.
             is_reordered = any(contrast.moved(model.split.train, "y").any() for model in held_out.models)
             if held_out.is_comparable(contrast) and not is_reordered:
-                follows = any(contrast.moved(model.split.judged).any() for model in held_out.models)
+                follows = any(model.follows(contrast) for model in held_out.models)
                 (self._followed if follows else self._unfollowed).update(model.scheme for model in held_out.models)
                 return contrast if follows else None
             if strength == "mild":

@@ -21,6 +21,7 @@ from .splits import (
 )
 
 _LEAST_REFITS = 10  # of a walk-forward loop that predicts a row at a time
+_LEAST_STEPS_SCORED = 4  # of a forecast. Yearly series are often tested on five years or fewer
 _MOST_FEATURE_SETS = 8  # of one loop, that are examined. A search among features tries hundreds
 NO_TEST = "no model is judged on rows that it was not fitted on"
 
@@ -78,13 +79,19 @@ def _scheme(splits: list[Split]) -> Scheme | None:
     for split in splits:
         distinct.setdefault((split.train.identity, split.judged.identity), split)
     judged = sum(len(split.judged) for split in distinct.values())
-    least = LEAST_SCORED if first.judged.event.extrapolates or first.is_scored else LEAST_JUDGED
-    if len(distinct) < _LEAST_REFITS and judged < least:
+    if len(distinct) < _LEAST_REFITS and judged < _least_rows(first):
         return None
     candidates = {(split.train.event.name, *split.train.event.settings.items()) for split in splits}
     backwards = len(distinct) > 2 and len(candidates) > 1 and _trains_on_what_it_judges_later(list(distinct.values()))
     tuning = splits[0].judged.event.in_tuner or backwards
     return Scheme(list(distinct.values()), [split.judged.event for split in splits], tuning)
+
+
+def _least_rows(split: Split) -> int:
+    """The surer it is that rows are scored, the fewer make a test."""
+    if split.judged.event.extrapolates:
+        return _LEAST_STEPS_SCORED if split.is_scored and not split.seen else LEAST_SCORED
+    return LEAST_SCORED if split.truth else LEAST_JUDGED
 
 
 def _trains_on_what_it_judges_later(splits: list[Split]) -> bool:

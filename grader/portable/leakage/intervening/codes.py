@@ -1,0 +1,39 @@
+"""Columns of numbers that a notebook treats as categories, by numbering their values or giving each a column.
+
+A new value would renumber the training rows, or add a column, and that is no leak. So they are changed as words are.
+"""
+
+import numpy as np
+import pandas as pd
+
+from ..loading.tables import Table
+from .locating import UNKNOWN
+
+_LEAST_MARKED = 3  # rows in the columns of single values. Fewer may share a value by chance
+
+
+def coded_columns(table: Table, seen: np.ndarray, positions: np.ndarray) -> set[int]:
+    """`seen` has a model's features and labels, for the rows at these `positions` in the table."""
+    seen, loaded = seen[positions != UNKNOWN], table.values[positions[positions != UNKNOWN]]
+    whole = [column for column in seen.T if (column % 1 == 0).all() and np.ptp(column)]
+    flags = [column == 1 for column in whole if np.isin(column, (0, 1)).all()]
+
+    def is_coded(at: int) -> bool:
+        values, count = loaded[:, at], len(np.unique(table.values[:, at]))
+        marked = sum(int(flag.sum()) for flag in flags if flag.sum() > 1 and _marks_one_value(flag, values))
+        return marked >= _LEAST_MARKED or any(_numbers_the_values(column, values, count) for column in whole)
+
+    return {at for at, kind in enumerate(table.kinds) if kind == "number" and is_coded(at)}
+
+
+def _marks_one_value(flag: np.ndarray, values: np.ndarray) -> bool:
+    """A flag for zero, or for more than zero, is an ordinary feature of an amount."""
+    value = values[flag.argmax()]
+    return bool(value) and np.array_equal(flag, values == value)
+
+
+def _numbers_the_values(column: np.ndarray, values: np.ndarray, count: int) -> bool:
+    """Whether it has one number for each value, from 0 to at most their `count`, and is not the values themselves."""
+    if column.min() < -1 or column.max() > count or np.array_equal(column, values):
+        return False
+    return np.array_equal(pd.factorize(column)[0], pd.factorize(values, use_na_sentinel=False)[0])
