@@ -142,3 +142,14 @@ def test_a_forecast_of_four_years_is_a_test(audit, rows, expected):
         f"guess = ARIMA(np.log(y{rows}), order=(1, 1, 0)).fit().predict(36, 39)"
     )
     assert audit("years", forecast, "mean_absolute_error(y[-4:], np.exp(guess))") == expected
+
+
+@pytest.mark.parametrize(("rows", "expected"), [("d", ["full-sample-statistic"]), ("rest", "undecided")])
+def test_a_scaler_with_the_test_rows_is_found_among_sums_by_customer(audit, rows, expected):
+    scaled = (
+        "d = d.dropna()\nrest, test = train_test_split(d)\ntrain, validation = train_test_split(rest)\n"
+        f"scaler = StandardScaler().fit({rows}[['x']])\n"
+        "train, validation, test = (part.assign(x=scaler.transform(part[['x']])) for part in (train, validation, test))"
+    )
+    reports = "report(train, test, ['x'], 'amount')\nreport(train, validation, ['x'], 'amount')"
+    assert audit("sales", BY_CUSTOMER, scaled, reports) == expected

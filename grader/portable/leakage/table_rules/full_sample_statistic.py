@@ -11,9 +11,10 @@ import numpy as np
 from ...results import Finding
 from ..evidence.origin import arising_at
 from ..intervening.differences import differing
+from ..intervening.runs import Runs
 from ..kinds import FULL_SAMPLE, counted, finding
 from ..watching.records import Event, Records
-from ..watching.splits import Rows, Split
+from ..watching.splits import Rows, Split, rows_among
 from . import origin
 from .held_out import Contrast, HeldOut, Placed
 
@@ -94,10 +95,28 @@ def used_though_unmoved(held_out: HeldOut, contrasts: Sequence[Contrast]) -> Fin
     }
     for fit in [fit for fit in suspects.values() if not fit.name.endswith(_NOT_STATISTICS)][-_MOST_GARBLED:]:
         for model in held_out.models:
-            if _reaches(held_out, fit, model.split.train.event):
+            if _reaches(held_out.runs, fit, model.split.train.event):
                 message = f"`{fit.name}` is fitted with test rows. Giving it other data changed the training rows."
                 return _finding(message, model, fit)
     return None
+
+
+def given_every_test_row(runs: Runs, splits: Sequence[Split]) -> Finding | None:
+    """For rows that were not found in a table, such as sums by customer: a transformer in use was given them all."""
+    fits = (fit for fit in runs.control.records.of_kind("fit") if not (fit.predicts or fit.in_tuner or fit.resamples))
+    suspects = {fit.site: fit for fit in fits if not fit.name.endswith(_NOT_STATISTICS) and _has_all(fit, splits)}
+    for fit in list(suspects.values())[-_MOST_GARBLED:]:
+        if any(_reaches(runs, fit, split.train.event) for split in splits):
+            message = f"`{fit.name}` is fitted with test rows. Giving it other data changed the training rows."
+            return arising_at(finding(FULL_SAMPLE, message, fit), fit.place)
+    return None
+
+
+def _has_all(fit: Event, splits: Sequence[Split]) -> bool:
+    judged = [split.judged for split in splits if not split.seen]
+    return bool(judged) and all(
+        rows.event.has_distinct_rows and rows_among(rows.event, fit)[rows.index].all() for rows in judged
+    )
 
 
 def _culprit(held_out: HeldOut, model: Placed, contrast: Contrast) -> Event | None:
@@ -109,15 +128,15 @@ def _culprit(held_out: HeldOut, model: Placed, contrast: Contrast) -> Event | No
         if (
             has_test_rows
             and count != train
-            and any(_reaches(held_out, fit, rows.event) for rows in (model.split.train, model.split.judged))
+            and any(_reaches(held_out.runs, fit, rows.event) for rows in (model.split.train, model.split.judged))
         ):
             return fit
     return None
 
 
-def _reaches(held_out: HeldOut, fit: Event, before: Event) -> bool:
+def _reaches(runs: Runs, fit: Event, before: Event) -> bool:
     """Whether fitting on nonsense changes what a model is given, while its labels show the same rows."""
-    after = held_out.runs.tampered({"garble": [fit.key]}).records.events.get(before.key)
+    after = runs.tampered({"garble": [fit.key]}).records.events.get(before.key)
     if after is None or not np.array_equal(after.y, before.y, equal_nan=True):
         return False
     return after.X.shape != before.X.shape or bool(differing(before.X, after.X).any())

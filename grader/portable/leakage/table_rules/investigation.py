@@ -16,7 +16,13 @@ from ..watching.splits import Rows, rows_among
 from . import impact
 from .early_stopping import stops_on_test_rows
 from .fitted_setting import fitted_setting
-from .full_sample_statistic import admits_other_rows, merges_rare_categories, moved_by_test_rows, used_though_unmoved
+from .full_sample_statistic import (
+    admits_other_rows,
+    given_every_test_row,
+    merges_rare_categories,
+    moved_by_test_rows,
+    used_though_unmoved,
+)
 from .held_out import Contrast, HeldOut, Placed, place, tests_among
 from .keys import key_columns
 from .neighbours import as_a_series, follows_its_neighbours, moved_within_the_test, stays_within_groups
@@ -77,6 +83,8 @@ class TableInvestigation:
         for held_out in held_outs[:_MOST_TESTS]:
             with self.report.doubting():
                 self._examine(held_out)
+        if not tests and not self._training_sizes:
+            self._tell(given_every_test_row(self.runs, [scheme.first for scheme in self.unplaced]))
         self._tell(stops_on_test_rows(self.runs.control.records))
         if self._unfollowed - self._followed:
             self.report.doubts.append("the rows that a model is judged on do not follow the table")
