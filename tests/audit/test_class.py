@@ -72,6 +72,17 @@ def test_a_lone_notebook_gets_what_it_names_from_the_top_of_its_project(tmp_path
     assert [list(work.files) for _, work in project.notebooks()] == [expected]
 
 
+@pytest.mark.parametrize(
+    ("place", "expected"), [("notebooks", ["config.py", "outputs/data/prices.csv"]), ("submissions", [])]
+)
+def test_a_notebook_in_its_projects_folder_of_notebooks_may_reach_the_rest(tmp_path, place, expected):
+    reading = notebook(code("sys.path.append('..')\nimport config\npd.read_csv('../outputs/data/prices.csv')"))
+    files = dict.fromkeys(["README.md", "config.py", "main.py", "outputs/data/prices.csv", "outputs/other.csv"], "1")
+    write_files(tmp_path, {f"{place}/n.ipynb": reading, **files})
+    [project] = find_projects(tmp_path / place / "n.ipynb", None, [])
+    assert [sorted(work.files) for _, work in project.notebooks()] == [expected]
+
+
 def test_a_lone_notebook_gets_the_files_of_a_data_folder_that_it_names(tmp_path):
     reading = notebook(code("[np.load(Path('..') / 'data' / 'made' / f'rows_{n}.npy') for n in (1, 5)]"))
     files = ["data/made/rows_1.npy", "data/raw/rows_5.npy", "made/rows_5.npy"]

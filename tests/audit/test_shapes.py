@@ -28,6 +28,9 @@ def audit(audit_cells):
     regions = pd.DataFrame({"Year": months.year, "Month": months.month_name(), "region": np.tile(list("NSE"), 96)})
     regions = regions.assign(cases=rng.gamma(9, 20, 288).round(1)).sort_values("region", kind="stable")
     tables = {"visits": visits, "sales": sales, "years": years.assign(land=list("ABCDEFGHIJKL")), "regions": regions}
+    level = 50 + rng.normal(size=400).cumsum()
+    gappy = pd.DataFrame({"day": pd.date_range("2020", periods=400), "level": level, "wind": rng.gamma(3, 2, 400)})
+    tables["gappy"] = gappy.assign(level=gappy.level.mask(gappy.index % 41 == 7))
     files = {f"{name}.csv": table.to_csv(index=False).encode() for name, table in tables.items()}
 
     def outcome(name, *cells):
@@ -153,3 +156,56 @@ def test_a_scaler_with_the_test_rows_is_found_among_sums_by_customer(audit, rows
     )
     reports = "report(train, test, ['x'], 'amount')\nreport(train, validation, ['x'], 'amount')"
     assert audit("sales", BY_CUSTOMER, scaled, reports) == expected
+
+
+@pytest.mark.parametrize(
+    ("band", "expected"),
+    [
+        ("(df.pulse // 5).astype('category').cat.codes", "clean"),
+        ("pd.cut(df.pulse, 8, labels=False)", ["full-sample-statistic"]),
+    ],
+)
+def test_fixed_bands_may_be_numbered_before_the_split(audit, band, expected):
+    assert audit("visits", f"df['x'] = {band}", "report(*train_test_split(df), ['age', 'x'], 'cost')") == expected
+
+
+def test_a_test_row_that_has_only_last_years_figures_is_not_taken_for_last_years_row(audit):
+    months = (
+        "time = pd.to_datetime(df.time)\n"
+        "d = df.groupby([time.dt.month.rename('month'), time.dt.day.rename('day')]).amount.sum().reset_index()\n"
+        "d['so_far'] = d.groupby('month').amount.transform(lambda own: own.cumsum().shift(fill_value=0))\n"
+        "d['last'] = d.groupby('day').amount.shift()\nd = d.dropna()"
+    )
+    report = "report(d[d.month < 10], d[d.month == 10], ['so_far', 'last'], 'amount')"
+    assert audit("sales", months, report) in ("clean", "undecided")
+
+
+@pytest.mark.parametrize(("rows", "expected"), [("slice(34, 40)", ["selection-on-test"]), ("slice(28, 34)", "clean")])
+def test_a_trend_of_running_totals_may_not_be_chosen_by_the_test(audit, rows, expected):
+    choice = (
+        "y, t = df.iloc[:, :40].sum().cumsum().to_numpy(), np.arange(40.0)[:, None]\n"
+        "def error(alpha, rows):\n"
+        "    model = Ridge(alpha).fit(t[: rows.start], y[: rows.start])\n"
+        "    return mean_absolute_error(y[rows], model.predict(t[rows]))\n"
+        f"best = min([1, 1e3, 1e5], key=lambda alpha: error(alpha, {rows}))"
+    )
+    final = "print(mean_absolute_error(y[34:], Ridge(best).fit(t[:34], y[:34]).predict(t[34:])))"
+    assert audit("years", choice, final) == expected
+
+
+@pytest.mark.parametrize(("fill", "expected"), [("ffill", "clean"), ("interpolate", ["look-ahead-feature"])])
+def test_a_lag_may_not_be_filled_from_the_day_that_it_predicts(audit, fill, expected):
+    lag = f"d = df.assign(x=df.level.{fill}().shift()).dropna()"
+    assert audit("gappy", lag, "report(d[:300], d[300:], ['x', 'wind'], 'level')") == expected
+
+
+@pytest.mark.parametrize(("rows", "expected"), [("2", "clean"), ("3", ["selection-on-test"])])
+def test_early_stopping_is_judged_where_every_set_has_the_same_few_rows(audit, rows, expected):
+    pytest.importorskip("xgboost")
+    fit = (
+        "from xgboost import XGBRegressor\nX, y = df[['age']].clip(30, 60), df.cost\n"
+        "part = pd.Series(range(len(df))) % 4\n"
+        f"stop = [(X[part == {rows}], y[part == {rows}])]\n"
+        "model = XGBRegressor(early_stopping_rounds=5).fit(X[part < 2], y[part < 2], eval_set=stop)"
+    )
+    assert audit("visits", fit, "print(model.score(X[part == 3], y[part == 3]))") == expected

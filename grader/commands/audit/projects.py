@@ -19,6 +19,7 @@ _MOST_NAMED_BYTES = 256 * 2**20  # of the files whose names a notebook spells ou
 _MOST_OTHER_BYTES = 32 * 2**20  # of the rest, which it may reach through a pattern or a variable
 _MOST_FILES, _MOST_FOLDERS, _DEPTH = 500, 200, 3  # a notebook may lie in somebody's home folder
 _USUAL_FOLDER = re.compile("(?i)data.*|src|scripts|utils")
+_NOTEBOOK_FOLDER = re.compile("(?i)notebook")
 _MARKS_OF_A_PROJECT = (".git", "README.md", "requirements.txt", "pyproject.toml")
 _DATA = re.compile(
     r"(?i)\.(csv|tsv|txt|dat|data|xls[xm]?|ods|jsonl?|parquet|feather|pkl|pickle|h5|hdf5?|np[yz]|zip|gz|gzip|bz2|xz|dta|sav|xml|db|sqlite3?)\Z"
@@ -100,12 +101,14 @@ def _files_around(notebook: Path) -> Iterator[Entry]:
     yield from _files_under(folder, _DEPTH)
     top = next(filter(_is_top_of_a_project, folder.parents[:_DEPTH]), folder.parent)
     looks_above = re.search(rb"\.\.[/\\\"']|\.parent", notebook.read_bytes())
+    has_the_whole_project = looks_above and _NOTEBOOK_FOLDER.search(folder.name) and _is_top_of_a_project(folder.parent)
     for above in dict.fromkeys([folder.parent, top]):
-        # Loose files that lie further up may be the instructor's own.
+        # Otherwise, loose files that lie further up may be the instructor's own.
         shares_loose_files = above == folder.parent and (looks_above or _is_top_of_a_project(above))
         for entry in _files_under(above, _DEPTH + 1, but=folder):
             is_in_a_usual_folder = len(entry.parts) > 1 and _USUAL_FOLDER.fullmatch(entry.parts[0])
-            if is_in_a_usual_folder or (shares_loose_files and len(entry.parts) <= 2 and entry.suffix != ".py"):
+            is_loose = len(entry.parts) <= 2 and entry.suffix != ".py"
+            if has_the_whole_project or is_in_a_usual_folder or (shares_loose_files and is_loose):
                 yield replace(entry, parts=("..", *entry.parts))
 
 

@@ -19,7 +19,7 @@ from .series_rules.back_fill import back_filled
 from .series_rules.fitted_setting import fitted_setting
 from .series_rules.full_sample_statistic import full_sample, transformer_on_both_sides
 from .series_rules.label_crosses_boundary import MAY_LACK_A_PURGE, crossing, crossing_labels, may_be_a_window
-from .series_rules.labels_alone import dated_by_labels, leak_through_labels
+from .series_rules.labels_alone import dated_by_labels, dated_by_share, leak_through_labels
 from .series_rules.look_ahead_feature import days_ahead
 from .series_rules.selection_on_test import selection
 from .series_rules.shuffled_split import shuffled
@@ -255,8 +255,10 @@ class Investigation:
 
     def _examine_choices_of_forecasts(self, by_labels: list[Scheme], tests: list[Test]) -> None:
         """Those that are judged before the last one begins are validation, even if that one is scored by hand."""
-        holdouts = (scheme for scheme in by_labels if not scheme.tuning)
+        holdouts = [scheme for scheme in by_labels if not scheme.tuning]
         forecasts = [(scheme, dated) for scheme in holdouts if (dated := dated_by_labels(self.runs, scheme.first))]
+        if not forecasts and not tests:
+            forecasts = [(scheme, dated) for scheme in holdouts if (dated := dated_by_share(self.runs, scheme.first))]
         last_start = max(self._test_starts(tests + forecasts), default=0)
         latest = [(scheme, dated) for scheme, dated in forecasts if scheme.first.truth and dated.middle >= last_start]
         if latest and SELECTION not in self._told:

@@ -26,6 +26,18 @@ def coded_columns(table: Table, seen: np.ndarray, positions: np.ndarray) -> set[
     return {at for at, kind in enumerate(table.kinds) if kind == "number" and is_coded(at)}
 
 
+def is_renumbered(old: np.ndarray, new: np.ndarray) -> bool:
+    """Whether the same categories have swapped their numbers, or have moved up to make room for new ones.
+
+    A new category arises where the notebook makes them from a measurement, as it may make decades from years.
+    """
+    if (np.r_[old, new] % 1).any() or not np.array_equal(pd.factorize(old)[0], pd.factorize(new)[0]):
+        return False
+    lower, higher = sorted((np.unique(old), np.unique(new)), key=np.max)
+    count_from_zero = len(lower) > 2 and lower[0] >= 0 and lower[-1] < 2 * len(lower)
+    return np.array_equal(lower, higher) or bool(count_from_zero and np.ptp(higher - lower) == 0)
+
+
 def _marks_one_value(flag: np.ndarray, values: np.ndarray) -> bool:
     """A flag for zero, or for more than zero, is an ordinary feature of an amount."""
     value = values[flag.argmax()]

@@ -50,6 +50,15 @@ class Track:
         return self.values * np.exp(offsets) if self.unit is None else self.values + offsets * self.unit
 
 
+@dataclass(frozen=True, eq=False)
+class Gap:
+    """Days without values, in one family of tracks or in all."""
+
+    days_after: np.ndarray  # the next three, which have values
+    length: int
+    family: int | None = None
+
+
 class History:
     """All the series that a program loaded. Blanks stay blank under every change."""
 
@@ -63,15 +72,16 @@ class History:
         self._values = [table.values.to_numpy(dtype=float, na_value=np.nan) for table in tables]
         self._names = [[str(name) for name in table.values.columns] for table in tables]
         self.families: list[list[Track]] = []  # tracks that quote one thing, as open, high, low and close do
-        self._listed: list[tuple[np.ndarray, Track]] = []
+        self._listed: dict[int, np.ndarray] = {}  # the days of each ticker's rows, by the number of its first family
         for number, (table, own) in enumerate(zip(tables, times, strict=True)):
             days = np.searchsorted(self.calendar, own)
             group = np.zeros(len(days)) if table.groups is None else pd.factorize(np.asarray(table.groups))[0]
             order = np.lexsort((days, group))
             for rows in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
                 families = _families(list(_columns(number, self._values[number], rows, days)))
+                if families:
+                    self._listed[len(self.families)] = days[rows]
                 self.families += families
-                self._listed += [(days[rows], family[0]) for family in families[:1]]
 
     @classmethod
     def of_prices(cls, prices: pd.DataFrame) -> "History":
@@ -149,20 +159,21 @@ class History:
                     tables[column.id[0]][column.rows, column.id[1]] = column.moved(offsets)
         return tables
 
-    def gaps(self) -> Iterator[tuple[np.ndarray, int]]:
-        """For each ticker, three days with values that follow blanks, and the number of blanks. Latest first."""
-        for days, column in self._listed:
+    def gaps(self) -> Iterator[Gap]:
+        """The blanks of each ticker's leading column. Latest first."""
+        for family, days in self._listed.items():
+            column = self.families[family][0]
             steps = np.diff(np.searchsorted(days, column.days))
             for at in np.flatnonzero((steps[:-2] > 1) & (steps[1:-1] == 1) & (steps[2:] == 1))[::-1]:
-                yield column.days[at + 1 : at + 4], int(steps[at] - 1)
+                yield Gap(column.days[at + 1 : at + 4], int(steps[at] - 1), family)
 
-    def closures(self) -> Iterator[tuple[np.ndarray, int]]:
-        """Three days in a row that follow a holiday, and its length. The longest first."""
+    def closures(self) -> Iterator[Gap]:
+        """The holidays, which have no rows. The longest first."""
         steps = np.diff(self.calendar).astype(int)
         steps = np.round(steps / np.median(steps)).astype(int)
         fitting = np.flatnonzero((steps[:-2] > 1) & (steps[1:-1] == 1) & (steps[2:] == 1))
         for at in fitting[np.argsort(-steps[fitting], kind="stable")]:
-            yield np.arange(at + 1, at + 4), int(steps[at] - 1)
+            yield Gap(np.arange(at + 1, at + 4), int(steps[at] - 1))
 
     def _rounded(self, times: np.ndarray) -> np.ndarray:
         return times.astype("datetime64[D]").astype("datetime64[s]") if self.is_daily else times

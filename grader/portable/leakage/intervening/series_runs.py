@@ -24,9 +24,9 @@ def cut(day: int, columns: frozenset[Column] | None = None) -> Probe:
     return Change("rewrite", day, 1, columns), Change("rewrite", day, -1, columns)
 
 
-def spike(day: int) -> Probe:
+def spike(day: int, family: int | None = None) -> Probe:
     """Between them, these two move whatever depends on this one day."""
-    return Change("spike", day, 1), Change("spike", day, -1)
+    return Change("spike", day, 1, family=family), Change("spike", day, -1, family=family)
 
 
 class SeriesRuns(Runs):

@@ -78,11 +78,12 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     recorder.start(request["orders"])
     failures = _run_statements(request, namespace)
     unwatched_cells = unwatched.cells()  # while the recorder still knows its models
+    given_indexes = recorder.indexes()
     answer = {"records": recorder.stop(namespace)}
     if request["hints"] is not None:
         answer |= {
             "tables": {key: vars(table) for key, table in loading.tables.items()},
-            "indexes": [*dropped.labels, *_indexes(namespace)],
+            "indexes": [*dropped.labels, *_indexes(namespace, given_indexes)],
             "duplicates": dropped.duplicates,
             "splits": splitters.made,
             "failures": failures,
@@ -199,10 +200,11 @@ def _time_limit(deadline: float) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def _indexes(namespace: Mapping[str, Any]) -> list[np.ndarray]:
-    """The indexes of the notebook's tables, and its lists of row numbers. They may say which rows a model has."""
+def _indexes(namespace: Mapping[str, Any], given: Sequence[pd.Index]) -> list[np.ndarray]:
+    """The indexes of the notebook's tables and calls, and its lists of row numbers. They may say a model's rows."""
     values = list(namespace.values())
-    indexes = [value.index.to_numpy() for value in values if isinstance(value, pd.DataFrame | pd.Series)]
+    held = (value.index for value in values if isinstance(value, pd.DataFrame | pd.Series))
+    indexes = [index.to_numpy() for index in (*given, *held)]
     lists = [value for value in values if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind == "i"]
     indexes += [numbers for numbers in lists if pd.Index(numbers).is_unique]
     numbered = (index for index in indexes if index.dtype.kind in "iu" and len(index) > 1)

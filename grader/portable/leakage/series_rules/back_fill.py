@@ -14,6 +14,7 @@ from ..evidence import origin
 from ..evidence.timelines import split_timeline, training_days
 from ..intervening.dating import FEW_ROWS, LONGEST_HORIZON, Dated, observed_days, stated_days
 from ..intervening.differences import leading_unmoved, unscaled
+from ..intervening.series import Gap
 from ..intervening.series_changes import Change
 from ..intervening.series_runs import Probe, SeriesRuns, cut, spike
 from ..kinds import LOOK_AHEAD, counted, finding, named_feature
@@ -26,6 +27,7 @@ _LATE_SHARE = 0.4  # of the training rows: too late for a window from the first 
 _FADED = 0.01  # of a move: what an exponential average may still carry into those late rows
 _VARIED_SHARE = 0.2  # of a column's values that must differ, for equal first rows to be remarkable
 _EVEN_SHARE = 0.9  # of the days, since a panel may lack a few rows
+_LEAST_STEP = 1.5  # usual steps. A filled day adds a whole one, and a day on which a panel lacks some rows adds less
 _EDGE = 5  # days beside the ends of the test rows, where a gap's probes would miss the rows
 
 
@@ -100,7 +102,7 @@ def _first_moved(runs: SeriesRuns, rows: Rows, probe: Probe) -> int:
     return leading_unmoved(runs.features(rows, probe))
 
 
-def _is_even(days: np.ndarray) -> bool:
+def _has_even_days(days: np.ndarray) -> bool:
     """Whether nearly every day has as many rows. In a list of events, a busy day would pass for a filled gap."""
     counts = np.unique(days, return_counts=True)[1]
     return bool((counts == np.median(counts)).mean() > _EVEN_SHARE)
@@ -111,34 +113,35 @@ def _filled_gaps(runs: SeriesRuns, dated: Dated) -> Iterator[Finding]:
     split, history = dated.split, runs.history
     first, last = dated.start - len(split.train) + LONGEST_HORIZON + 2 * _EDGE, dated.start + len(split.judged) - _EDGE
 
-    def usable(gaps: Iterator[tuple[np.ndarray, int]]) -> list[tuple[np.ndarray, int]]:
-        inside = (gap for gap in gaps if first < gap[0][0] < last)
-        return [(days, length) for days, length in inside if not -_EDGE < days[0] - dated.start <= length]
+    def usable(gaps: Iterator[Gap]) -> list[Gap]:
+        inside = (gap for gap in gaps if first < gap.days_after[0] < last)
+        return [gap for gap in inside if not -_EDGE < gap.days_after[0] - dated.start <= gap.length]
 
     blanks = usable(history.gaps())
     # Spread over the list, which goes ticker by ticker.
     chosen = [blanks[at] for at in np.unique(np.linspace(0, len(blanks) - 1, _GAPS_TRIED).astype(int)) if blanks]
     trained = stated_days(history, split.train, split.train)
     trained = observed_days(history, split.train, split.train) if trained is None else trained
-    if not _is_even(history.tracks[0].days if trained is None else trained):
+    if not _has_even_days(history.tracks[0].days if trained is None else trained):
         return
     if trained is None or len(np.unique(trained)) < len(trained):  # it may have rows for days without trading
         chosen += usable(history.closures())[:1]
-    for days, length in chosen:
+    for gap in chosen:
+        days, probes = gap.days_after, [spike(day, gap.family) for day in gap.days_after]
         rows = split.train if days[0] < dated.start else split.judged
-        starts = [_first_moved(runs, rows, spike(day)[:1]) for day in days[:2]]
+        starts = [_first_moved(runs, rows, probe[:1]) for probe in probes[:2]]
         if starts[1] - starts[0] < 2:
             continue
-        starts = [_first_moved(runs, rows, spike(day)) for day in days]
+        starts = [_first_moved(runs, rows, probe) for probe in probes]
         early, usual = np.diff(starts)
-        if 0 < usual < early <= usual * (length + 1) and starts[2] < len(rows):
+        if 0 < _LEAST_STEP * usual < early <= usual * (gap.length + 1) and starts[2] < len(rows):
             message = (
                 f"Changing only the {history.noun} of {history.date(days[0])} changed the features of "
                 f"{counted(int(early - usual), 'earlier row')} that had none: blanks are filled from later ones."
             )
             is_filled = np.arange(len(rows)) < starts[0] + early - usual
-            filled = runs.feature_cells(rows, spike(days[0])) & is_filled[:, None]
+            filled = runs.feature_cells(rows, probes[0]) & is_filled[:, None]
             own = observed_days(history, rows, rows if rows is split.train else split.truth)
             spans = split_timeline(history, dated, None if own is None else own[filled.any(axis=1)])
             leak = finding(LOOK_AHEAD, message, split.train.event, spans)
-            yield origin.arising_at(leak, origin.of_features(runs, leak.kind, rows, spike(days[0]), filled))
+            yield origin.arising_at(leak, origin.of_features(runs, leak.kind, rows, probes[0], filled))

@@ -63,6 +63,19 @@ def dated_by_labels(runs: SeriesRuns, split: Split) -> Dated | None:
     return Dated(split, int(judged.min()), int(np.median(judged)))
 
 
+def dated_by_share(runs: SeriesRuns, split: Split) -> Dated | None:
+    """A test on the last days, whose labels have no pattern that dates them, as running totals have none.
+
+    Its days are a guess from its share of the rows, and serve only to tell its scores from earlier ones.
+    """
+    count = len(runs.history)
+    if split.seen or not split.truth or not runs.labels(split.truth, cut(count - 1)).any():
+        return None
+    days = count * len(split.truth) // split.size
+    middle = min(count - days // 2, count - 1)
+    return None if runs.labels(split.train, cut(middle)).any() else Dated(split, count - days, middle)
+
+
 def _judged_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
     """Without a score, a forecast is taken to be judged on whatever follows its training rows."""
     history = runs.history

@@ -29,7 +29,12 @@ def shuffled(runs: SeriesRuns, dated: Dated) -> Finding | None:
     is_scattered = not is_tail(flipped) and np.array_equal(later, runs.features(split.train, cut(day)))
     by_experiment = told_apart and later.sum() >= max(_LEAST_LATER_ROWS, 0 if is_scattered else flipped.sum() / 2)
     by_index = indexed is not None and bool((flipped & (indexed >= day)).any())
-    return trained_on_later_rows(runs, dated, flipped) if dated.out_of_order or by_index or by_experiment else None
+    if not (dated.out_of_order or by_index or by_experiment):
+        return None
+    if not by_index and split.truth and not split.seen and runs.labels(split.truth, cut(day)).all():
+        # No judged label is older than this day, so a judged row may merely have old features, such as last year's.
+        raise Undecidable("the days that a model is judged on cannot be told")
+    return trained_on_later_rows(runs, dated, flipped)
 
 
 def trained_on_later_rows(runs: SeriesRuns, dated: Dated, flipped: np.ndarray) -> Finding:

@@ -8,6 +8,7 @@ from ..watching.records import Event, Records
 from ..watching.splits import LEAST_JUDGED
 
 _NEARLY_ALL = 0.9
+_LEAST_DISTINCT = 0.5  # of the rows. With fewer, every set has the same ones, and only their order tells the sets apart
 _FIX = "Stop training by a validation set cut from the training rows, and use the test rows only to report the result."
 
 
@@ -45,5 +46,7 @@ def is_monitored_on_its_test(records: Records, fit: Event) -> bool:
 
 def _share(event: Event, *others: Event) -> float:
     """The share of an event's rows that the others have too."""
+    if len(set(map(bytes, event.raw))) < _LEAST_DISTINCT * len(event.raw):
+        return float(any(event.raw.tobytes() in other.raw.tobytes() for other in others))
     known = {bytes(row) for other in others for row in other.raw}
     return sum(bytes(row) in known for row in event.raw) / len(event.raw)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..intervening.codes import coded_columns
+from ..intervening.codes import coded_columns, is_renumbered
 from ..intervening.differences import differing
 from ..intervening.locating import UNKNOWN, locate, locate_part
 from ..intervening.runs import Runs
@@ -45,8 +45,10 @@ class Placed:
 
     def moved_beside(self, contrast: "Contrast") -> np.ndarray:
         """Which judged rows were not changed, and yet have other features."""
-        untouched = np.isin(self.judged, np.setdiff1d(self.test, contrast.rows))
-        return contrast.moved(self.split.judged).any(axis=1) & untouched
+        judged, untouched = self.split.judged, np.isin(self.judged, np.setdiff1d(self.test, contrast.rows))
+        # The changed rows may have new categories, so a renumbering shows only without them.
+        columns = contrast.moved(Rows(judged.event, judged.index[untouched])).any(axis=0)
+        return np.any(contrast.moved(judged) & columns, axis=1) & untouched
 
     def follows(self, contrast: "Contrast") -> bool:
         """Whether the changed rows moved themselves. If few did, they are not the rows that the model is judged on."""
@@ -70,16 +72,13 @@ class Contrast:
         return (first, second) if first and second and len(sizes) == 1 else None
 
     def moved(self, rows: Rows, part: str = "X") -> np.ndarray:
-        """Which cells differ. Categories that only swapped their numbers do not count."""
+        """Which cells differ. Categories that only got other numbers do not count."""
         first, second = (getattr(event, part)[rows.index] for event in self.pair(rows) or (rows.event, rows.event))
         if first.shape != second.shape:
             return np.ones(first.shape, bool)
         cells = differing(first, second)
         for at in np.flatnonzero(cells.any(axis=0)):
-            old, new = first[:, at], second[:, at]
-            is_numbering = not (old % 1).any() and np.array_equal(np.unique(old), np.unique(new))
-            if is_numbering and len(set(zip(old, new, strict=True))) == len(set(old)):
-                cells[:, at] = False
+            cells[:, at] &= not is_renumbered(first[:, at], second[:, at])
         return cells
 
 

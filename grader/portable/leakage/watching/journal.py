@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from . import places, row_dates, snapshots
 from .predictions import Predictions
@@ -59,6 +60,7 @@ class Journal:
     def __init__(self, finds_dates: bool, tracer: Tracer | None) -> None:
         self._finds_dates, self._tracer = finds_dates, tracer
         self.events: list[Event] = []
+        self.indexes: dict[str, pd.Index] = {}  # of the first table that was given at each place
         self._counts: Counter[str] = Counter()
         self._arrays: dict[tuple[Any, ...], np.ndarray] = {}
         self._bytes = 0
@@ -202,6 +204,8 @@ class Journal:
         if y is not None:
             event["y"] = self._kept(snapshots.matrix(y))
         self._counts[place := f"{kind} at {site}"] += 1
+        for table in (table for table in (X, y) if isinstance(table, pd.DataFrame | pd.Series)):
+            self.indexes.setdefault(place, table.index)
         if (days := row_dates.indexed(X, y)) is not None:
             event["days"] = self._kept(days)
         elif self._finds_dates and self._counts[place] <= _DATED_AT_ONE_PLACE:

@@ -77,6 +77,11 @@ def stop(namespace: Mapping[str, Any]) -> Any:
     return journal.as_data(namespace, _orders.get("most_bytes")) if journal else None
 
 
+def indexes() -> list[pd.Index]:
+    """Those of the tables that models and metrics have been given, which no variable may hold any longer."""
+    return list(_journal.indexes.values()) if _journal else []
+
+
 def orders() -> Mapping[str, Any]:
     """The orders of the recording that is under way, if there is one."""
     return _orders if _journal else {}
