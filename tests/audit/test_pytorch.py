@@ -48,6 +48,14 @@ CASES = {
         {"scale": "v = close / 100", "split": "train, test = random_split(TensorDataset(X, y), [0.8, 0.2])"},
         ["shuffled-split"],
     ),
+    "repeated epochs are cut short": (
+        {
+            "train": "loader, steps = DataLoader(train, 38), 0\n"
+            "for epoch in range(3):\n    for a, b in loader:\n        loss(net(a), b).backward(); steps += 1",
+            "test": "print(error(test if steps == 10 + 1 + 1 else None))",
+        },
+        "clean",
+    ),
     "test loss is only printed": ({"train": STEPS["train"] + "    print(error(test))"}, "clean"),
     "test loss keeps the best weights": ({"train": KEEPING_THE_BEST.format("test")}, "undecided"),
     "validation keeps the best weights": (

@@ -22,7 +22,7 @@ _USUAL_FOLDER = re.compile("(?i)data.*|src|scripts|utils")
 _NOTEBOOK_FOLDER = re.compile("(?i)notebook")
 _MARKS_OF_A_PROJECT = (".git", "README.md", "requirements.txt", "pyproject.toml")
 _DATA = re.compile(
-    r"(?i)\.(csv|tsv|txt|dat|data|xls[xm]?|ods|jsonl?|parquet|feather|pkl|pickle|h5|hdf5?|np[yz]|zip|gz|gzip|bz2|xz|dta|sav|xml|db|sqlite3?)\Z"
+    r"(?i)\.(csv|tsv|txt|dat|data|xls[xm]?|ods|jsonl?|parquet|feather|pkl|pickle|h5|hdf5?|np[yz]|zip|gz|gzip|bz2|xz|dta|sav|xml|mat|ya?ml|db|sqlite3?)\Z"
 )
 
 
@@ -101,15 +101,22 @@ def _files_around(notebook: Path) -> Iterator[Entry]:
     yield from _files_under(folder, _DEPTH)
     top = next(filter(_is_top_of_a_project, folder.parents[:_DEPTH]), folder.parent)
     looks_above = re.search(rb"\.\.[/\\\"']|\.parent", notebook.read_bytes())
-    has_the_whole_project = looks_above and _NOTEBOOK_FOLDER.search(folder.name) and _is_top_of_a_project(folder.parent)
+    for notebooks in notebook.parents[:_DEPTH]:
+        if _NOTEBOOK_FOLDER.search(notebooks.name) and _is_top_of_a_project(notebooks.parent):
+            yield from map(_from_above, _files_under(notebooks.parent, _DEPTH + 1, but=folder))
+            return
     for above in dict.fromkeys([folder.parent, top]):
         # Otherwise, loose files that lie further up may be the instructor's own.
         shares_loose_files = above == folder.parent and (looks_above or _is_top_of_a_project(above))
         for entry in _files_under(above, _DEPTH + 1, but=folder):
             is_in_a_usual_folder = len(entry.parts) > 1 and _USUAL_FOLDER.fullmatch(entry.parts[0])
             is_loose = len(entry.parts) <= 2 and entry.suffix != ".py"
-            if has_the_whole_project or is_in_a_usual_folder or (shares_loose_files and is_loose):
-                yield replace(entry, parts=("..", *entry.parts))
+            if is_in_a_usual_folder or (shares_loose_files and is_loose):
+                yield _from_above(entry)
+
+
+def _from_above(entry: Entry) -> Entry:
+    return replace(entry, parts=("..", *entry.parts))
 
 
 def _is_top_of_a_project(folder: Path) -> bool:

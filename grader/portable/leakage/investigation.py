@@ -131,9 +131,13 @@ class Investigation:
                     dated.append((scheme, self._date(scheme)))
         # A forecast of the days after the data ends is a use of the model, and no test of it.
         end = len(self.runs.history) - FEW_ROWS // 2
-        dated = [(scheme, own) for scheme, own in dated if own.start < end or own.split.truth] or dated
+        inside = [(scheme, own) for scheme, own in dated if own.start < end or own.split.truth]
+        if dated and not inside and all(self._has_the_last_label(own.split) for _, own in dated):
+            self.report.doubts += [] if tuning else [NO_TEST]
+        else:
+            inside = inside or dated
         tests: list[Test] = []
-        for scheme, own in sorted(dated, key=lambda test: (test[1].out_of_order, -test[1].start)):
+        for scheme, own in sorted(inside, key=lambda test: (test[1].out_of_order, -test[1].start)):
             with self.report.doubting():
                 if not any(self._ends_before(scheme, own, start) for start in self._test_starts(tests)):
                     tests.append((scheme, own))
@@ -149,6 +153,10 @@ class Investigation:
             return False
         if not any(rows_among(tested, fit).all() for tested in earlier):
             return False
+        return self._has_the_last_label(split)
+
+    def _has_the_last_label(self, split: Split) -> bool:
+        """Whether its model is fitted up to the last day, which leaves no later one to test it on."""
         return bool(self.runs.labels(split.train, cut(len(self.runs.history) - 1)).any())
 
     def _reported_splits(self, tests: list[Test], tuning: list[Scheme]) -> list[Scheme]:

@@ -2,7 +2,7 @@
 
 A batch whose loss is sent backward is training, and any other is a prediction. The batches of one pass over a
 `DataLoader` are recorded as one. Nothing is trained: `backward` does nothing, and an output is a cheap
-function of each input row.
+function of each input row. An epoch that repeats the one before ends after its first batch.
 """
 
 import functools
@@ -35,6 +35,7 @@ class _Network:
     training_sites: set[str] = field(default_factory=set)
     predicted: set[object] = field(default_factory=set)  # since its last fit, so that each epoch's are recorded once
     last_prediction: np.ndarray | None = None
+    loaders: list[Any] = field(default_factory=list)  # those whose every batch it has been trained on
 
 
 @dataclass(eq=False)
@@ -59,6 +60,7 @@ class TrainingLoops:
         self._latest: _Batch | None = None  # a loss or a step backward is taken to be about this one
         self._held: list[_Batch] = []  # those that are neither known to be training nor recorded as a prediction
         self._open_loaders = 0
+        self._steps: list[tuple[_Network, bool]] = []  # since the last batch was loaded, and whether each had new rows
         self._watched_classes: set[type] = set()
         torch.manual_seed(0)
         data = torch.utils.data
@@ -168,7 +170,8 @@ class TrainingLoops:
         self._held = [other for other in self._held if other is not batch]
         network.training_sites.add(batch.where["site"])
         rows = {hash(row.tobytes() + label.tobytes()) for row, label in zip(batch.X, batch.y, strict=True)}
-        if not rows <= network.known_rows:
+        self._steps.append((network, has_new_rows := not rows <= network.known_rows))
+        if has_new_rows:
             network.known_rows |= rows
             network.training.append(batch)
         if network.last_prediction is not None:
@@ -180,7 +183,14 @@ class TrainingLoops:
         self._record_held()
         self._open_loaders += 1
         try:
-            yield from iterate(loader)
+            self._steps = []
+            for batch in iterate(loader):
+                self._steps = []
+                yield batch
+                if self._steps and all(loader in network.loaders and not is_new for network, is_new in self._steps):
+                    return
+            for network, _ in self._steps:
+                network.loaders.append(loader)
         finally:
             self._open_loaders -= 1
             self._record_held()

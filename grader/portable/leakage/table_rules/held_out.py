@@ -14,10 +14,9 @@ from ..intervening.runs import Runs
 from ..intervening.tables import Replacement, Strength, changeable_rows, changed, with_a_rare_category_common
 from ..loading.tables import Table
 from ..watching.records import Event, Records
-from ..watching.schemes import Scheme, is_beside_a_test
+from ..watching.schemes import Scheme
 from ..watching.splits import Rows, Split
 
-_NEARLY_ALL = 0.9
 _LEAST_FOLLOWING = 1 / 3  # of the changed rows. Some keep their values, such as blanks and rare categories
 
 
@@ -173,39 +172,3 @@ def _placed_in_parts(scheme: Scheme, tables: Mapping[str, Table], suggested: Seq
 
 def _are_alike(table: Table, other: Table) -> bool:
     return 2 * len(set(table.names) & set(other.names)) > len(table.names)
-
-
-def tests_among(placed: Sequence[Placed]) -> list[Placed]:
-    """Leave out validation, scores on training rows, and a last refit on everything."""
-    holdouts = [model for model in placed if not model.scheme.tuning and not _is_no_test(model, placed)]
-    folds = [model for model in placed if model.scheme.tuning]
-    # Rows that are predicted but never scored, from a table of their own, are a competition's.
-    labelled = {model.key for model in placed if model.split.truth}
-    # A model that predicts the very rows on which another is scored may be scored by hand.
-    scored_rows = {(model.key, model.test.tobytes()) for model in holdouts if model.split.truth}
-    scored = [model for model in holdouts if (model.key, model.test.tobytes()) in scored_rows]
-    scored = scored or [model for model in holdouts if model.key in labelled]
-    tests: list[Placed] = []
-    for model in sorted(scored or folds or holdouts, key=lambda model: -model.split.judged.event.order):
-        if not any(_validates_for(model, later) for later in tests):
-            tests.append(model)
-    return tests[::-1]
-
-
-def _is_no_test(model: Placed, placed: Sequence[Placed]) -> bool:
-    if not len(model.shared):
-        return False
-    overlapping = {other.scheme for other in placed if len(other.shared)}  # in any of the tables of a stack
-    clean = [other.split for other in placed if other.scheme not in overlapping and not other.scheme.tuning]
-    if model.trained is not None and np.isin(model.trained[model.trained != UNKNOWN], model.test).mean() > _NEARLY_ALL:
-        # It is scored on its own training rows. That passes for a test only if they are another model's test rows.
-        return not any(map(model.split.repeats, clean)) or is_beside_a_test(model.split, clean, is_refit=False)
-    return is_beside_a_test(model.split, clean, is_refit=len(model.shared) > _NEARLY_ALL * len(model.test))
-
-
-def _validates_for(model: Placed, later: Placed) -> bool:
-    """Whether the later test's rows were kept out of this split altogether."""
-    if model.key != later.key:
-        return False
-    used = np.r_[model.test, () if model.trained is None else model.trained]
-    return not np.isin(later.test, used).any()

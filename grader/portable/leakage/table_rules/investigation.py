@@ -1,6 +1,7 @@
 """All the experiments on an ordinary table, in an order that makes one leak one finding."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from .full_sample_statistic import (
     moved_by_test_rows,
     used_though_unmoved,
 )
-from .held_out import Contrast, HeldOut, Placed, place, tests_among
+from .held_out import Contrast, HeldOut, Placed, place
 from .keys import key_columns
 from .neighbours import as_a_series, follows_its_neighbours, moved_within_the_test, stays_within_groups
 from .rows_in_both import resampled_before_split, trained_on_test_rows
@@ -40,12 +41,17 @@ from .target_in_features import (
     target_columns,
     target_made_from_features,
 )
+from .validation import tests_among
 
 _MOST_TESTS = 12  # different sets of test rows; each costs about six runs
 _MOST_TARGETS = 3
 _STRENGTHS: tuple[Strength, ...] = ("strong", "mild", "gentle")
 _MOST_CLASSES = 20
 _MANY_TWINS = 0.2
+_TAKEN_FOR_VALIDATION = (
+    "The rows that are scored first and last help to make the model. They count as validation, since other rows are "
+    "held out as well. Only the score of those other rows is a fair test."
+)
 
 
 class TableInvestigation:
@@ -75,7 +81,18 @@ class TableInvestigation:
         self._unfollowed: set[Scheme] = set()
 
     def conduct(self) -> Report:
-        tests = [model for model in tests_among(self.placed) if model.split.size not in self._training_sizes]
+        """Where either of two sets of rows may be the test, a leak must show with both."""
+        tests, others = tests_among(self.placed), tests_among(self.placed, by_first_score=True)
+        report = self._conduct_with(tests)
+        if report.findings and set(others) != set(tests):
+            other = self._conduct_with(others)
+            if len(other.findings) < len(report.findings):
+                return replace(other, notes=[*other.notes, _TAKEN_FOR_VALIDATION])
+        return report
+
+    def _conduct_with(self, tests: Sequence[Placed]) -> Report:
+        self.report = Report()
+        tests = [model for model in tests if model.split.size not in self._training_sizes]
         held_outs = self._grouped(tests)
         if leak := resampled_before_split(self.runs, self.unplaced + [model.scheme for model in tests]):
             self._tell(leak)  # the training rows follow the test rows in every experiment, until this is fixed

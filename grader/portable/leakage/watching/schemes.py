@@ -46,7 +46,8 @@ def schemes_of(records: Records) -> list[Scheme]:
         fit = records.events.get(prediction.model)
         if fit and fit.kind == "fit" and len(fit.y) and (split := split_of(records, fit, prediction)):
             by_place[fit.site, prediction.site].append(split)
-    schemes = [scheme for splits in by_place.values() for own in _by_features(splits) if (scheme := _scheme(own))]
+    groups = (group for splits in by_place.values() for own in _by_features(splits) for group in _by_turn(own))
+    schemes = list(filter(None, map(_scheme, groups)))
     in_sample = [scheme for scheme in schemes if _shows_the_fit(scheme.first)]
     held_out = [scheme.first for scheme in schemes if scheme not in in_sample and not scheme.tuning]
     honest = [scheme for scheme in schemes if scheme not in in_sample or not _follows_a_test(scheme.first, held_out)]
@@ -63,6 +64,18 @@ def _by_features(splits: list[Split]) -> list[list[Split]]:
         number = 0 if split.judged.event.in_tuner else known.setdefault(split.train.identity, len(known))
         sets[min(number, _MOST_FEATURE_SETS - 1)].append(split)
     return list(sets.values())
+
+
+def _by_turn(splits: list[Split]) -> list[list[Split]]:
+    """A loop may score each model on its validation rows and then on its test rows. Those are two schemes."""
+    unseen = [split for split in splits if not split.seen]
+    sets_of: dict[str, dict[object, int]] = defaultdict(dict)
+    turns = defaultdict(list)
+    for split in unseen:
+        known = sets_of[split.train.event.key]
+        turns[known.setdefault(split.judged.identity, len(known))].append(split)
+    are_tests = all(split.truth and len(split.judged) >= LEAST_JUDGED for split in unseen)
+    return list(turns.values()) if len(turns) == 2 and are_tests else [splits]
 
 
 def _shows_the_fit(split: Split) -> bool:

@@ -125,9 +125,15 @@ def _scores_of(records: Records, prediction: Event) -> list[Event]:
 
 
 def _metrics_after(records: Records, prediction: Event) -> list[Event]:
-    """Those that were seen to score this prediction come first."""
-    later = (metric for metric in records.of_kind("metric") if metric.order > prediction.order)
-    return sorted(later, key=lambda metric: metric.scored != prediction.key)
+    """Those that were seen to score this prediction come first. The labels of the model's other rows are left out."""
+    metrics, own = records.of_kind("metric"), prediction.key
+    by_its_model = (other for other in records.of_kind("predict") if other.model == prediction.model)
+    as_long = (other for other in by_its_model if len(other.X) == len(prediction.X) and not other.extrapolates)
+    elsewhere = {other.key for other in as_long if not np.array_equal(other.raw, prediction.raw)}
+    other_labels = {metric.y.tobytes() for metric in metrics if metric.scored in elsewhere}
+    later = (metric for metric in metrics if metric.order > prediction.order)
+    possible = (metric for metric in later if metric.scored == own or metric.y.tobytes() not in other_labels)
+    return sorted(possible, key=lambda metric: metric.scored != own)
 
 
 def _forecast(records: Records, fit: Event, prediction: Event) -> Split:

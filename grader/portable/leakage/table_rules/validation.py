@@ -1,0 +1,77 @@
+"""Telling a program's tests from its validation, which may rightly choose the model."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..intervening.locating import UNKNOWN
+from ..watching.schemes import is_beside_a_test
+from ..watching.splits import NEARLY_ALL
+from .held_out import Placed
+
+_VALIDATION = re.compile(r"(?i)(?<![a-z])[xy]?val(id|idation)?(?![a-z])")
+
+
+def tests_among(placed: Sequence[Placed], by_first_score: bool = False) -> list[Placed]:
+    """Leave out validation, scores on training rows, and a last refit on everything.
+
+    Of two sets of held-out rows, the test is the one that is scored last. With `by_first_score` it is the one whose
+    first score comes later, since a program may report its validation score once more at the end.
+    """
+    holdouts = [model for model in placed if not model.scheme.tuning and not _is_no_test(model, placed)]
+    folds = [model for model in placed if model.scheme.tuning]
+    # Rows that are predicted but never scored, from a table of their own, are a competition's.
+    labelled = {model.key for model in placed if model.split.truth}
+    # A model that predicts the very rows on which another is scored may be scored by hand.
+    scored_rows = {(model.key, model.test.tobytes()) for model in holdouts if model.split.truth}
+    scored = [model for model in holdouts if (model.key, model.test.tobytes()) in scored_rows]
+    scored = scored or [model for model in holdouts if model.key in labelled]
+    candidates = scored or folds or holdouts
+
+    def likelihood(model: Placed) -> tuple[bool, int, int]:
+        same_rows = [other for other in candidates if np.array_equal(other.test, model.test)]
+        first = min(map(_when_scored, same_rows)) if by_first_score else 0
+        return not any(map(_is_called_validation, same_rows)), first, _when_scored(model)
+
+    tests: list[Placed] = []
+    for model in sorted(candidates, key=likelihood, reverse=True):
+        is_inner = any(_lies_within(model, other) for other in scored)
+        if not is_inner and not any(_validates_for(model, later) for later in tests):
+            tests.append(model)
+    return sorted(tests, key=lambda model: model.split.judged.event.order)
+
+
+def _is_called_validation(model: Placed) -> bool:
+    """Whether the line that scores it says so."""
+    place = model.split.truth and model.split.truth.event.place
+    return bool(place and _VALIDATION.search(place.code) and "test" not in place.code.casefold())
+
+
+def _when_scored(model: Placed) -> int:
+    return (model.split.truth or model.split.judged).event.order
+
+
+def _is_no_test(model: Placed, placed: Sequence[Placed]) -> bool:
+    if not len(model.shared):
+        return False
+    overlapping = {other.scheme for other in placed if len(other.shared)}  # in any of the tables of a stack
+    clean = [other.split for other in placed if other.scheme not in overlapping and not other.scheme.tuning]
+    if model.trained is not None and np.isin(model.trained[model.trained != UNKNOWN], model.test).mean() > NEARLY_ALL:
+        # It is scored on its own training rows. That passes for a test only if they are another model's test rows.
+        return not any(map(model.split.repeats, clean)) or is_beside_a_test(model.split, clean, is_refit=False)
+    return is_beside_a_test(model.split, clean, is_refit=len(model.shared) > NEARLY_ALL * len(model.test))
+
+
+def _validates_for(model: Placed, later: Placed) -> bool:
+    """Whether the later test's rows were kept out of this split altogether."""
+    if model.key != later.key:
+        return False
+    used = np.r_[model.test, () if model.trained is None else model.trained]
+    return not np.isin(later.test, used).any()
+
+
+def _lies_within(model: Placed, other: Placed) -> bool:
+    """Whether its split is cut from the rows that the other trains on."""
+    is_trained_on = other.trained is not None and bool(np.isin(model.test, other.trained).all())
+    return is_trained_on and _validates_for(model, other)

@@ -1,0 +1,87 @@
+"""Model-written notebooks that hold out two sets of rows, and score them in one order or another."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+LOAD = """\
+import numpy as np, pandas as pd
+from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import MinMaxScaler
+df = pd.read_csv('data.csv')
+def fit(alpha, rows):
+    return Ridge(alpha).fit(rows[['x', 'z']], rows.y)
+def score(model, rows):
+    return r2_score(rows.y, model.predict(rows[['x', 'z']]))
+"""
+SPLITS = {
+    "table": "rest, last = train_test_split(df)\ntrain, middle = train_test_split(rest)",
+    "series": "rest, last = df[:400], df[400:]\ntrain, middle = rest[:300], rest[300:]",
+}
+CHOICE = "models = [fit(alpha, train) for alpha in (1, 1e4, 1e6)]\nbest = max(models, key=lambda m: score(m, {}))"
+IN_ONE_LOOP = (
+    "models = [fit(alpha, train) for alpha in (1, 1e4, 1e6)]\n"
+    "scores = {{m: [score(m, rows) for rows in (train, middle, last)] for m in models}}\n"
+    "best = max(scores, key=lambda m: scores[m][{}])"
+)
+LEAK = ["selection-on-test"]
+
+
+@pytest.fixture(scope="module")
+def audit(audit_cells):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(50, 9, (500, 2)).round(2), columns=["x", "z"])
+    table["y"] = table.x - table.z + rng.normal(size=500)
+    series = (table - table.mean()).cumsum().add(900).assign(day=pd.date_range("2020", periods=500))
+    files = {"table": table, "series": series}
+
+    def outcome(shape, *cells):
+        found = audit_cells(LOAD, SPLITS[shape], *cells, files={"data.csv": files[shape].to_csv(index=False).encode()})
+        return [leak.kind for leak in found.findings] or found.verdict
+
+    return outcome
+
+
+@pytest.mark.parametrize("shape", SPLITS)
+@pytest.mark.parametrize(("chooser", "expected"), [(1, "clean"), (2, LEAK)])
+def test_one_loop_may_score_the_validation_rows_and_the_test_rows(audit, shape, chooser, expected):
+    assert audit(shape, IN_ONE_LOOP.format(chooser)) == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([CHOICE.format("middle"), "score(best, last)", "score(fit(5, train), middle)"], "clean"),
+        (["score(fit(5, rest), last)", CHOICE.format("middle")], "clean"),
+        (["score(fit(5, train), last)", CHOICE.format("middle"), "score(best, last)"], "clean"),
+        (["score(fit(5, train), middle)", CHOICE.format("last")], LEAK),
+        ([CHOICE.format("last"), CHOICE.format("middle") + "\nkept = best", CHOICE.format("last")], LEAK),
+    ],
+    ids=["validation-again", "test-first", "baseline-first", "by-the-test", "by-both"],
+)
+def test_the_test_need_not_be_scored_last(audit, cells, expected):
+    assert audit("table", *cells) == expected
+
+
+def test_a_plot_of_the_test_rows_does_not_take_the_labels_of_as_many_validation_rows(audit):
+    halves = "train, rest = train_test_split(df, test_size=200)\nmiddle, last = train_test_split(rest, test_size=100)"
+    report = "print([score(model, rows) for rows in (middle, last)])"
+    plot = f"model = best\n{report}\nmodel.predict(last[['x', 'z']])"
+    assert audit("table", halves, CHOICE.format("middle"), plot, f"model = fit(3, train)\n{report}") == "clean"
+
+
+def test_rows_that_are_called_validation_are_not_the_test(audit):
+    choice = "X_val, y_val = middle[['x', 'z']], middle.y\n" + CHOICE.replace("score(m, {})", "m.score(X_val, y_val)")
+    assert audit("table", "score(fit(5, train), last)", choice) == "clean"
+
+
+@pytest.mark.parametrize(("days", "expected"), [(":", "undecided"), (":-14", ["full-sample-statistic"])])
+def test_a_forecast_from_the_last_window_is_no_test(audit, days, expected):
+    fed_back = (
+        f"known = list(MinMaxScaler().fit_transform(df[['y']])[{days}, 0])\n"
+        "model = Ridge().fit([known[at - 12 : at] for at in range(12, len(known))], known[12:])\n"
+        "for _ in range(14):\n    known.append(model.predict([known[-12:]])[0])"
+    )
+    assert audit("series", fed_back) == expected
