@@ -94,9 +94,25 @@ def test_a_call_that_fails_without_the_argument_too_is_told_as_it_was_written(au
 
 @pytest.mark.skipif(pd.__version__ < "3", reason="older pandas makes the change")
 def test_a_change_that_pandas_ignores_is_named_though_warnings_are_turned_off(audit):
-    silent = "import warnings\nwarnings.warn = lambda *args, **kwargs: None\ndf['x'].fillna(0, inplace=True)"
+    silent = "import warnings\nwarnings.warn = lambda *args, **kwargs: None\ndf[['x']].fillna(0, inplace=True)"
     verdict, said = audit(TABLE, before=silent)
     assert (verdict, "cell 2, line 3 fails: today's pandas ignores" in said) == ("undecided", True)
+
+
+@pytest.mark.skipif(pd.__version__ < "3", reason="older pandas makes the change")
+@pytest.mark.parametrize(
+    ("filling", "expected"),
+    [
+        ("df['x'].fillna(0, inplace=True)", "clean"),
+        ("df.x.fillna(value=df.x.mean(), inplace=True)", ["full-sample-statistic"]),
+        ("for c in 'xz':\n    df[c].fillna(df[c].mean(), inplace=True)", ["full-sample-statistic"]),
+        ("both = ['x', 'z']\ndf[both].fillna(df[both].mean(), inplace=True)\ndf = df.fillna(0)", "undecided"),
+    ],
+)
+def test_a_column_that_is_filled_in_place_is_assigned_as_pandas_advises(audit, filling, expected):
+    verdict, said = audit(TABLE, before=f"df['x'] = df['x'].where(df.index % 7 > 0)\n{filling}")
+    assert verdict == expected
+    assert "ChainedAssignmentError" in said
 
 
 def test_a_statement_that_takes_too_long_is_left_out(audit):

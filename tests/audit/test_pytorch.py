@@ -56,6 +56,10 @@ CASES = {
         },
         "clean",
     ),
+    "on a GPU": (
+        {"train": "net.to(torch.device('cuda:0')).cuda()\nloss(net(X[:380].to('cuda')), y[:380].cuda()).backward()"},
+        "clean",
+    ),
     "test loss is only printed": ({"train": STEPS["train"] + "    print(error(test))"}, "clean"),
     "test loss keeps the best weights": ({"train": KEEPING_THE_BEST.format("test")}, "undecided"),
     "validation keeps the best weights": (

@@ -209,3 +209,14 @@ def test_early_stopping_is_judged_where_every_set_has_the_same_few_rows(audit, r
         "model = XGBRegressor(early_stopping_rounds=5).fit(X[part < 2], y[part < 2], eval_set=stop)"
     )
     assert audit("visits", fit, "print(model.score(X[part == 3], y[part == 3]))") == expected
+
+
+def test_a_forecaster_with_a_long_season_stays_small_enough_to_save(audit):
+    pytest.importorskip("statsmodels")
+    forecast = (
+        "import pickle\nfrom statsmodels.tsa.statespace.sarimax import SARIMAX\ny = df.level.ffill()\n"
+        "model = SARIMAX(y[:360], order=(1, 0, 0), seasonal_order=(1, 1, 0, 90)).fit()\n"
+        "steps = 40 if len(pickle.dumps(model)) < 20e6 else None\n"
+        "print(mean_absolute_error(y[-steps:], model.get_forecast(steps).predicted_mean))"
+    )
+    assert audit("gappy", forecast) == "clean"

@@ -186,6 +186,10 @@ class Program:
         texts = (node.value for node in self._nodes() if isinstance(node, ast.Constant) and isinstance(node.value, str))
         return list(dict.fromkeys(text for text in texts if re.search("%[Yy]", text)))[:_MOST_DATE_FORMATS]
 
+    def loop_targets(self) -> set[str]:
+        """The `c` of each `for c in columns`."""
+        return {name for node in self._nodes() if isinstance(node, ast.For) for name in _root(node.target)}
+
     def loop_variables(self) -> set[str]:
         """Names that a loop sets on every turn. After a loop over a sorted table, they hold no choice."""
         names = set()

@@ -56,6 +56,7 @@ class TrainingLoops:
         self._torch = torch
         self._networks: dict[int, _Network] = {}
         self._first_outputs: dict[tuple[Any, Any], Any] = {}  # by the network and the shape of its input
+        self._seeds: dict[Any, int] = {}  # of each network's pretend outputs
         self._is_inside_a_network = False
         self._latest: _Batch | None = None  # a loss or a step backward is taken to be about this one
         self._held: list[_Batch] = []  # those that are neither known to be training nor recorded as a prediction
@@ -114,7 +115,7 @@ class TrainingLoops:
             if not self._can_be_imitated(X, real):
                 return real
             real = self._first_outputs[module, X.shape] = real.detach()
-        seed = [known for known, _ in self._first_outputs].index(module)
+        seed = self._seeds.setdefault(module, len(self._seeds))
         answer = real.new_tensor(shortcuts.pretend_outputs(_array(X), real.shape[1:], seed))
         if real.ndim == 2 and real.shape[1] > 1 and real.sum(1).allclose(real.new_ones(1)):  # probabilities
             answer /= answer.sum(1, keepdim=True)

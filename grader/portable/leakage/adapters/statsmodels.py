@@ -18,6 +18,8 @@ _CRITERIA = frozenset(["aic", "aicc", "bic", "hqic"])  # by which a loop chooses
 _INTERNAL_CALLERS = ("statsmodels", "seaborn", "plotly", "pmdarima")
 _METRICS = ("mse", "rmse", "meanabs")
 _SLOW_TO_FIT = ("ARIMA", "SARIMAX", "VARMAX")
+# A long season makes gigabytes of them. They are kept where there is room, since a dynamic prediction needs them.
+_MOST_COVARIANCES = 10**7
 
 
 def watch(base: ModuleType) -> None:
@@ -96,7 +98,12 @@ def _watch_class(kind: Any) -> None:
 
 def _first_guess(model: Any) -> Any:
     """The results at the parameters from which the search would start. They still follow the data and the orders."""
-    return model.filter(model.start_params, cov_type="none")
+    from statsmodels.tsa.statespace import kalman_filter as kept
+
+    options = {}
+    if model.nobs * model.k_states**2 > _MOST_COVARIANCES:
+        options["conserve_memory"] = kept.MEMORY_NO_PREDICTED_COV | kept.MEMORY_NO_FILTERED_COV
+    return model.filter(model.start_params, cov_type="none", **options)
 
 
 def _watched_prediction(results: Any, method: Callable[..., Any]) -> Callable[..., Any]:

@@ -51,8 +51,8 @@ def failing_call(error: BaseException) -> Spot | None:
 class PassingOver(ast.NodeTransformer):
     """Changes a cell at the spots of its failures, each of which has its new code, if any.
 
-    A keyword argument that starts at one is left out, a loop that does outlives a failed turn, and a name or a word
-    that ends at one gives way to the new code.
+    A keyword argument that starts at one is left out, a loop that does outlives a failed turn, and a name, a word or a
+    statement that ends at one gives way to the new code.
     """
 
     def __init__(self, cell: int, spots: Mapping[Spot, str]) -> None:
@@ -69,16 +69,19 @@ class PassingOver(ast.NodeTransformer):
             loop.body = [ast.Try(loop.body, [handler], [], [])]
         return loop
 
+    def visit_Expr(self, statement: ast.Expr) -> ast.AST:
+        return self._renewed(statement) if isinstance(statement.value, ast.Call) else self.generic_visit(statement)
+
     def visit_Attribute(self, name: ast.Attribute) -> ast.AST:
         return self._renewed(name)
 
     def visit_Constant(self, word: ast.Constant) -> ast.AST:
         return self._renewed(word)
 
-    def _renewed(self, old: ast.expr) -> ast.AST:
+    def _renewed(self, old: ast.expr | ast.Expr) -> ast.AST:
         if not (code := self._spots.get((old.end_lineno or 0, old.end_col_offset or 0))):
             return self.generic_visit(old)
-        new = ast.parse(code, mode="eval").body
+        new = ast.parse(code).body[0] if isinstance(old, ast.Expr) else ast.parse(code, mode="eval").body
         for node in ast.walk(new):
             ast.copy_location(node, old)
         return new

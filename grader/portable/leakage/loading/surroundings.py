@@ -1,4 +1,4 @@
-"""What a notebook had around it at home, as far as an audit needs it: a screen, a keyboard, Colab and Kaggle."""
+"""What a notebook had around it at home, as far as an audit needs it: a screen, a keyboard, a GPU and Colab."""
 
 import builtins
 import functools
@@ -28,6 +28,8 @@ def replace_surroundings(find_file: Any) -> set[str]:
     if bars := sys.modules.get("tqdm"):  # its bars for notebooks need Jupyter's widgets
         plain = sys.modules["tqdm.notebook"] = vars(bars)["notebook"] = ModuleType("tqdm.notebook")
         vars(plain).update(tqdm=bars.tqdm, tqdm_notebook=bars.tqdm, trange=bars.trange, tnrange=bars.trange)
+    if torch := sys.modules.get("torch"):
+        _stay_on_the_cpu(torch)
     if files := sys.modules.get("google.colab.files"):
         vars(files)["upload"] = lambda *_: {
             file.name: file.read_bytes() for file in Path().glob("*.*") if file.is_file()
@@ -49,6 +51,18 @@ def _draw_nothing(find_file: Any) -> None:
         drawing = [name for name in vars(seaborn) if name.endswith(("plot", "map", "Grid"))]
         vars(seaborn).update(dict.fromkeys(drawing, NOTHING))
         vars(seaborn)["load_dataset"] = lambda name, **_: pd.read_csv(find_file(f"{name}.csv"))
+
+
+def _stay_on_the_cpu(torch: ModuleType) -> None:
+    move = torch.Tensor.to
+
+    def on_the_cpu(given: Any) -> Any:
+        return "cpu" if isinstance(given, str | torch.device) else given
+
+    def moved(tensor: Any, *args: Any, **options: Any) -> Any:
+        return move(tensor, *map(on_the_cpu, args), **{name: on_the_cpu(given) for name, given in options.items()})
+
+    torch.Tensor.to, torch.Tensor.cuda = moved, lambda tensor, *_, **__: tensor
 
 
 def _coarse_grid(meshgrid: Any, *axes: Any, **options: Any) -> Any:
