@@ -65,6 +65,29 @@ def test_the_test_need_not_be_scored_last(audit, cells, expected):
     assert audit("table", *cells) == expected
 
 
+@pytest.mark.parametrize("shape", SPLITS)
+@pytest.mark.parametrize(
+    "report",
+    [
+        "print((best.predict(last[['x', 'z']]) - last.y).abs().mean())",
+        "for rows in (train, middle, last):\n    print((best.predict(rows[['x', 'z']]) - rows.y).abs().mean())",
+        "for rows in (middle, last[:50], last[50:]):\n    print(score(best, rows))",
+        "for rows in (middle, last[:12]):\n    print(score(best, rows))",
+    ],
+    ids=["by-hand", "by-hand-in-a-loop", "three-sets", "short"],
+)
+def test_validation_may_choose_however_the_test_is_scored(audit, shape, report):
+    assert audit(shape, CHOICE.format("middle"), report) == "clean"
+
+
+def test_a_choice_among_predictions_of_all_rows_is_not_blamed_on_the_test(audit):
+    cells = (
+        "def part(alpha, rows):\n    return r2_score(rows.y, fit(alpha, train).predict(df[['x', 'z']])[rows.index])\n"
+        "best = max((1, 1e4, 1e6), key=lambda alpha: part(alpha, middle))\nprint(part(best, last))"
+    )
+    assert audit("table", cells) == "undecided"
+
+
 def test_a_plot_of_the_test_rows_does_not_take_the_labels_of_as_many_validation_rows(audit):
     halves = "train, rest = train_test_split(df, test_size=200)\nmiddle, last = train_test_split(rest, test_size=100)"
     report = "print([score(model, rows) for rows in (middle, last)])"

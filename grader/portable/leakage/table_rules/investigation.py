@@ -48,9 +48,10 @@ _MOST_TARGETS = 3
 _STRENGTHS: tuple[Strength, ...] = ("strong", "mild", "gentle")
 _MOST_CLASSES = 20
 _MANY_TWINS = 0.2
+_HONEST_IN_VALIDATION = {SELECTION, FULL_SAMPLE}
 _TAKEN_FOR_VALIDATION = (
-    "The rows that are scored first and last help to make the model. They count as validation, since other rows are "
-    "held out as well. Only the score of those other rows is a fair test."
+    "The first set of held-out rows helps to make the model. It counts as validation, since other rows are held out "
+    "as well. Only the score of those other rows is a fair test."
 )
 
 
@@ -82,9 +83,10 @@ class TableInvestigation:
 
     def conduct(self) -> Report:
         """Where either of two sets of rows may be the test, a leak must show with both."""
-        tests, others = tests_among(self.placed), tests_among(self.placed, by_first_score=True)
+        tests, others = tests_among(self.placed), tests_among(self.placed, leniently=True)
         report = self._conduct_with(tests)
-        if report.findings and set(others) != set(tests):
+        kinds = {leak.kind for leak in report.findings}
+        if kinds and kinds <= _HONEST_IN_VALIDATION and set(others) != set(tests):
             other = self._conduct_with(others)
             if len(other.findings) < len(report.findings):
                 return replace(other, notes=[*other.notes, _TAKEN_FOR_VALIDATION])

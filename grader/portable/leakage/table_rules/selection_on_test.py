@@ -10,8 +10,8 @@ from ...results import Finding
 from ..intervening.settings import follows_a_curve, given_other_values
 from ..kinds import SELECTION, finding
 from ..series_rules.selection_on_test import changed_choice, reversed_metrics, substituted, uses_choice
-from ..watching.records import Event
-from ..watching.splits import Rows
+from ..watching.records import Event, Records, Undecidable
+from ..watching.splits import Rows, Split
 from .held_out import Contrast, HeldOut, Placed
 
 _FIX = (
@@ -53,11 +53,21 @@ def chosen_by_test_scores(held_out: HeldOut, incidental: Collection[str]) -> Fin
     if len({prediction.model for prediction in predictions}) > 1:
         experiments.append(({"flip": [prediction.key for prediction in predictions]}, "Turning the predictions round"))
     for orders, action in experiments:
-        if event := runs.effect_of(orders, partial(substituted, control, "replace" in orders, None)):
+        if "flip" in orders and any(_predicts_other_sets_too(control, model.split) for model in models):
+            if runs.effect_of(orders, partial(substituted, control, False, None)):
+                raise Undecidable("a model is chosen by predictions that may be of validation rows or of test rows")
+        elif event := runs.effect_of(orders, partial(substituted, control, "replace" in orders, None)):
             return _finding(f"{action} changed which model or setting is used afterwards.", event)
-        if name := runs.effect_of(orders, partial(changed_choice, control, predictions, incidental)):
+        elif name := runs.effect_of(orders, partial(changed_choice, control, predictions, incidental)):
             return _finding(f"{action} changed which model or setting `{name}` holds.", [*metrics, *predictions][0])
     return None
+
+
+def _predicts_other_sets_too(records: Records, split: Split) -> bool:
+    """Whether all rows are predicted at once, and several sets of them are scored beside the training rows."""
+    count = len(split.judged.event.X)
+    sets = {metric.y.tobytes() for metric in records.of_kind("metric") if len(metric.y) < count - len(split.train)}
+    return len(split.judged) < count and len(sets) > 1
 
 
 def cut_off_from_a_curve(held_out: HeldOut) -> Finding | None:

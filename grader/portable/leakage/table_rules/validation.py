@@ -13,11 +13,11 @@ from .held_out import Placed
 _VALIDATION = re.compile(r"(?i)(?<![a-z])[xy]?val(id|idation)?(?![a-z])")
 
 
-def tests_among(placed: Sequence[Placed], by_first_score: bool = False) -> list[Placed]:
+def tests_among(placed: Sequence[Placed], leniently: bool = False) -> list[Placed]:
     """Leave out validation, scores on training rows, and a last refit on everything.
 
-    Of two sets of held-out rows, the test is the one that is scored last. With `by_first_score` it is the one whose
-    first score comes later, since a program may report its validation score once more at the end.
+    Of two sets of held-out rows, the test is the one that is scored last. But a program may report its validation
+    score once more at the end, or score its test by hand. So `leniently` takes the set that is first used later.
     """
     holdouts = [model for model in placed if not model.scheme.tuning and not _is_no_test(model, placed)]
     folds = [model for model in placed if model.scheme.tuning]
@@ -26,12 +26,14 @@ def tests_among(placed: Sequence[Placed], by_first_score: bool = False) -> list[
     # A model that predicts the very rows on which another is scored may be scored by hand.
     scored_rows = {(model.key, model.test.tobytes()) for model in holdouts if model.split.truth}
     scored = [model for model in holdouts if (model.key, model.test.tobytes()) in scored_rows]
+    if leniently:
+        scored += [own for own in holdouts if own not in scored and any(_validates_for(s, own) for s in scored)]
     scored = scored or [model for model in holdouts if model.key in labelled]
     candidates = scored or folds or holdouts
 
     def likelihood(model: Placed) -> tuple[bool, int, int]:
         same_rows = [other for other in candidates if np.array_equal(other.test, model.test)]
-        first = min(map(_when_scored, same_rows)) if by_first_score else 0
+        first = min(map(_when_scored, same_rows)) if leniently else 0
         return not any(map(_is_called_validation, same_rows)), first, _when_scored(model)
 
     tests: list[Placed] = []

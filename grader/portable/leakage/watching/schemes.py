@@ -23,6 +23,7 @@ from .splits import (
 _LEAST_REFITS = 10  # of a walk-forward loop that predicts a row at a time
 _LEAST_STEPS_SCORED = 4  # of a forecast. Yearly series are often tested on five years or fewer
 _MOST_FEATURE_SETS = 8  # of one loop, that are examined. A search among features tries hundreds
+_MOST_HELD_OUT_SETS = 3  # validation, calibration and test. More are the batches or the groups of one test
 NO_TEST = "no model is judged on rows that it was not fitted on"
 
 
@@ -74,8 +75,8 @@ def _by_turn(splits: list[Split]) -> list[list[Split]]:
     for split in unseen:
         known = sets_of[split.train.event.key]
         turns[known.setdefault(split.judged.identity, len(known))].append(split)
-    are_tests = all(split.truth and len(split.judged) >= LEAST_JUDGED for split in unseen)
-    return list(turns.values()) if len(turns) == 2 and are_tests else [splits]
+    are_tests = all(len(split.judged) >= _least_rows(split) and not split.judged.event.extrapolates for split in unseen)
+    return list(turns.values()) if 1 < len(turns) <= _MOST_HELD_OUT_SETS and are_tests else [splits]
 
 
 def _shows_the_fit(split: Split) -> bool:
