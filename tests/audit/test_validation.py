@@ -100,6 +100,11 @@ def test_rows_that_are_called_validation_are_not_the_test(audit):
     assert audit("table", "score(fit(5, train), last)", choice) == "clean"
 
 
+def test_the_last_rows_are_the_test_even_if_they_are_called_validation(audit):
+    report = "X_val, y_val = last[['x', 'z']], last.y\nprint(best.score(X_val, y_val))"
+    assert audit("table", CHOICE.format("middle"), report) == "clean"
+
+
 @pytest.mark.parametrize(("days", "expected"), [(":", "undecided"), (":-14", ["full-sample-statistic"])])
 def test_a_forecast_from_the_last_window_is_no_test(audit, days, expected):
     fed_back = (

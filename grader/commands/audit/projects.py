@@ -99,14 +99,14 @@ def _files_around(notebook: Path) -> Iterator[Entry]:
     """The files below a lone notebook, and those in the usual places of the project that it lies in."""
     folder = notebook.parent
     yield from _files_under(folder, _DEPTH)
-    top = next(filter(_is_top_of_a_project, folder.parents[:_DEPTH]), folder.parent)
-    looks_above = re.search(rb"\.\.[/\\\"']|\.parent", notebook.read_bytes())
-    for notebooks in notebook.parents[:_DEPTH]:
+    for notebooks in notebook.parents[:_DEPTH]:  # what lies around a project's `notebooks/` is its author's own
         if _NOTEBOOK_FOLDER.search(notebooks.name) and _is_top_of_a_project(notebooks.parent):
             yield from map(_from_above, _files_under(notebooks.parent, _DEPTH + 1, but=folder))
             return
+    top = next(filter(_is_top_of_a_project, folder.parents[:_DEPTH]), folder.parent)
+    looks_above = re.search(rb"\.\.[/\\\"']|\.parent", notebook.read_bytes())
     for above in dict.fromkeys([folder.parent, top]):
-        # Otherwise, loose files that lie further up may be the instructor's own.
+        # Loose files that lie further up may be the instructor's own.
         shares_loose_files = above == folder.parent and (looks_above or _is_top_of_a_project(above))
         for entry in _files_under(above, _DEPTH + 1, but=folder):
             is_in_a_usual_folder = len(entry.parts) > 1 and _USUAL_FOLDER.fullmatch(entry.parts[0])

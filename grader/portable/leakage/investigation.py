@@ -129,13 +129,9 @@ class Investigation:
             with self.report.doubting():
                 if not self._is_a_last_refit(scheme.first, schemes):
                     dated.append((scheme, self._date(scheme)))
-        # A forecast of the days after the data ends is a use of the model, and no test of it.
-        end = len(self.runs.history) - FEW_ROWS // 2
-        inside = [(scheme, own) for scheme, own in dated if own.start < end or own.split.truth]
-        if dated and not inside and all(self._has_the_last_label(own.split) for _, own in dated):
-            self.report.doubts += [] if tuning else [NO_TEST]
-        else:
-            inside = inside or dated
+        inside = self._within_the_data(dated)
+        if dated and not inside and not tuning:
+            self.report.doubts.append(NO_TEST)
         tests: list[Test] = []
         for scheme, own in sorted(inside, key=lambda test: (test[1].out_of_order, -test[1].start)):
             with self.report.doubting():
@@ -144,6 +140,15 @@ class Investigation:
                 elif not scheme.first.seen:
                     tuning.append(scheme)
         return tests, tuning
+
+    def _within_the_data(self, dated: list[Test]) -> list[Test]:
+        """A forecast of the days after the data ends is a use of the model, and no test of it."""
+        end = len(self.runs.history) - FEW_ROWS // 2
+        if plain := [(scheme, own) for scheme, own in dated if own.start < end or own.split.truth]:
+            return plain
+        with contextlib.suppress(Undecidable):  # what is left may be a test on the last few days
+            return [(scheme, own) for scheme, own in dated if not self._has_the_last_label(own.split)]
+        return dated
 
     def _is_a_last_refit(self, split: Split, schemes: list[Scheme]) -> bool:
         """Whether a model is refitted after a test, on labels up to the last day, for rows that have none yet."""

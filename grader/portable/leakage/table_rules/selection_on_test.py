@@ -53,13 +53,15 @@ def chosen_by_test_scores(held_out: HeldOut, incidental: Collection[str]) -> Fin
     if len({prediction.model for prediction in predictions}) > 1:
         experiments.append(({"flip": [prediction.key for prediction in predictions]}, "Turning the predictions round"))
     for orders, action in experiments:
-        if "flip" in orders and any(_predicts_other_sets_too(control, model.split) for model in models):
-            if runs.effect_of(orders, partial(substituted, control, False, None)):
-                raise Undecidable("a model is chosen by predictions that may be of validation rows or of test rows")
-        elif event := runs.effect_of(orders, partial(substituted, control, "replace" in orders, None)):
-            return _finding(f"{action} changed which model or setting is used afterwards.", event)
+        if event := runs.effect_of(orders, partial(substituted, control, "replace" in orders, None)):
+            leak = _finding(f"{action} changed which model or setting is used afterwards.", event)
         elif name := runs.effect_of(orders, partial(changed_choice, control, predictions, incidental)):
-            return _finding(f"{action} changed which model or setting `{name}` holds.", [*metrics, *predictions][0])
+            leak = _finding(f"{action} changed which model or setting `{name}` holds.", [*metrics, *predictions][0])
+        else:
+            continue
+        if "flip" in orders and any(_predicts_other_sets_too(control, model.split) for model in models):
+            raise Undecidable("a model is chosen by predictions that may be of validation rows or of test rows")
+        return leak
     return None
 
 

@@ -17,7 +17,8 @@ def tests_among(placed: Sequence[Placed], leniently: bool = False) -> list[Place
     """Leave out validation, scores on training rows, and a last refit on everything.
 
     Of two sets of held-out rows, the test is the one that is scored last. But a program may report its validation
-    score once more at the end, or score its test by hand. So `leniently` takes the set that is first used later.
+    score once more at the end, or score its test by hand. So `leniently` takes the set that is not called validation,
+    or else the one that is first used later.
     """
     holdouts = [model for model in placed if not model.scheme.tuning and not _is_no_test(model, placed)]
     folds = [model for model in placed if model.scheme.tuning]
@@ -31,13 +32,12 @@ def tests_among(placed: Sequence[Placed], leniently: bool = False) -> list[Place
     scored = scored or [model for model in holdouts if model.key in labelled]
     candidates = scored or folds or holdouts
 
-    def likelihood(model: Placed) -> tuple[bool, int, int]:
+    def by_name_and_first_use(model: Placed) -> tuple[bool, int]:
         same_rows = [other for other in candidates if np.array_equal(other.test, model.test)]
-        first = min(map(_when_scored, same_rows)) if leniently else 0
-        return not any(map(_is_called_validation, same_rows)), first, _when_scored(model)
+        return not any(map(_is_called_validation, same_rows)), min(map(_when_scored, same_rows))
 
     tests: list[Placed] = []
-    for model in sorted(candidates, key=likelihood, reverse=True):
+    for model in sorted(candidates, key=by_name_and_first_use if leniently else _when_scored, reverse=True):
         is_inner = any(_lies_within(model, other) for other in scored)
         if not is_inner and not any(_validates_for(model, later) for later in tests):
             tests.append(model)
