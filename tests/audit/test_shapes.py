@@ -220,3 +220,16 @@ def test_a_forecaster_with_a_long_season_stays_small_enough_to_save(audit):
         "print(mean_absolute_error(y[-steps:], model.get_forecast(steps).predicted_mean))"
     )
     assert audit("gappy", forecast) == "clean"
+
+
+@pytest.mark.parametrize(("purged", "expected"), [(0, ["label-crosses-boundary"]), (1, "clean")])
+def test_a_week_of_trading_days_is_known_by_the_sunday_that_dates_it(audit_cells, purged, expected):
+    days = pd.bdate_range("2019", periods=800)
+    prices = pd.DataFrame({"date": days, "close": 100 * np.exp(np.random.default_rng(0).normal(0, 0.01, 800).cumsum())})
+    weeks = (
+        "w = pd.read_csv('p.csv', index_col=0, parse_dates=True).close.resample('W').last().pct_change()\n"
+        "d = pd.DataFrame({'x': w, 'y': w.shift(-1)}).dropna()"
+    )
+    report = f"report(d[: 120 - {purged}], d[120:], ['x'], 'y')"
+    found = audit_cells(IMPORTS, weeks, report, files={"p.csv": prices.to_csv(index=False).encode()})
+    assert ([leak.kind for leak in found.findings] or found.verdict) == expected

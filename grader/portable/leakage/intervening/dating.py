@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from ..watching.records import Undecidable
 from ..watching.splits import Rows, Split, rows_among
@@ -16,6 +17,7 @@ from .series_runs import SeriesRuns, cut
 LONGEST_HORIZON = 30  # rows. A change that moves more training rows than this reaches them, not only their labels
 FEW_ROWS = 10  # too few to have a middle that is well away from both ends
 _INDEX_MARGIN = np.timedelta64(31, "D")  # a monthly row may be dated by the end of its month
+_SUNDAY = 6
 _STRAY_SHARE = 0.05  # of the rows, which may stay still in the midst of those that move
 _USUAL_TRAINING_SHARE = 0.8  # where the search for the first test day begins, for want of a better hint
 
@@ -139,7 +141,16 @@ def _times(history: History, rows: Rows) -> np.ndarray | None:
 def _first_day(history: History, rows: Rows, days: np.ndarray) -> int:
     """A row's own time may be one that the data lacks, as a holiday or midnight is. The row then begins a day later."""
     times = None if indexed_days(history, rows) is None else _times(history, rows)
-    return int(days.min()) if times is None else history.first_day_from(times.min())
+    if times is None or _are_ends_of_periods(history, times):
+        return int(days.min())
+    return history.first_day_from(times.min())
+
+
+def _are_ends_of_periods(history: History, times: np.ndarray) -> bool:
+    """pandas dates a month by its last day, and a week of trading days by the Sunday after them."""
+    own, calendar = pd.DatetimeIndex(times), pd.DatetimeIndex(history.calendar)
+    are_weeks = (own.day_of_week == _SUNDAY).all() and not (calendar.day_of_week == _SUNDAY).any()
+    return history.is_daily and own.nunique() > 1 and bool(are_weeks or own.is_month_end.all())
 
 
 def _likely_start(history: History, split: Split) -> int:
