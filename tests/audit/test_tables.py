@@ -270,7 +270,7 @@ def test_smote_belongs_after_the_split(audit, step, kinds):
     ("steps", "doubt"),
     [
         ({"before": "df = df.append(df[:1])"}, "cell 2, line 1 fails: AttributeError"),
-        ({"before": "df['age'].fillna(df.age.mean(), inplace=True)"}, "cell 2, line 1 fails: today's pandas ignores"),
+        ({"before": "df[F].fillna(df[F].mean(), inplace=True)"}, "cell 2, line 1 fails: today's pandas ignores"),
         ({"before": "df = df.merge(pd.read_csv('C:/wards.csv'))"}, "no file named wards.csv"),
         (
             {"after": "from absent import automl\nautoml(A, a)"},
