@@ -26,6 +26,11 @@ IN_ONE_LOOP = (
     "scores = {{m: [score(m, rows) for rows in (train, middle, last)] for m in models}}\n"
     "best = max(scores, key=lambda m: scores[m][{}])"
 )
+IN_STAGES = (
+    "stages = [(train, middle), ({}, last)]\n"
+    "scores = {{alpha: [score(fit(alpha, old), new) for old, new in stages] for alpha in (1, 1e4, 1e6)}}\n"
+    "best = max(scores, key=lambda alpha: scores[alpha][{}])"
+)
 LEAK = ["selection-on-test"]
 
 
@@ -48,6 +53,35 @@ def audit(audit_cells):
 @pytest.mark.parametrize(("chooser", "expected"), [(1, "clean"), (2, LEAK)])
 def test_one_loop_may_score_the_validation_rows_and_the_test_rows(audit, shape, chooser, expected):
     assert audit(shape, IN_ONE_LOOP.format(chooser)) == expected
+
+
+@pytest.mark.parametrize("shape", SPLITS)
+@pytest.mark.parametrize(
+    ("refitted_on", "chooser", "expected"), [("rest", 0, "clean"), ("train", 0, "clean"), ("rest", 1, LEAK)]
+)
+def test_one_loop_may_fit_anew_for_the_test_rows(audit, shape, refitted_on, chooser, expected):
+    assert audit(shape, IN_STAGES.format(refitted_on, chooser)) == expected
+
+
+@pytest.mark.parametrize(("chooser", "expected"), [(0, "clean"), (1, LEAK)])
+def test_one_loop_may_fit_a_forecaster_anew_for_the_test_days(audit, chooser, expected):
+    pytest.importorskip("statsmodels")
+    forecaster = (
+        "from statsmodels.tsa.arima.model import ARIMA\n"
+        "def fit(alpha, rows):\n    return ARIMA(rows.y.values, order=(int(np.log10(alpha)), 1, 0)).fit()\n"
+        "def score(model, rows):\n    return r2_score(rows.y, model.forecast(len(rows)))"
+    )
+    assert audit("series", forecaster, IN_STAGES.format("rest", chooser), "fit(best, df).forecast(5)") == expected
+
+
+def test_two_folds_that_are_scaled_by_hand_are_no_stages(audit):
+    folds = (
+        "def fold(alpha, *sides):\n    old, new = (rows / sides[0].std() for rows in sides)\n"
+        "    return score(fit(alpha, old), new)\n"
+        "folds = [(df[:250], df[250:]), (df[250:], df[:250])]\n"
+        "best = max((1, 1e4, 1e6), key=lambda alpha: sum(fold(alpha, *sides) for sides in folds))"
+    )
+    assert audit("table", folds) == "clean"
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,8 @@ def _by_features(splits: list[Split]) -> list[list[Split]]:
 def _by_turn(splits: list[Split]) -> list[list[Split]]:
     """A loop may score each model on its validation rows and then on its test rows. Those are two schemes."""
     unseen = [split for split in splits if not split.seen]
+    if stages := _two_stages(unseen):
+        return stages
     sets_of: dict[str, dict[object, int]] = defaultdict(dict)
     turns = defaultdict(list)
     for split in unseen:
@@ -77,6 +79,22 @@ def _by_turn(splits: list[Split]) -> list[list[Split]]:
         turns[known.setdefault(split.judged.identity, len(known))].append(split)
     are_tests = all(len(split.judged) >= _least_rows(split) and not split.judged.event.extrapolates for split in unseen)
     return list(turns.values()) if 1 < len(turns) <= _MOST_HELD_OUT_SETS and are_tests else [splits]
+
+
+def _two_stages(splits: list[Split]) -> list[list[Split]] | None:
+    """A loop may also fit anew for the test, on the same rows or with the validation rows added. Folds do neither."""
+    by_rows = defaultdict(list)
+    for split in splits:
+        labels = split.truth.event.y.tobytes() if split.truth and split.judged.event.extrapolates else b""
+        by_rows[labels or split.judged.identity].append(split)
+    stages = sorted(by_rows.values(), key=lambda stage: len(stage[0].train))
+    if len(stages) != 2 or any(split.judged.event.in_tuner for split in splits):
+        return None
+    validation, test = stages[0][0], stages[1][0]
+    has_grown = len(test.train) - len(validation.train) > len(validation.judged) / 2
+    has_same_rows = validation.train.identity == test.train.identity and not test.judged.event.extrapolates
+    are_tests = all(len(split.judged) >= _least_rows(split) for split in (validation, test))
+    return stages if are_tests and (has_grown or has_same_rows) else None
 
 
 def _shows_the_fit(split: Split) -> bool:
