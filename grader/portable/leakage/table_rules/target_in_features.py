@@ -11,7 +11,7 @@ from ..kinds import TARGET_IN_FEATURES, counted, finding
 from ..loading.tables import Table
 from .held_out import Contrast, HeldOut, Placed, labels_of
 
-_LEAST_MOVED = 3
+_LEAST_MOVED = 3  # changed test rows. One or two may move by a rounding or a tie
 _EXACT = 1e-9  # of the labels' variance, left unexplained
 
 
