@@ -46,7 +46,6 @@ class Gradebook(DecisionHistory):
 
         A grading run opens it with `create`, which keeps other runs out. Without that, it can be used beside a run.
         """
-        folder = Path(folder)
         path = folder / GRADEBOOK_FILE
         with ExitStack() as stack:
             if create:
@@ -59,7 +58,7 @@ class Gradebook(DecisionHistory):
                 found = next(folder.glob(f"*/{GRADEBOOK_FILE}"), None)
                 advice = f"did you mean {found.parent}?" if found else "give the --out folder of a grading run"
                 raise UsageError(f"{folder} holds no gradebook.sqlite: {advice}")
-            database = Database(path, verify=create)
+            database = Database(path, is_grading_run=create)
             stack.callback(database.close)
             yield cls(folder, database)
 
@@ -96,7 +95,8 @@ class Gradebook(DecisionHistory):
         """The assignment, with the points that markers have given its rubric lines."""
         if not (known := self.setting("outline")):
             raise UsageError(f"nothing has been graded into {self.folder} yet")
-        outline, edits = Outline.from_dict(known), self.setting("rubric_points") or {}
+        outline = Outline.from_dict(known)
+        edits = self.setting("rubric_points") or {}  # by question and line: the course's points, and the marker's
         for question in outline.questions:
             # An edit lapses when the course itself gives the line other points.
             edited = {(line, was): now for line, (was, now) in edits.get(question.id, {}).items()}
@@ -116,13 +116,14 @@ class Gradebook(DecisionHistory):
 
     def set_policy(self, path: Path) -> None:
         """Keep a copy, so that reusing the file for the next assignment cannot change these grades."""
-        text = read_policy(Path(path))
+        text = read_policy(path)
         policy = parse_policy(text, str(path))
         if self.setting("outline") and (misfit := policy.misfit(self.outline())):
             raise UsageError(f"policy file {path}: {misfit}")
-        self.set_setting("policy", {"path": str(Path(path).resolve()), "text": text}, changes_pages=True)
+        self.set_setting("policy", {"path": str(path.resolve()), "text": text}, changes_pages=True)
 
     def policy(self) -> Policy:
+        """The policy as it was when `set_policy` read it."""
         stored = self.setting("policy")
         return _parsed_policy(stored["text"], stored["path"]) if stored else Policy()
 
@@ -140,22 +141,29 @@ class Gradebook(DecisionHistory):
         if self.setting("outline") and (misfit := policy.misfit(self.outline())):
             warnings.append(f"{path.name} no longer fits: {misfit}.")
         if policy.due:
-            origins = [self.origin(student) for student in self.students()]
-            people = [*origins, *(recipient.origin for recipient in self.recipients())]
-            if unmatched := set(policy.extensions) - {id for person in people for id in (person.student, person.key)}:
-                warnings.append(f"These extensions match no submission: {', '.join(sorted(unmatched))}.")
-            # Canvas marks every late file, so there a file with no marker is known to be on time.
-            timeless = sum(not (origin.submitted_at or origin.late or origin.lms == "canvas") for origin in origins)
-            if timeless:
-                warnings.append(f"{timeless} of the submissions came with no time from an LMS, and count as on time.")
+            warnings += self._warnings_on_lateness(policy)
         return warnings
+
+    def _warnings_on_lateness(self, policy: Policy) -> Iterator[str]:
+        origins = [self.origin(student) for student in self.students()]
+        people = [*origins, *(recipient.origin for recipient in self.recipients())]
+        if unmatched := set(policy.extensions) - {id for person in people for id in (person.student, person.key)}:
+            yield f"These extensions match no submission: {', '.join(sorted(unmatched))}."
+        # Canvas marks every late file, so there a file with no marker is known to be on time.
+        if timeless := sum(not (origin.submitted_at or origin.late or origin.lms == "canvas") for origin in origins):
+            yield f"{timeless} of the submissions came with no time from an LMS, and count as on time."
 
     def fingerprints(self) -> dict[str, str]:
         """What each submission was graded with. One that ended in an error has none, so it is graded again."""
         return dict(self.database.run("SELECT student, fingerprint FROM submissions WHERE status != 'error'"))
 
     def record(self, origin: Origin, result: Result, fingerprint: str, notebook_html: str, digest: str = "") -> None:
-        """`fingerprint` covers all that the marks depend on, and `digest` only the student's own files."""
+        """Store a submission's automatic result in place of any earlier one. The markers' decisions stay.
+
+        `fingerprint` covers all that the marks depend on, and `digest` only the student's own files.
+        """
+        digest, stored = digest or fingerprint, json.dumps(result.to_dict())
+        row = origin.student, result.status, fingerprint, digest, _dump(origin), stored
         html = zlib.compress(notebook_html.encode(errors="replace"), 1)
         with self.exclusively():
             self.database.run(
@@ -163,23 +171,25 @@ class Gradebook(DecisionHistory):
                 VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (student) DO UPDATE SET
                 status = excluded.status, fingerprint = excluded.fingerprint, digest = excluded.digest,
                 origin = excluded.origin, result = excluded.result, revision = revision + 1""",
-                *(origin.student, result.status, fingerprint, digest or fingerprint),
-                *(_dump(origin), json.dumps(result.to_dict())),
+                *row,
             )
             self.database.run("REPLACE INTO notebooks VALUES (?, ?)", origin.student, html)
 
     def update_origin(self, origin: Origin) -> None:
+        """Take what the LMS now says of a submission, such as when it came, and leave its marks alone."""
         text = _dump(origin)
         statement = "UPDATE submissions SET origin = ?, revision = revision + 1 WHERE student = ? AND origin != ?"
         self.database.run(statement, text, origin.student, text)
 
     def students(self) -> list[str]:
+        """The id of every submission, in order. `recipients` lists the people."""
         return [student for (student,) in self.database.run("SELECT student FROM submissions ORDER BY student")]
 
     def origin(self, student: str) -> Origin:
         return Origin(**self.database.load(self._field("origin", student)))
 
     def notebook_html(self, student: str) -> str:
+        """The submission's cells with the outputs of the grader's run, as `render_notebook` made them."""
         with self.database.explained():
             return zlib.decompress(self._field("html", student, table="notebooks")).decode()
 
@@ -206,7 +216,9 @@ class Gradebook(DecisionHistory):
 
     def recipients_of(self, student: str) -> list[Origin]:
         """Who gets this submission's grade: its members, or else its student, unless they are in another group."""
-        return self.members(student) or ([] if self._group_of(student) else [self.origin(student)])
+        if members := self.members(student):
+            return members
+        return [] if self._group_of(student) else [self.origin(student)]
 
     def recipients(self) -> list[Recipient]:
         """Everyone who gets a grade, once each, in order of id. `grade(recipient.submission)` is that grade."""
@@ -214,7 +226,10 @@ class Gradebook(DecisionHistory):
         return sorted(everyone, key=lambda recipient: recipient.origin.student)
 
     def grade(self, student: str, auto_only: bool = False) -> Grade:
-        """The grade as it stands. While it has `holds`, it must not go to an LMS."""
+        """The grade as it stands. While it has `holds`, it must not go to an LMS.
+
+        With `auto_only`, the written questions are left out of the score and of its maximum.
+        """
         with self.database.transaction(write=False):
             return self._grade(student, self.outline(), self.policy(), auto_only)
 
@@ -236,8 +251,8 @@ class Gradebook(DecisionHistory):
         return basis_of(marked, marked.automatic_score, digest)
 
     def _grade(self, student: str, outline: Outline, policy: Policy, auto_only: bool) -> Grade:
-        result, origin = Result.from_dict(self.database.load(self._field("result", student))), self.origin(student)
-        members = self.members(student)
+        result = Result.from_dict(self.database.load(self._field("result", student)))
+        origin, members = self.origin(student), self.members(student)
         name = ", ".join(member.name or member.student for member in members) or origin.name
         digest, late = self._field("digest", student), policy.lateness(origin, members)
         return final_grade(result, digest, name, self.history(student), outline, policy, late, auto_only)

@@ -11,7 +11,7 @@ from typing import Any
 from grader.portable.errors import UsageError
 
 APPLICATION_ID = 0x4E424752  # "NBGR"
-_WAIT_SECONDS = 60
+_WAIT_SECONDS = 60  # for another process to finish writing
 
 # Step N takes a file from version N - 1 to version N. Add steps at the end, and never edit a released one.
 MIGRATIONS: list[list[str]] = [
@@ -78,12 +78,12 @@ MIGRATIONS: list[list[str]] = [
 class Database:
     """A connection that migrates the file on opening, and turns SQLite's errors into advice."""
 
-    def __init__(self, path: Path, verify: bool) -> None:
+    def __init__(self, path: Path, is_grading_run: bool) -> None:
         self.path = path
         with self.explained():
             self._connection = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
         try:
-            self._prepare(verify)
+            self._prepare(is_grading_run)
         except BaseException:
             self.close()
             raise
@@ -92,6 +92,7 @@ class Database:
         self._connection.close()
 
     def run(self, statement: str, *values: Any) -> list[Any]:
+        """Run one SQL statement, and return all of its rows."""
         with self.explained():
             return self._connection.execute(statement, values).fetchall()
 
@@ -116,12 +117,13 @@ class Database:
 
     @contextmanager
     def explained(self) -> Iterator[None]:
+        """Turn a fault of the disk or of the file into a `UsageError`. A mistake in our own SQL passes through."""
         try:
             yield
         except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
             raise
         except (sqlite3.DatabaseError, zlib.error, json.JSONDecodeError) as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the higher bits only give details
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 raise UsageError(
                     f"cannot write {self.path} ({error}): free some disk space and run the same command again; "
@@ -134,18 +136,18 @@ class Database:
     def _refusal(self, cause: str) -> UsageError:
         return UsageError(f"{self.path} {cause}. It was left as it is: restore it from a backup or use another folder")
 
-    def _prepare(self, verify: bool) -> None:
+    def _prepare(self, is_grading_run: bool) -> None:
         # Nothing is written before the file is known to be ours and sound.
         version = self._version()
-        if verify and self.run("PRAGMA quick_check(1)") != [("ok",)]:
+        if is_grading_run and self.run("PRAGMA quick_check(1)") != [("ok",)]:
             raise self._refusal("is damaged")
         # The log lets others read during a run. A grading run's commits survive the death of the process without
         # waiting for the disk: a power cut can only lose results that the next run grades again.
         self.run("PRAGMA journal_mode = WAL")
-        self.run(f"PRAGMA synchronous = {'NORMAL' if verify else 'FULL'}")
+        self.run(f"PRAGMA synchronous = {'NORMAL' if is_grading_run else 'FULL'}")
         if version < len(MIGRATIONS):
             with self.transaction():
-                for step in MIGRATIONS[self._version() :]:
+                for step in MIGRATIONS[self._version() :]:  # asked again, as another process may have migrated it
                     for statement in step:
                         self.run(statement)
                 self.run(f"PRAGMA application_id = {APPLICATION_ID}")

@@ -24,8 +24,7 @@ def final_grade(
     With `auto_only`, the written questions are left out of the score and of its maximum.
     """
     if result.status == "unreadable" and not result.questions:  # it gets them all, so that they can be marked by hand
-        blank = [QuestionResult(q.id, "missing", 0.0, q.points, written=q.written) for q in outline.questions]
-        result = replace(result, questions=blank)
+        result = replace(result, questions=_unanswered(outline))
     decisions = in_force(history)
     questions = [_question_grade(question, digest, decisions, policy) for question in result.questions]
     comment = decisions.get((TOTAL, "comment"))
@@ -93,10 +92,13 @@ def _earned(questions: list[QuestionGrade]) -> float:
     return round(sum((question.score for question in questions if question.counting != "dropped"), 0.0), SCORE_DIGITS)
 
 
+def _unanswered(outline: Outline) -> list[QuestionResult]:
+    return [QuestionResult(q.id, "missing", 0.0, q.points, written=q.written) for q in outline.questions]
+
+
 def _maximum(result: Result, outline: Outline, policy: Policy, auto_only: bool) -> float:
-    parts = [(q.id, q.max_score, q.written) for q in result.questions]
-    parts = parts or [(q.id, q.points, q.written) for q in outline.questions]
-    left_out = [points for id, points, written in parts if policy.counting(id) != "counted" or (auto_only and written)]
+    questions = result.questions or _unanswered(outline)  # a submission that ended in an error has none
+    left_out = [q.max_score for q in questions if policy.counting(q.id) != "counted" or (auto_only and q.written)]
     return round(result.max_score - sum(left_out), SCORE_DIGITS)
 
 

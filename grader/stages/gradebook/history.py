@@ -107,21 +107,20 @@ class DecisionHistory(ABC):
         text = decision.text.replace("\r\n", "\n").strip()
         if len(text) > MAX_TEXT_CHARACTERS:
             raise UsageError(f"a comment or a reason may have {MAX_TEXT_CHARACTERS:,} characters at most")
-        new = replace(
-            decision, text=text, score=None if decision.score is None else round(decision.score, SCORE_DIGITS)
-        )
+        score = None if decision.score is None else round(decision.score, SCORE_DIGITS)
+        new = replace(decision, text=text, score=score)
         with self.database.transaction():
             current = self.decision(student, new.question, new.kind)
-            if new.withdraws and not current and (new.text or new.rubric):
+            takes_back_nothing = new.withdraws and not current
+            if takes_back_nothing and (new.text or new.rubric):
                 raise UsageError(f"this {new.kind} needs a score")
-            if new == current or (new.withdraws and not current):
+            if takes_back_nothing or new == current:
                 return
             now = datetime.now(UTC).isoformat(timespec="seconds")
-            self.database.run(
-                "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(student, new.question, new.kind, new.score, new.text, json.dumps(new.rubric), json.dumps(new.basis)),
-                *(now, self.marker if marker is None else marker, new.cause),
-            )
+            marker = self.marker if marker is None else marker
+            rubric, basis = json.dumps(new.rubric), json.dumps(new.basis)
+            row = student, new.question, new.kind, new.score, new.text, rubric, basis, now, marker, new.cause
+            self.database.run("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *row)
             self.database.run("UPDATE submissions SET revision = revision + 1 WHERE student = ?", student)
 
     def _follow_rubrics(self, before: Outline, after: Outline) -> int:

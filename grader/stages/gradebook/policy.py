@@ -15,7 +15,8 @@ from grader.portable.results import Origin, Outline
 VERSION = 1
 _KEYS = ("version", "due", "timezone", "late", "extensions", "questions")
 _QUESTION_KEYS = ("drop", "bonus")
-_LATE_DEFAULTS: dict[str, Any] = {"percent_per_day": 0, "max_percent": 100, "grace_minutes": 0, "of": "maximum"}
+_LATE_MAXIMA = {"percent_per_day": 100, "max_percent": 100, "grace_minutes": 100_000}
+_LATE_KEYS = (*_LATE_MAXIMA, "of")  # each is a field of `Policy`, which has its default
 _DAY = 24 * 3600
 _MAX_BYTES = 2_000_000  # room for an extension for each of 40,000 students
 
@@ -25,6 +26,8 @@ Counting = Literal["counted", "dropped", "bonus"]
 
 @dataclass(frozen=True)
 class Lateness:
+    """How late a submission is, and what that costs. `note` says so to the student."""
+
     days: int = 0
     percent: float = 0.0
     note: str = ""
@@ -120,7 +123,7 @@ def _policy(settings: dict[str, Any]) -> Policy:
     if version != VERSION:
         raise ValueError(f"it must start with `version = {VERSION}`")
     late, extensions, questions = (_table(settings, name) for name in ("late", "extensions", "questions"))
-    for table, known in ((settings, _KEYS), (late, _LATE_DEFAULTS), (questions, _QUESTION_KEYS)):
+    for table, known in ((settings, _KEYS), (late, _LATE_KEYS), (questions, _QUESTION_KEYS)):
         if unknown := [key for key in table if key not in known]:
             raise ValueError(f"`{unknown[0]}` is not a setting here; the settings are {', '.join(known)}")
     drop, bonus = (_ids(questions, key) for key in _QUESTION_KEYS)
@@ -131,11 +134,10 @@ def _policy(settings: dict[str, Any]) -> Policy:
             raise ValueError("[late] and [extensions] need a due date, such as `due = 2031-03-03T23:59:59`")
         return Policy(drop=drop, bonus=bonus)
 
-    late = _LATE_DEFAULTS | late
-    for key, limit in (("percent_per_day", 100), ("max_percent", 100), ("grace_minutes", 100_000)):
-        if type(late[key]) not in (int, float) or not 0 <= late[key] <= limit:
+    for key, limit in _LATE_MAXIMA.items():
+        if key in late and (type(late[key]) not in (int, float) or not 0 <= late[key] <= limit):
             raise ValueError(f"`{key}` must be a number from 0 to {limit}, not {late[key]!r}")
-    if late["of"] not in ("maximum", "score"):
+    if "of" in late and late["of"] not in ("maximum", "score"):
         raise ValueError('`of` must be "maximum" or "score"')
 
     due = _date("due", settings["due"])

@@ -31,12 +31,17 @@ class Standing:
 
 @dataclass(frozen=True)
 class Progress:
+    """How far the marking of one question has come."""
+
     answers: int  # not counting blank ones, which already have their zero
     waiting: int
 
 
 class Worklist:
-    """With `anonymous`, students come in the order of their aliases, which tells nothing of their names."""
+    """The written answers of a class, in the order in which markers go through them.
+
+    With `anonymous`, students come in the order of their aliases, which tells nothing of their names.
+    """
 
     def __init__(self, book: Gradebook, anonymous: bool = False) -> None:
         self._book, self._run = book, book.database.run
@@ -56,6 +61,7 @@ class Worklist:
         return [Standing(*row) for row in self._run(f"SELECT * FROM standings ORDER BY {order}")]
 
     def standing(self, student: str = "", alias: str = "") -> Standing:
+        """The line of the student who has this id, or this alias."""
         if not (rows := self._run("SELECT * FROM standings WHERE student = ? OR alias = ?", student, alias)):
             raise UsageError(f"{self._book.folder} holds no student {student or alias}")
         return Standing(*rows[0])
@@ -65,15 +71,19 @@ class Worklist:
         return Progress(*self._run(f"SELECT ({count}), ({count} AND waiting = 1)", question)[0])
 
     def marked_by(self, question: str) -> Counter[str]:
+        """How many answers to this question each marker has marked."""
         statement = "SELECT marker, count(*) FROM answers WHERE question = ? AND NOT waiting GROUP BY marker"
         return Counter({marker: count for marker, count in self._run(statement, question) if marker is not None})
 
     def neighbour(self, question: str, student: str, backwards: bool = False) -> str | None:
         """The student whose answer comes after this one's, or before it, going round at the end."""
-        return self._following(question, student, "1", backwards=backwards)
+        return self._following(question, student, "TRUE", backwards=backwards)
 
     def next_waiting(self, question: str, after: str = "", free_for: str | None = None) -> str | None:
-        """The next student whose answer needs a marker. `free_for` a browser skips what the others have open."""
+        """The next student whose answer needs a marker.
+
+        If `free_for` names a browser, the answers that other browsers have open are skipped.
+        """
         if free_for is None:
             return self._following(question, after, "waiting = 1")
         taken = "SELECT student FROM claims WHERE question = ? AND browser != ? AND until > ?"
@@ -130,14 +140,8 @@ class Worklist:
                 ruling = decisions.get((question.id, "override")) or decisions.get((question.id, "mark"))
                 needs_marker = question.status in ("pending", "held") or bool(question.flag)
                 waiting = needs_marker and question.counting != "dropped"
-                answer = (
-                    question.id,
-                    student,
-                    alias,
-                    waiting,
-                    _digest_of_words(question),
-                    ruling.marker if ruling else None,
-                )
+                marker = ruling.marker if ruling else None
+                answer = question.id, student, alias, waiting, _digest_of_words(question), marker
                 self._run("INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?)", *answer)
         self._run("UPDATE submissions SET listed = revision WHERE student = ?", student)
 

@@ -66,10 +66,12 @@ def feedback_summary(book: Gradebook, student: str, auto_only: bool = False) -> 
         "Dropped for everyone:": [question for question in grade.questions if question.counting == "dropped"],
     }
     lines += [f"{title} {', '.join(q.id for q in questions)}." for title, questions in lists.items() if questions]
-    lines = [" ".join(printable(line).split()) for line in lines if line]
-    return "\n".join(
-        line if len(line) <= _SUMMARY_LINE_CHARACTERS else f"{line[: _SUMMARY_LINE_CHARACTERS - 1]}…" for line in lines
-    )
+    return "\n".join(_one_short_line(line) for line in lines if line)
+
+
+def _one_short_line(text: str) -> str:
+    line = " ".join(printable(text).split())
+    return line if len(line) <= _SUMMARY_LINE_CHARACTERS else f"{line[: _SUMMARY_LINE_CHARACTERS - 1]}…"
 
 
 def _to_fix(grade: Grade) -> list[QuestionGrade]:

@@ -28,13 +28,13 @@ _BETWEEN_PRICES = re.compile(r"\d[^\\^_=]*[\s(-]", re.DOTALL)  # what lies betwe
 _UNKNOWN_COMMAND = re.compile(r"\\([a-zA-Z]+)")
 _CHARACTER_CODE = re.compile(r"&#x([0-9A-Fa-f]{4,5});")
 # \( \) and \[ \], with one backslash as in LaTeX or two as in Jupyter.
-_BRACKETED = re.compile(
-    rf"(\\\\?)(?:\((.{{1,{MAX_FORMULA_CHARACTERS}}}?)\1\)|\[(.{{1,{MAX_FORMULA_CHARACTERS}}}?)\1\])", re.S
-)
+_LATEX = f".{{1,{MAX_FORMULA_CHARACTERS}}}?"
+_BRACKETED = re.compile(rf"(\\\\?)(?:\((?P<inline>{_LATEX})\1\)|\[(?P<display>{_LATEX})\1\])", re.DOTALL)
 _ESCAPED_WORDS = re.compile(r"\d+(?:, ?\d+)*|[a-zA-Z]{3,}[\w ]*")  # as in \[1\]: Markdown's way to type a bracket
 
 
 def with_formulas(parser: MarkdownIt, **dollar_options: bool) -> MarkdownIt:
+    """Teach a parser formulas between dollars, between LaTeX's brackets, and in environments such as `align`."""
     parser.use(dollarmath_plugin, allow_labels=False, double_inline=True, **dollar_options).use(amsmath_plugin)
     parser.inline.ruler.before("escape", "bracketed_formula", _bracketed_formula)
     for rule in ("math_inline", "math_inline_double", "math_block", "amsmath"):
@@ -44,10 +44,11 @@ def with_formulas(parser: MarkdownIt, **dollar_options: bool) -> MarkdownIt:
 
 def _bracketed_formula(state: StateInline, silent: bool) -> bool:
     found = _BRACKETED.match(state.src, state.pos, state.posMax)
-    if not found or _ESCAPED_WORDS.fullmatch(found[3] or ""):
+    if not found or _ESCAPED_WORDS.fullmatch(found["display"] or ""):
         return False
     if not silent:
-        state.push("math_inline" if found[2] else "math_inline_double", "math", 0).content = found[2] or found[3]
+        token = state.push("math_inline" if found["inline"] else "math_inline_double", "math", 0)
+        token.content = found["inline"] or found["display"]
     state.pos = found.end()
     return True
 

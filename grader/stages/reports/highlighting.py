@@ -30,6 +30,7 @@ def _class_of(token: Any) -> str:
 
 @lru_cache(maxsize=512)
 def highlighted_lines(source: str) -> tuple[str, ...]:
+    """The HTML of each line. No span crosses a line's end, so a page can wrap each in one of its own."""
     pieces = []
     for _, token, text in _LEXER.get_tokens_unprocessed(source):
         text = escape(text, quote=False)

@@ -49,7 +49,9 @@ def group_answers(answers: list[WrongAnswer]) -> list[Group]:
                 by_slip[repair.slip if repair else ""].append(answer)
     groups += [_described(members) for slip, members in by_slip.items() if slip]
     groups.sort(key=lambda group: -len(group.answers))
-    return [*groups, Group("Other wrong answers.", by_slip[""])] if by_slip[""] else groups
+    if others := by_slip[""]:
+        groups.append(Group("Other wrong answers.", others))
+    return groups
 
 
 def _whole_repair(answer: WrongAnswer) -> Repair | None:
@@ -58,6 +60,7 @@ def _whole_repair(answer: WrongAnswer) -> Repair | None:
 
 
 def _described(members: list[WrongAnswer]) -> Group:
+    """A group that is named after its commonest slip, or else shown by its commonest message."""
     if repairs := list(filter(None, map(_whole_repair, members))):
         [(slip, _)] = Counter(repair.slip for repair in repairs).most_common(1)
         example = next(repair for repair in repairs if repair.slip == slip)

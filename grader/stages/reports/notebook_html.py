@@ -13,11 +13,13 @@ from typing import Any
 from grader.portable.results import Cell
 from grader.stages.reports.text import fitted, preformatted, printable, remark, shortened
 
+# A notebook may hold anything, and its page must still be quick to make and to open.
 MAX_CELLS = 2_000
 MAX_SOURCE_CHARACTERS = 50_000
 MAX_OUTPUT_CHARACTERS = 10_000
 MAX_OUTPUTS_A_CELL = 60
 MAX_NOTE_CHARACTERS = 2_000
+MAX_ALT_CHARACTERS = 200
 MAX_PAGE_CHARACTERS = 8_000_000
 # Sizes bound what one cell can cost. After this much CPU time the rest of a notebook is plain text.
 MAX_SECONDS = 2.0
@@ -125,7 +127,8 @@ def _rich(data: dict[str, Any]) -> str | None:
         image = _text(data.get(kind))
         to_url = svg_url if kind == "image/svg+xml" else image_url
         if 0 < len(image) <= MAX_IMAGE_CHARACTERS and (url := to_url(image)):
-            return f'<img src="{url}" alt="{escape(printable(_text(data.get("text/plain"))[:200]) or "A picture")}">'
+            description = printable(_text(data.get("text/plain"))[:MAX_ALT_CHARACTERS]) or "A picture"
+            return f'<img src="{url}" alt="{escape(description)}">'
     html = _text(data.get("text/html"))
     # Widgets and estimator diagrams mean nothing without their scripts and controls; their plain text does.
     is_interactive = ("<script" in html or "<input" in html) and "<img" not in html
@@ -160,6 +163,7 @@ def _terminal(text: str, style: str) -> str:
 
 
 def _text(value: Any, separator: str = "") -> str:
+    """Jupyter gives a text as a string or as a list of lines. Anything else counts as no text."""
     if isinstance(value, list):
         return separator.join(part for part in value if isinstance(part, str))
     return value if isinstance(value, str) else ""

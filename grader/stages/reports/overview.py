@@ -12,8 +12,8 @@ from grader.stages.reports.mistakes import WrongAnswer, group_answers, is_wrong
 from grader.stages.reports.text import number, shortened
 
 _BINS = 10  # of the histogram of scores
-_LOW_SHARE = 0.5
-_MAX_DETAIL_CHARACTERS = 600
+_LOW_SHARE = 0.5  # which `Concern.LOW` puts into words
+_MAX_DETAIL_CHARACTERS = 600  # beside a student's name; their own page has the rest
 _WAITING = ("pending", "held")
 
 
@@ -55,6 +55,8 @@ class QuestionTally:
 
 
 class Overview:
+    """The tallies of a class. `index.html` reads each attribute by its name."""
+
     def __init__(self, book: Gradebook) -> None:
         self.outline, self.policy, self.warnings = book.outline(), book.policy(), book.warnings()
         self.absent, self.unused = book.setting("absent") or [], book.setting("unused") or {}
@@ -117,11 +119,13 @@ class Overview:
         if question.status == "pending" and question.counting != "dropped":
             self.unmarked += 1
         if is_wrong(question):
-            leaks = (f"{LEAKS.get(f.kind, f.kind)}." for f in grade.findings if f.question == question.id)
-            tally.wrong.append(WrongAnswer(grade.student, replace(question, example=""), next(leaks, "")))
+            kinds = [finding.kind for finding in grade.findings if finding.question == question.id]
+            leak = f"{LEAKS.get(kinds[0], kinds[0])}." if kinds else ""
+            tally.wrong.append(WrongAnswer(grade.student, replace(question, example=""), leak))
 
 
 def _concerns(grade: Grade, is_scored: bool) -> list[tuple[Concern, str]]:
+    """Each reason to look at this student, with its details."""
     if grade.score is None:
         return [(Concern.ERROR, grade.message)]
     counted = [question for question in grade.questions if question.counting != "dropped"]

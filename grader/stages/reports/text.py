@@ -23,6 +23,7 @@ def counted(count: float, noun: str) -> str:
 
 
 def printable(text: str) -> str:
+    """The text without a terminal's colour codes, control characters, and what cannot be written as UTF-8."""
     return _UNPRINTABLE.sub("", _TERMINAL_CODES.sub("", text))
 
 
@@ -35,11 +36,12 @@ def shortened(text: str, limit: int) -> str:
 
 
 def preformatted(text: str, style: str = "plain") -> str:
+    """HTML that shows the text exactly as it is. `style` is its CSS class."""
     text = printable(text)
-    return f'<pre class="{style}"{fitted(aligned_width(text))}>{escape(text, quote=False)}</pre>'
+    return f'<pre class="{style}"{fitted(_aligned_width(text))}>{escape(text, quote=False)}</pre>'
 
 
-def aligned_width(text: str) -> int:
+def _aligned_width(text: str) -> int:
     """The length of the longest line that is laid out in columns, and so must not be wrapped."""
     widths = (len(line.expandtabs(4)) for line in text.split("\n") if _COLUMN_GAP.search(line))
     return max((width for width in widths if width <= _MOST_COLUMNS), default=0)

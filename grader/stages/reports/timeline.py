@@ -13,6 +13,7 @@ ROLES = {
     "offending": "Offending rows",
 }
 MAX_SPANS = 200
+_TO_THE_MINUTE = len("2031-03-03 21:14")
 _LEAST_SHARE = 0.04  # of the axis, for each stretch between two dates: one day among years must still be seen
 
 
@@ -60,7 +61,7 @@ def lanes(spans: list[dict[str, str]]) -> list[Lane]:
 
 def _read(span: dict[str, str]) -> _Span | None:
     try:
-        first, last = span["start"][:16], span["end"][:16]
+        first, last = span["start"][:_TO_THE_MINUTE], span["end"][:_TO_THE_MINUTE]
         start, end = (datetime.fromisoformat(text).replace(tzinfo=None) for text in (first, last))
         after = end + (timedelta(minutes=1) if ":" in last else timedelta(days=1))
     except (KeyError, TypeError, ValueError, OverflowError):
