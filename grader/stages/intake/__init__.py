@@ -8,16 +8,6 @@ from grader.stages.intake.bundle import Bundle, Submission
 from grader.stages.intake.discovery import Intake, find_submissions
 from grader.stages.intake.ipynb import read_notebook
 from grader.stages.intake.limits import Unreadable
-from grader.stages.intake.work import Work, notebooks_in, open_bundle
+from grader.stages.intake.work import Work, open_bundle
 
-__all__ = [
-    "Bundle",
-    "Intake",
-    "Submission",
-    "Unreadable",
-    "Work",
-    "find_submissions",
-    "notebooks_in",
-    "open_bundle",
-    "read_notebook",
-]
+__all__ = ["Bundle", "Intake", "Submission", "Unreadable", "Work", "find_submissions", "open_bundle", "read_notebook"]

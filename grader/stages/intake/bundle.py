@@ -15,6 +15,8 @@ DOCUMENTS = {".pdf", ".html", ".htm", ".doc", ".docx", ".odt", ".rtf", ".pages",
 # Students choose the names and the number of their files, and a message must stay short whatever they are.
 _NAMES_LISTED = 5
 _NAME_CHARACTERS = 200
+# A larger notebook loses its outputs as soon as it is read, so that what is passed between processes stays small.
+_PASSED_WHOLE_BYTES = 4 * PARSED_WHOLE_BYTES
 
 
 @dataclass
@@ -24,7 +26,7 @@ class Bundle:
     notebooks: dict[str, bytes] = field(default_factory=dict)  # the newest first
     helpers: dict[str, bytes] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    refusal: str = ""
+    refusal: str = ""  # why nothing can be graded, if that is so
     documents: list[str] = field(default_factory=list)  # the names of PDFs and the like, which no mark depends on
 
     @property
@@ -65,6 +67,8 @@ def listed(names: Sequence[str], most: int = _NAMES_LISTED) -> str:
 
 
 class _Reader:
+    """Reads one submission, and keeps count of what is left of its limits."""
+
     def __init__(self) -> None:
         self.bytes_left = limits.STUDENT_BYTES
         self.zips_left = limits.STUDENT_ZIPS
@@ -131,8 +135,7 @@ class _Reader:
                 if number >= limits.STUDENT_NOTEBOOKS or room < 0:
                     raise Unreadable("there are too many newer notebooks")
                 data = self._read(entry, limits.FILE_BYTES)
-                # Cut here, so that what is passed between processes stays small.
-                notebooks[entry.name] = without_outputs(data) if len(data) > 4 * PARSED_WHOLE_BYTES else data
+                notebooks[entry.name] = without_outputs(data) if len(data) > _PASSED_WHOLE_BYTES else data
                 room -= len(notebooks[entry.name])
             except Unreadable as cause:
                 self._skip(entry, cause)
@@ -161,6 +164,6 @@ class _Reader:
 
 def _refuse_unsafe(entries: Sequence[Entry]) -> None:
     if unsafe := next((entry for entry in entries if entry.kind == "unsafe"), None):
-        raise Unreadable(unsafe.cause[:400])
+        raise Unreadable(unsafe.cause[: limits.CAUSE_CHARACTERS])
     if len(entries) > limits.STUDENT_FILES:
         raise Unreadable(f"it holds more than {limits.STUDENT_FILES:,} files")

@@ -15,7 +15,7 @@ from grader.portable.errors import UsageError
 from grader.portable.results import Origin
 from grader.stages.intake import limits, nbgrader_layout
 from grader.stages.intake.bundle import DOCUMENTS, Submission, listed
-from grader.stages.intake.downloads import lms_submissions
+from grader.stages.intake.downloads import Downloaded, lms_submissions
 from grader.stages.intake.entries import Entry, file_entry, folder_entries, moved, printable, zip_entries
 from grader.stages.intake.ipynb import read_notebook
 from grader.stages.intake.limits import Unreadable
@@ -26,6 +26,7 @@ from grader.stages.lms.roster import read_roster
 _ID_BYTES = 200  # a file's name may have 255, and an id gets a hash and an extension
 _SCRIPTS_OF_ONE_STUDENT = 10  # more loose scripts than this are a class
 _WHY_NOBODYS = "it is neither a notebook nor a script, and its name is no student's"
+# What a file's name cannot hold. Windows also forbids a last dot or space, and the names of its devices.
 _FORBIDDEN = re.compile(
     r'[/\\<>:"|?*]|[. ]\Z|\A(?=(?i:con|prn|aux|nul|com\d|lpt\d)(\.|\Z))' if os.name == "nt" else r"[/\\]"
 )
@@ -55,7 +56,7 @@ def find_submissions(path: Path, roster: Path | None = None, exclude: Collection
     """The submissions in a folder, a zip or one notebook. `exclude` names what is no part of them."""
     grade_file = read_roster(roster) if roster else None
     warnings: list[str] = []
-    entries = _entries(path, [*exclude, *filter(None, [roster])])
+    entries = _entries(path, [*exclude, roster] if roster else exclude)
     submitted = nbgrader_layout.inside_submitted(entries)
     entries = submitted or entries
     lms, labels = recognise(_top_level_names(entries), grade_file)
@@ -67,7 +68,7 @@ def find_submissions(path: Path, roster: Path | None = None, exclude: Collection
             warnings.append(f"{printable(entries[0].parts[0])}/ was read as the class's folder, not as one student's")
             entries = inner
 
-    named = [(labels[entry.parts[0]], entry) for entry in entries if entry.parts[0] in labels]
+    named = [Downloaded(labels[entry.parts[0]], entry) for entry in entries if entry.parts[0] in labels]
     submissions = lms_submissions(lms, named, grade_file, warnings) if lms else []
     plain, strays = _plain_submissions([entry for entry in entries if entry.parts[0] not in labels], bool(lms))
     if len(submissions + plain) == 1 and not (lms and path.is_dir()):
@@ -103,13 +104,13 @@ def _entries(path: Path, exclude: Collection[Path]) -> list[Entry]:
     except Unreadable as cause:
         stream.close()
         raise UsageError(f"{path} is neither a folder nor a notebook, and {cause}") from None
-    # The zip stays open for as long as anything can read from it.
+    # The zip stays open for as long as anything can read from it: each opener is a method of the one `ZipFile`.
     if opener := next((entry.opener for entry in entries if entry.opener), None):
         weakref.finalize(opener.func.__self__, stream.close)  # type: ignore[attr-defined]
     else:
         stream.close()
     if escape := next((entry for entry in entries if entry.parts[0] == ".."), None):
-        raise UsageError(f"{path} was refused: {escape.cause[:400]}")
+        raise UsageError(f"{path} was refused: {escape.cause[: limits.CAUSE_CHARACTERS]}")
     return entries
 
 
@@ -120,7 +121,8 @@ def _imported_by(works: list[Entry], scripts: list[Entry]) -> list[Entry]:
     while waiting and modules:
         entry = waiting.pop()
         with contextlib.suppress(Unreadable):
-            cells = (read_notebook if entry.is_notebook else read_script)(entry.read(limits.FILE_BYTES))
+            data = entry.read(limits.FILE_BYTES)
+            cells = read_notebook(data) if entry.is_notebook else read_script(data)
             imported = [modules.pop(name) for name in sorted(imported_words(cells) & modules.keys())]
             found += imported
             waiting += imported
@@ -130,11 +132,11 @@ def _imported_by(works: list[Entry], scripts: list[Entry]) -> list[Entry]:
 def _unimported_scripts(entries: list[Entry]) -> list[Entry]:
     """The scripts that are somebody's work. What one lone piece of work imports is its helper instead."""
     scripts = [entry for entry in entries if entry.is_script]
-    works = [entry for entry in entries if entry.is_notebook] or scripts
+    notebooks = [entry for entry in entries if entry.is_notebook]
     # In a class, one student's import must never turn another student's script into a helper.
-    if len(works) > (_SCRIPTS_OF_ONE_STUDENT if works is scripts else 1):
+    if len(notebooks) > 1 or (not notebooks and len(scripts) > _SCRIPTS_OF_ONE_STUDENT):
         return scripts
-    for work in works:
+    for work in notebooks or scripts:
         helpers = _imported_by([work], [script for script in scripts if script is not work])
         if work.is_notebook or len(helpers) == len(scripts) - 1:
             return [script for script in scripts if script not in helpers]
@@ -153,6 +155,7 @@ def _inside_wrapper(entries: list[Entry]) -> list[Entry]:
 
 
 def _is_a_class(entries: list[Entry]) -> bool:
+    """Whether a folder's contents look like several students' work: it holds several pieces, or has them in folders."""
     work = [entry for entry in entries if entry.holds_work]
     work += _unimported_scripts([entry for entry in entries if len(entry.parts) == 1 or not work])
     return len({entry.parts[0] for entry in work}) > 1 or any(len(entry.parts) > 1 for entry in work)
@@ -174,11 +177,10 @@ def _plain_submissions(entries: list[Entry], in_download: bool) -> tuple[list[Su
             loose.append(entry)
     strays = []
     scripts = _unimported_scripts([entry for entry in entries if len(entry.parts) == 1])
-    # A document makes a student of its own, so that a PDF handed in by mistake is reported.
     for entry in sorted(loose, key=lambda entry: entry.suffix != ".zip"):
         stem = os.path.splitext(entry.parts[0])[0].removesuffix(".tar")
-        is_document = entry.suffix in DOCUMENTS or entry.name.endswith(".tar.gz") or (entry.cause and not entry.suffix)
-        is_document = is_document and not in_download and stem.lower() != "index"
+        # A document makes a student of its own, so that a PDF handed in by mistake is reported.
+        is_document = _cannot_be_graded(entry) and not in_download and stem.lower() != "index"
         if stem in students or entry.suffix == ".zip" or entry in scripts or is_document:
             students[stem].append(entry)
         else:
@@ -186,9 +188,14 @@ def _plain_submissions(entries: list[Entry], in_download: bool) -> tuple[list[Su
     return [Submission(Origin(id), files) for id, files in students.items()], strays
 
 
+def _cannot_be_graded(entry: Entry) -> bool:
+    """A PDF or the like, an archive that we do not open, or something that stands where a folder should, as a link."""
+    return entry.suffix in DOCUMENTS or entry.name.endswith(".tar.gz") or bool(entry.cause and not entry.suffix)
+
+
 def make_ids_safe(people: Iterable[Origin], warnings: list[str]) -> None:
     """Give each student a file name of their own, on any disk. An id that is one already stays as it is."""
-    rivals: dict[str, list[Origin]] = defaultdict(list)
+    rivals: dict[str, list[Origin]] = defaultdict(list)  # those whose ids some disks cannot tell apart
     for person in people:
         rivals[unicodedata.normalize("NFC", person.student.casefold())].append(person)
     for plainest, origins in rivals.items():

@@ -4,6 +4,7 @@ import contextlib
 import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 from grader.portable.results import Origin
 from grader.stages.intake import limits
@@ -13,14 +14,19 @@ from grader.stages.intake.limits import Unreadable
 from grader.stages.lms.roster import Roster
 from grader.stages.lms.system import Label, Lms, Upload
 
-Files = list[tuple[Label, Entry]]
+
+class Downloaded(NamedTuple):
+    """A file or folder of a download, with what the LMS's name for it, or for the folder around it, says."""
+
+    label: Label
+    entry: Entry
 
 
-def lms_submissions(lms: Lms, files: Files, roster: Roster | None, warnings: list[str]) -> list[Submission]:
+def lms_submissions(lms: Lms, files: list[Downloaded], roster: Roster | None, warnings: list[str]) -> list[Submission]:
     """One submission for each student in the download: the newest attempt that holds a notebook."""
-    by_owner: dict[tuple[str, str], Files] = defaultdict(list)
-    for label, entry in files:
-        by_owner[lms.owner(label)].append((label, entry))
+    by_owner: dict[tuple[str, str], list[Downloaded]] = defaultdict(list)
+    for file in files:
+        by_owner[lms.owner(file.label)].append(file)
     uses_of_key = Counter(key for key, _ in by_owner)
     uploads, submissions = [], []
     for (key, name), own in by_owner.items():
@@ -37,17 +43,18 @@ def lms_submissions(lms: Lms, files: Files, roster: Roster | None, warnings: lis
     return submissions
 
 
-def _upload(lms: Lms, files: Files) -> Upload:
-    work = [(label, entry) for label, entry in files if _as_handed_in(label, entry).holds_work]
-    graded, _ = max(work or files, key=lambda pair: (pair[0].submitted_at, pair[0].recency, pair[1].modified))
-    labels = [label for label, _ in files]
+def _upload(lms: Lms, files: list[Downloaded]) -> Upload:
+    work = [file for file in files if _as_handed_in(file.label, file.entry).holds_work]
+    newest = max(work or files, key=lambda file: (file.label.submitted_at, file.label.recency, file.entry.modified))
+    graded, labels = newest.label, [file.label for file in files]
     details = {name: value for name, value in graded.details.items() if value}
     late = any(label.late for label in labels)
     origin = Origin(graded.key, lms.name, graded.key, graded.name, late, graded.submitted_at, details)
     receipts = []
-    for entry in (entry for label, entry in files if label.is_receipt):
-        with contextlib.suppress(Unreadable):
-            receipts.append(entry.read(limits.MB).decode("utf-8-sig", errors="replace").splitlines())
+    for label, entry in files:
+        if label.is_receipt:
+            with contextlib.suppress(Unreadable):
+                receipts.append(entry.read(limits.MB).decode("utf-8-sig", errors="replace").splitlines())
     return Upload(origin, labels, graded, receipts)
 
 
@@ -56,25 +63,26 @@ def _note_on_attempts(upload: Upload, warnings: list[str]) -> list[str]:
     if len(attempts) == 1:
         return []
     graded = upload.graded
-    which = "the newest" if graded.attempt == attempts[0][1] else "the newest that holds a notebook"
+    _, newest = attempts[0]
+    which = "the newest" if graded.attempt == newest else "the newest that holds a notebook"
     if not all(time for time, _ in attempts):
         which = "which has the newest file"
         warnings.append(f"The dates of the attempts of {printable(graded.name or graded.key)} cannot be read.")
     return [f"Of {len(attempts)} attempts, that of {printable(graded.attempt)} was graded, {which}."]
 
 
-def _entries(lms: Lms, upload: Upload, files: Files) -> list[Entry]:
+def _entries(lms: Lms, upload: Upload, files: list[Downloaded]) -> list[Entry]:
     """The files of the graded attempt, and the helpers of other attempts that it lacks."""
     originals = lms.original_names(upload.receipts, {entry.parts[0] for _, entry in files})
     entries: dict[tuple[str, ...], Entry] = {}
-    newest_first = sorted(files, key=lambda pair: (pair[0].submitted_at, pair[0].recency), reverse=True)
-    graded_first = sorted(newest_first, key=lambda pair: pair[0].attempt != upload.graded.attempt)
+    newest_first = sorted(files, key=lambda file: (file.label.submitted_at, file.label.recency), reverse=True)
+    graded_first = sorted(newest_first, key=lambda file: file.label.attempt != upload.graded.attempt)
     for label, entry in graded_first:
         if len(entry.parts) == 1 and (label.is_receipt or (entry.kind == "folder" and not label.file)):
             continue
         own = _as_handed_in(replace(label, file=originals.get(entry.parts[0], label.file)), entry)
         if label.attempt == upload.graded.attempt:
-            if own.parts in entries and own.is_notebook:
+            if own.parts in entries and own.is_notebook:  # two uploads of one name: both may be chosen from
                 own = moved(own, (*own.parts[:-1], f"{label.recency}_{own.parts[-1]}"))
         elif own.holds_work or own.kind != "file":
             continue

@@ -21,7 +21,8 @@ Parts = tuple[str, ...]
 
 RELEASED_SCRIPTS = {"check.py", "conftest.py", "test_notebook.py"}
 _LITTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "selfcheck"}
-_TOOLING = {"node_modules", "site-packages"}
+_TOOLING = {"node_modules", "site-packages", ".git", ".venv"}
+# A folder with one of the marks is a Python environment. Its parts are left out, and any work beside them is kept.
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 _ENVIRONMENT_PARTS = _ENVIRONMENT_MARKS | {
     *("bin", "etc", "include", "lib", "lib64", "libexec", "man", "pkgs", "sbin", "share", "ssl"),
@@ -67,6 +68,7 @@ class Entry:
         return self.is_notebook or self.suffix == ".zip"
 
     def read(self, limit: int) -> bytes:
+        """Raises `Unreadable` if the file is skipped, damaged, or larger than `limit` bytes."""
         if self.opener is None:
             raise Unreadable(self.cause)
         if self.size > limit:
@@ -81,6 +83,7 @@ class Entry:
 
 
 def printable(name: str) -> str:
+    """A file's name that is safe to print and to store, with a mark in the place of each character that is not."""
     return re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", "\ufffd", name)
 
 
@@ -104,17 +107,24 @@ def _open_ordinary(path: str) -> IO[bytes]:
     return stream
 
 
-def _junk(parts: Parts, in_environment: bool) -> list[Entry] | None:
-    """None if the path may be a student's work. For junk, a list with the note to leave, if it deserves one."""
-    name = parts[-1]
-    if name in _TOOLING or name in (".git", ".venv") or (in_environment and name in _ENVIRONMENT_PARTS):
-        return [Entry(parts, "skipped", "it belongs to a tool, not to the work")] if len(parts) > 1 else []
+def _is_tooling(name: str, in_environment: bool) -> bool:
+    return name in _TOOLING or (in_environment and name in _ENVIRONMENT_PARTS)
+
+
+def _note_on_tooling(parts: Parts) -> list[Entry]:
+    """At the top there is none, since the note would be taken for a student."""
+    return [Entry(parts, "skipped", "it belongs to a tool, not to the work")] if len(parts) > 1 else []
+
+
+def _is_litter(name: str) -> bool:
+    """Whether a program left the file behind, so that it is dropped without a word."""
     if name.startswith(".") and not name.startswith(("._", ".~")) and name.lower().endswith((".ipynb", ".zip")):
-        return None  # hidden by its name, but work all the same
-    return [] if name in _LITTER or name.startswith((".", "~$")) else None
+        return False  # hidden by its name, but work all the same
+    return name in _LITTER or name.startswith((".", "~$"))
 
 
 def folder_entries(folder: Path, exclude: Collection[Path]) -> list[Entry]:
+    """Everything below a folder, but for `exclude` and what tools and systems leave there."""
     return list(_walk(str(folder.resolve()), (), {str(path.resolve()) for path in exclude}))
 
 
@@ -127,8 +137,10 @@ def _walk(folder: str, parts: Parts, exclude: set[str]) -> Iterator[Entry]:
         if child.path in exclude:
             continue
         try:
-            if (junk := _junk(here, in_environment)) is not None:
-                yield from junk
+            if _is_tooling(child.name, in_environment):
+                yield from _note_on_tooling(here)
+            elif _is_litter(child.name):
+                continue
             elif not child.is_dir(follow_symlinks=False):
                 yield file_entry(child.path, here)
             elif len(here) >= limits.FOLDER_DEPTH:
@@ -163,6 +175,7 @@ class _IndexCap:
 
 
 def zip_entries(stream: IO[bytes], index_limit: int) -> list[Entry]:
+    """As `folder_entries`, for a zip. Raises `Unreadable` if it is none, or its list of files passes `index_limit`."""
     capped: Any = _IndexCap(stream, index_limit)
     try:
         archive = zipfile.ZipFile(capped)
@@ -202,7 +215,9 @@ def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Entry:
 
 
 def _without_junk(entries: list[Entry]) -> list[Entry]:
-    environments = {e.parts[:i] for e in entries for i, part in enumerate(e.parts) if part in _ENVIRONMENT_MARKS}
+    environments: set[Parts] = set()
+    for entry in entries:
+        environments.update(entry.parts[:at] for at, part in enumerate(entry.parts) if part in _ENVIRONMENT_MARKS)
     kept: dict[Parts, Entry] = {}
     for entry in entries:
         for found in _entry_or_note(entry, environments):
@@ -213,12 +228,14 @@ def _without_junk(entries: list[Entry]) -> list[Entry]:
 
 
 def _entry_or_note(entry: Entry, environments: set[Parts]) -> list[Entry]:
-    """The entry itself, unless it or a folder above it is junk. Then it is whatever note that junk leaves."""
-    if ".." not in entry.parts:
-        for length in range(1, len(entry.parts) + 1):
-            path = entry.parts[:length]
-            if (junk := _junk(path, path[:-1] in environments)) is not None:
-                return junk
+    """The entry itself, unless it or a folder above it is a tool's or is litter."""
+    if ".." in entry.parts:
+        return [entry]  # it must be refused, wherever it hides
+    for at, name in enumerate(entry.parts):
+        if _is_tooling(name, entry.parts[:at] in environments):
+            return _note_on_tooling(entry.parts[: at + 1])
+        if _is_litter(name):
+            return []
     return [entry]
 
 

@@ -10,7 +10,7 @@ from grader.stages.intake import limits
 from grader.stages.intake.limits import Unreadable, megabytes
 from grader.stages.intake.pictures import pasted_pictures
 
-PARSED_WHOLE_BYTES = 4 * limits.MB
+PARSED_WHOLE_BYTES = 4 * limits.MB  # a larger notebook has its outputs cut out before it is parsed
 _OTHER_FORMATS = {
     "%pdf": "a PDF",
     "<": "an HTML page",
@@ -21,6 +21,7 @@ _OTHER_FORMATS = {
 # Everything up to the next bracket that is outside a string. Possessive, so that it is linear on any bytes.
 _TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+[\[\]{}]', re.DOTALL)
 _BULKY_KEY = re.compile(rb'"(outputs|metadata|attachments)"\s*:\s*[\[{]\Z')
+_KEY_BYTES = 40  # how far before a bracket such a key is looked for
 # As many commas outside strings as a notebook may have values.
 _TOO_MANY_VALUES = re.compile(rb'(?:(?:[^",]++|"(?:[^"\\]++|\\.)*+")*+,){%d}+' % limits.JSON_VALUES, re.DOTALL)
 _KEPT_DEPTH = 8  # deeper metadata is a widget's state, or is meant to exhaust the parser
@@ -57,7 +58,8 @@ def without_outputs(data: bytes) -> bytes:
     room = {b"outputs": 0, b"metadata": limits.METADATA_BYTES, b"attachments": limits.PICTURES_BYTES}
     pieces: list[bytes] = []
     source_bytes = position = 0
-    for key, start, end, depth in [*_bulky_values(data), (b"", len(data), len(data), 0)]:
+    the_end = (b"", len(data), len(data), 0)  # so that the text after the last value is taken too
+    for key, start, end, depth in [*_bulky_values(data), the_end]:
         source_bytes += start - position
         if source_bytes > limits.SOURCE_BYTES:
             raise Unreadable(f"it is larger than {megabytes(limits.SOURCE_BYTES)} without its outputs")
@@ -88,7 +90,7 @@ def _bulky_values(data: bytes) -> Iterator[tuple[bytes, int, int, int]]:
             deepest = max(deepest, depth)
             if not depth:
                 yield key, start, position, deepest
-        elif opening := _BULKY_KEY.search(data, max(match.start(), position - 40), position):
+        elif opening := _BULKY_KEY.search(data, max(match.start(), position - _KEY_BYTES), position):
             key, start, depth, deepest = opening[1], position - 1, 1, 1
     raise Unreadable(f"its JSON has more than {limits.JSON_VALUES:,} parts")
 
@@ -142,7 +144,8 @@ def _kind_and_source(stored: dict[str, Any], old: bool) -> Cell:
     if isinstance(source, list):
         lines = [line for line in source if isinstance(line, str)]
         # Early versions of the format stored lines without their ends.
-        source = ("\n" if old and not any(line.endswith("\n") for line in lines) else "").join(lines)
+        lacks_ends = old and not any(line.endswith("\n") for line in lines)
+        source = "\n".join(lines) if lacks_ends else "".join(lines)
     # A lone surrogate is valid in JSON, but could be neither compiled nor stored.
     text = source.encode(errors="replace").decode().replace("\r\n", "\n") if isinstance(source, str) else ""
     match stored.get("cell_type"):
@@ -152,7 +155,8 @@ def _kind_and_source(stored: dict[str, Any], old: bool) -> Cell:
             return Cell("markdown", text)
         case "heading":
             level = stored.get("level", 1)
-            return Cell("markdown", f"{'#' * (int(level) if level in range(1, 7) else 1)} {text}")
+            hashes = "#" * int(level) if level in range(1, 7) else "#"
+            return Cell("markdown", f"{hashes} {text}")
         case None if "outputs" in stored or "execution_count" in stored:
             return Cell("code", text)
         case _:

@@ -22,6 +22,8 @@ HELPER_BYTES = 16 * MB
 HELPERS_BYTES = 64 * MB
 HELPERS = 500
 
+CAUSE_CHARACTERS = 400  # of a refusal that quotes a path, whose length the student chose
+
 
 class Unreadable(Exception):
     """A student's file cannot be used. The message is the cause, as a clause that can follow the file's name."""

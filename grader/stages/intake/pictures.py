@@ -26,8 +26,8 @@ _LINK = re.compile(
 )
 
 
-def picture_links(markdown: str) -> list[str]:
-    return [match[match.lastindex or 0] for match in _LINK.finditer(markdown)]
+def _picture_links(markdown: str) -> list[str]:
+    return [match[match.lastindex or 0] for match in _LINK.finditer(markdown)]  # the one group that took part
 
 
 def pasted_pictures(markdown: str, attachments: Any) -> dict[str, str]:
@@ -35,10 +35,12 @@ def pasted_pictures(markdown: str, attachments: Any) -> dict[str, str]:
     if not isinstance(attachments, dict):
         return {}
     pictures = {}
-    for link in picture_links(markdown):
+    for link in _picture_links(markdown):
         name = link.strip("<>").removeprefix("attachment:")
         forms = attachments.get(name) or attachments.get(unquote(name))
-        for kind, encoded in forms.items() if isinstance(forms, dict) else ():
+        if not isinstance(forms, dict):
+            continue
+        for kind, encoded in forms.items():
             text = "".join(map(str, encoded)) if isinstance(encoded, list) else str(encoded)
             text = "".join(text.split())
             if kind in _TYPES.values() and re.fullmatch(r"[A-Za-z0-9+/=]+", text):
@@ -51,7 +53,9 @@ def add_picture_files(cells: Iterable[Cell], files: Mapping[str, bytes]) -> None
     by_name = {posixpath.basename(path).casefold(): data for path, data in files.items()}
     room = limits.PICTURES_BYTES
     for cell in cells:
-        for link in picture_links(cell.source) if cell.kind == "markdown" else ():
+        if cell.kind != "markdown":
+            continue
+        for link in _picture_links(cell.source):
             path = posixpath.normpath(unquote(link.strip("<>")).replace("\\", "/"))
             kind = _TYPES.get(posixpath.splitext(path)[1].lower())
             # An LMS flattens folders, and a link may be a path on the student's own computer.

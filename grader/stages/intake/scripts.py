@@ -20,7 +20,7 @@ def read_script(data: bytes) -> list[Cell]:
         pieces = _COLAB_PROSE.split(text.removeprefix("# -*- coding: utf-8 -*-\n"))
         cells = [Cell("markdown" if number % 2 else "code", piece) for number, piece in enumerate(pieces)]
     else:
-        first, *rest = _CELL_MARK.split(text)
+        first, *rest = _CELL_MARK.split(text)  # the rest of each mark's line, then the cell below it, in turn
         cells = [Cell("code", first), *map(_marked_cell, rest[::2], rest[1::2])]
     return [Cell(cell.kind, cell.source.rstrip()) for cell in cells if cell.source.strip()]
 

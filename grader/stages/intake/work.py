@@ -30,7 +30,7 @@ class Work:
     cells: list[Cell] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)  # by safe POSIX path, relative to the notebook
     notes: list[str] = field(default_factory=list)
-    unreadable: str = ""
+    unreadable: str = ""  # why nothing can be graded, if that is so
     notebooks: Notebooks = field(default_factory=dict)  # the same cells, by the file that holds them
     damaged: list[str] = field(default_factory=list)  # a sentence about each notebook that could not be read
 
@@ -47,20 +47,21 @@ def open_bundle(
 ) -> Work:
     """The notebook that answers most of the functions, and of equals the newest. Never raises for a bad file.
 
-    What is still as `starter` gave it answers nothing.
+    A function that is still as it was in `starter`, the notebook that students were given, counts as unanswered.
     An assignment that knows its notebooks in another way gives `choose`, which names the ones to grade.
     """
     work = Work(notes=list(bundle.notes), unreadable=bundle.refusal)
     if bundle.refusal:
         return work
-    notebooks, faults = notebooks_in(bundle)
+    notebooks, faults = _notebooks_in(bundle)
 
     def answered(cells: list[Cell]) -> int:
         return len(answered_names(cells, starter).intersection(function_names))
 
     if choose:
         candidates = notebooks or _scripts_in(bundle)
-        work.add({name: candidates[name] for name in (choose(candidates) if candidates else [])})
+        if candidates:
+            work.add({name: candidates[name] for name in choose(candidates)})
         if others := [name for name in candidates if name not in work.notebooks]:
             work.notes.append(f"{listed(others)} was not graded, as it is not this assignment's or is a spare copy.")
     else:
@@ -80,7 +81,7 @@ def open_bundle(
     return work
 
 
-def notebooks_in(bundle: Bundle) -> tuple[Notebooks, list[str]]:
+def _notebooks_in(bundle: Bundle) -> tuple[Notebooks, list[str]]:
     """Every notebook that can be read, the newest first, and a sentence about each one that cannot."""
     notebooks, faults = {}, []
     for name, data in bundle.notebooks.items():
@@ -96,6 +97,7 @@ def _scripts_in(bundle: Bundle) -> Notebooks:
 
 
 def _fullest(notebooks: Notebooks, answered: _Answered, notes: list[str]) -> Notebooks:
+    """Only the notebook that answers most, or of equals the first. Where there was a choice, a note explains it."""
     if len(notebooks) < 2:
         return dict(notebooks)
     counts = {name: answered(cells) for name, cells in notebooks.items()}
@@ -135,7 +137,7 @@ def _place_helpers(helpers: dict[str, bytes], home: PurePosixPath, work: Work) -
                 places.append((given.relative_to(folder), name))
                 del waiting[name]
     numbered = [(place, name) for place, name in places if _COPY_NUMBER.search(place.name)]
-    numbered.sort(key=lambda pair: (len(pair[1]), pair[1]), reverse=True)
+    numbered.sort(key=lambda pair: (len(pair[1]), pair[1]), reverse=True)  # the highest number is the newest copy
     renamed = [(place.with_name(_COPY_NUMBER.sub("", place.name)), name) for place, name in numbered]
 
     files: set[str] = set()
@@ -149,7 +151,7 @@ def _place_helpers(helpers: dict[str, bytes], home: PurePosixPath, work: Work) -
         files.add(folded)
         folders |= parents
         work.files[path] = helpers[name]
-        if number >= len(places):
+        if number >= len(places):  # it is one of the renamed
             work.notes.append(f"{name} can be imported as {place.stem}.")
 
 

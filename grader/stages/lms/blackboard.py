@@ -19,7 +19,8 @@ from grader.stages.lms.system import Feedback, File, Label, Lms, Upload, iso_tim
 
 _ITEM = re.compile(r"(.+?_.+?)_attempt_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)", re.DOTALL)
 _RECEIPT_NAME = re.compile(r"[^:]*:(.*)\((.+)\)")  # as in "Name: Sample One (sone)"
-_TITLE_POINTS_AND_ID = re.compile(r"(.*?)\s*(?:\[([^\[\]]*)\])?\s*\|(\d+)\s*", re.DOTALL)
+# The header of an assignment's column, as in "HW 3 [Total Pts: 20 Score] |1207".
+_GRADE_HEADER = re.compile(r"(?P<title>.*?)\s*(?:\[(?P<points>[^\[\]]*)\])?\s*\|(?P<id>\d+)\s*", re.DOTALL)
 _COMMENT_COLUMNS = ("Grading Notes", "Notes Format", "Feedback to Learner", "Feedback Format")
 
 
@@ -57,7 +58,7 @@ class Blackboard(Lms):
         prefixes = [upload.graded.key for upload in uploads]
         usernames = {username for username, _ in people.values()} | set(roster.values("Username") if roster else ())
         warnings = []
-        if not (title := _title(prefixes, usernames)):
+        if not (title := _title(prefixes, usernames)):  # then it is taken to be what all the names start with
             shared = os.path.commonprefix(prefixes)  # noqa: RUF071
             title = shared[: shared.rfind("_") + 1]
             if title.count("_") != 1 and len(people) < len(prefixes):
@@ -81,14 +82,15 @@ class Blackboard(Lms):
 
     def sheet(self, roster: Roster, choices: Choices, titles: Collection[str]) -> Sheet:
         key = roster.require(self.title, "Username")
-        items = {c: match for c, title in enumerate(roster.header) if (match := _TITLE_POINTS_AND_ID.fullmatch(title))}
+        items = roster.matching(_GRADE_HEADER)
         # The points of a calculated column, such as Total or Overall Grade, are "up to" some number.
-        names = {c: (match[1], match[3]) for c, match in items.items() if "up to" not in (match[2] or "")}
+        names = {c: (item["title"], item["id"]) for c, item in items.items() if "up to" not in (item["points"] or "")}
         if choices.column and (named := roster.column(choices.column)) is not None:
             names.setdefault(named, ("", ""))
-        grade = choose_column(roster, dict(names), choices.column, titles)
-        points = _points_in(items[grade][2] or "", choices) if grade in items else ""
+        grade = choose_column(roster, names, choices.column, titles)
+        points = _points_in(items[grade]["points"] or "", choices) if grade in items else ""
 
+        # Each assignment's columns of comments stand right after its own.
         comment_titles = [folded(title) for title in _COMMENT_COLUMNS]
         comments = [c for c, title in enumerate(roster.header) if folded(title) in comment_titles]
         next_item = min((c for c in items if c > grade), default=len(roster.header))

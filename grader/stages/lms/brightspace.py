@@ -14,11 +14,13 @@ from grader.stages.lms.system import Feedback, File, Label, Lms, iso_time, page_
 
 _WORD = r"[^\W\d_]{3,12}\.?"
 _DAY = rf"{_WORD} \d{{1,2}},? \d{{4}}|\d{{1,2}}\.? (?:de )?{_WORD},? (?:de )?\d{{4}}|\d{{4}}-\d\d-\d\d"
+# Both give the folder's name, the user's number, the person, the day, the time, and in a flat download the file's name.
 _ITEM = re.compile(rf"((\d+)-\d+ ?- ?(.+?) ?- ?({_DAY})([^-]*?))(?: ?- ?(.+))?", re.DOTALL)
 _ITEM_ANY_DATE = re.compile(r"((\d+)-\d+ - (.+?) - (.*?\d.*?)())(?: - (.+))?", re.DOTALL)
 _CLOCK = re.compile(r"(\d{1,2})[:_.h ]?(\d\d)\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_TITLE_AND_POINTS = re.compile(r"(.*?) Points Grade\s*(<.*>)?\s*", re.DOTALL | re.IGNORECASE)
+# The header of an assignment's column, as in "HW 3 Points Grade <Numeric MaxPoints:20>".
+_GRADE_HEADER = re.compile(r"(?P<title>.*?) Points Grade\s*(?P<settings><.*>)?\s*", re.DOTALL | re.IGNORECASE)
 _IDS = ("OrgDefinedId", "Username")
 
 
@@ -46,11 +48,12 @@ class Brightspace(Lms):
 
     def sheet(self, roster: Roster, choices: Choices, titles: Collection[str]) -> Sheet:
         students = self.students(roster)
-        items = {c: match for c, title in enumerate(roster.header) if (match := _TITLE_AND_POINTS.fullmatch(title))}
-        grade = choose_column(roster, {c: [match[1]] for c, match in items.items()}, choices.column, titles)
+        items = roster.matching(_GRADE_HEADER)
+        names = {column: [item["title"]] for column, item in items.items()}
+        grade = choose_column(roster, names, choices.column, titles)
         if (end := roster.column("End-of-Line Indicator")) is None:
             end = roster.add_column("End-of-Line Indicator", "#")
-        points = re.search(r"MaxPoints:\s*([\d.,]*\d)", items[grade][2] or "")
+        points = re.search(r"MaxPoints:\s*([\d.,]*\d)", items[grade]["settings"] or "")
         kept = [*roster.present(*_IDS), grade, end]
         sheet = Sheet(roster, students, grade, points[1] if points else "", kept, imported=set(kept))
         sheet.numbers = [row[column] for row in roster.rows for column in items] + [sheet.points]
@@ -69,12 +72,13 @@ class Brightspace(Lms):
 
         # Where the folders' numbers are the roster's, a namesake with another number is another person.
         numbers_are_ids = any(map(numbered, origins))
-        return [
-            directory.one(numbered(origin), f"the id {origin.details['number']}")
-            if numbers_are_ids and "number" in origin.details
-            else directory.one(directory.by_name[words(origin.name)], f"the name {origin.name}")
-            for origin in origins
-        ]
+        matches = []
+        for origin in origins:
+            if numbers_are_ids and "number" in origin.details:
+                matches.append(directory.one(numbered(origin), f"the id {origin.details['number']}"))
+            else:
+                matches.append(directory.one(directory.by_name[words(origin.name)], f"the name {origin.name}"))
+        return matches
 
     def feedback_files(self, feedback: Feedback, match: Match, directory: Directory) -> Iterator[File]:
         details = feedback.origin.details
@@ -90,7 +94,7 @@ def _label(item: str) -> Label | None:
     numbers = [word.strip("()[]#") for word in parts if re.search(r"\d", word)]
     name = " ".join(word for word in parts if not re.search(r"\d", word))
     details = {"folder": folder, "number": " ".join(numbers), "flat": "yes" if file else ""}
-    return Label(user, name, file or "", False, day + clock, _moment(day, clock), details=details)
+    return Label(user, name, file or "", attempt=day + clock, submitted_at=_moment(day, clock), details=details)
 
 
 def _moment(day: str, clock: str) -> str:
@@ -100,10 +104,13 @@ def _moment(day: str, clock: str) -> str:
     if not (time := _CLOCK.fullmatch(clock.strip(" ,"))):
         return ""
     if word and word[0].lower() in _MONTHS and len(numbers) == 2:
-        numbers = [numbers[1], _MONTHS.index(word[0].lower()) + 1, numbers[0]]
-    elif not re.fullmatch(r"\d{4}-\d\d-\d\d", day):
+        day_of_month, year = numbers
+        month = _MONTHS.index(word[0].lower()) + 1
+    elif re.fullmatch(r"\d{4}-\d\d-\d\d", day):
+        year, month, day_of_month = numbers
+    else:
         return ""
-    hour = int(time[1])
-    if time[3]:
-        hour = hour % 12 + (12 if time[3].lower() == "p" else 0)
-    return iso_time(*numbers, hour, int(time[2]), 0)
+    hour, minute, am_or_pm = int(time[1]), int(time[2]), time[3]
+    if am_or_pm:
+        hour = hour % 12 + (12 if am_or_pm.lower() == "p" else 0)
+    return iso_time(year, month, day_of_month, hour, minute, 0)

@@ -74,11 +74,12 @@ class Canvas(Lms):
         return [name, *(name + first for first in origin.details.get("ids", "").split()[:1])]
 
     def students(self, roster: Roster) -> list[Student]:
-        if roster.column("Student") is None and len(pair := roster.present("LastName", "FirstName")) == 2:
+        if roster.column("Student") is None and len(name_columns := roster.present("LastName", "FirstName")) == 2:
             # Canvas exports the name in two columns on request, but imports only one.
+            last, first = name_columns
             for row in roster.rows:
-                row[pair[0]] = ", ".join(filter(None, (row[pair[0]], row[pair[1]])))
-            roster.header[pair[0]] = "Student"
+                row[last] = ", ".join(filter(None, (row[last], row[first])))
+            roster.header[last] = "Student"
         name, key, _ = (roster.require(self.title, title) for title in ("Student", "ID", "Section"))
         ids = roster.present(*_OTHER_IDS)
         people = (row for row in roster.rows if any(texts(row, [key, *ids])))
@@ -101,7 +102,7 @@ class Canvas(Lms):
         else:
             scored = {column: name for column, name in names.items() if name}
         scored = scored or names
-        grade = choose_column(roster, dict(names if choices.column else scored), choices.column, titles)
+        grade = choose_column(roster, names if choices.column else scored, choices.column, titles)
         for student in students:
             student.closed = _CLOSED.get(folded(student.cells[grade]), "")
         points = points_row[grade] if points_row else ""
@@ -188,12 +189,14 @@ def _match(origin: Origin, directory: Directory) -> Match:
         # If the first number is not the id, it is the end of the name.
         rows = [row for row in rows if letters(row.name) in (name, name + ids[0])] or rows
     match = directory.one(rows, f"the ID {' or '.join(ids)}")
-    if match.rows and name and name not in letters(member := match.rows[0].name):
+    if match.rows and name and name not in letters(match.rows[0].name):
+        member = match.rows[0].name
         match.note = f"{name} may be a group, and only {member} has its mark. Grade with --groups to reach the others."
     return match
 
 
 def _as_notebook(feedback: Feedback) -> bytes:
+    """A notebook with the summary as text, and the whole page as the saved output of an empty cell."""
     summary, page = feedback.summary(), feedback.page()
     # The page's style sheet would restyle Jupyter itself.
     body = re.search(r"<body[^>]*>(.*)</body>", page, re.DOTALL)

@@ -11,6 +11,7 @@ from grader.stages.lms import SYSTEMS
 from grader.stages.lms.matching import Directory, letters, match_students
 from grader.stages.lms.roster import ID_TITLES, NAME_TITLES, Roster, folded, has_unreadable_letters, texts
 from grader.stages.lms.sheet import Student
+from grader.stages.lms.system import Lms
 
 # Ours and Moodle's worksheet, then the exports of Canvas, Blackboard, and Moodle's list of participants.
 GROUP_TITLES = ("group", "group_name", "group code", "group name", "groups", "gruppe")
@@ -97,15 +98,16 @@ def named_after_groups(groups: Sequence[Group], origins: Sequence[Origin]) -> di
     found = defaultdict(list)
     for origin in origins:
         called = SYSTEMS[origin.lms].group_names(origin) if origin.lms else [origin.details.get("id", origin.student)]
-        if name := next((names[letters(text)] for text in called if letters(text) and letters(text) in names), ""):
-            found[name].append(origin)
+        for spelling in map(letters, called):
+            if spelling and spelling in names:
+                found[names[spelling]].append(origin)
+                break
     return found
 
 
 def _own_work(members: list[Student], origins: Sequence[Origin], roster: Directory) -> dict[int, Origin]:
     """The submission that each member handed in, by the member's `id()`."""
     # A member is looked up as a row of the LMS's roster would be, with all that the roster knows of them.
-    lms = next((SYSTEMS[origin.lms] for origin in origins if origin.lms), None)
     rows = []
     for member in members:
         listed = roster.called(_called(member))
@@ -115,12 +117,17 @@ def _own_work(members: list[Student], origins: Sequence[Origin], roster: Directo
             row.name = _called(member)
         rows.append(row)
     member_of_row = {id(row): member for row, member in zip(rows, members, strict=True)}
-    matches = match_students(lms, origins, Directory(rows))
-    return {
-        id(member_of_row[id(matches[origin.student].rows[0])]): origin
-        for origin in origins
-        if len(matches[origin.student].rows) == 1
-    }
+    matches = match_students(_lms_of(origins), origins, Directory(rows))
+    own_work = {}
+    for origin in origins:
+        if len(found := matches[origin.student].rows) == 1:
+            member = member_of_row[id(found[0])]
+            own_work[id(member)] = origin
+    return own_work
+
+
+def _lms_of(origins: Sequence[Origin]) -> Lms | None:
+    return next((SYSTEMS[origin.lms] for origin in origins if origin.lms), None)
 
 
 def _called(member: Student) -> str:
@@ -129,6 +136,7 @@ def _called(member: Student) -> str:
 
 
 def _as_origin(member: Student, work: Origin, group: Sequence[Student]) -> Origin:
+    """A member who handed in nothing themselves, as one who gets the mark of the group's `work`."""
     called = _called(member)
     # If the uploader's own id is among the table's, then the table's ids are the LMS's.
     has_keys = bool(member.key) or (work.lms == "canvas" and any(_called(other) == work.key for other in group))
@@ -139,11 +147,9 @@ def _as_origin(member: Student, work: Origin, group: Sequence[Student]) -> Origi
 
 def absent_students(roster: Directory, people: Sequence[Origin]) -> list[str]:
     """Those on the roster whom no submission reaches, as "name (id)"."""
-    lms = next((SYSTEMS[origin.lms] for origin in people if origin.lms), None)
     if any(origin.key.startswith("anon_") for origin in people):
         return []  # an anonymous download does not say who handed in
-    reached = {
-        id(row) for match in match_students(lms, people, roster).values() for row in (*match.rows, *match.rivals)
-    }
+    matches = match_students(_lms_of(people), people, roster).values()
+    reached = {id(row) for match in matches for row in (*match.rows, *match.rivals)}
     absent = (student for student in roster.students if id(student) not in reached)
     return [f"{student.name} ({_called(student)})".strip() if student.name else _called(student) for student in absent]

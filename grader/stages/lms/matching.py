@@ -21,8 +21,8 @@ class Match:
 
     rows: list[Student] = field(default_factory=list)  # several only for a group
     problem: str = ""
-    group: bool = False
-    note: str = ""
+    group: bool = False  # the LMS itself has the submission as a group's
+    note: str = ""  # for the instructor, about a match that was made all the same
     rivals: list[Student] = field(default_factory=list)  # the rows that an ambiguous submission may belong to
 
 
@@ -72,20 +72,20 @@ def match_students(lms: "Lms | None", origins: Sequence[Origin], directory: Dire
     for student, match in matches.items():
         for row in match.rows:
             claims[id(row)].append(student)
-    for rivals in claims.values():
-        if len(rivals) > 1:
-            problem = f"ambiguous, as the submissions {' and '.join(rivals)} fit one student of the roster"
-            matches |= {
-                student: Match(problem=problem, rivals=matches[student].rows + matches[student].rivals)
-                for student in rivals
-            }
+    for claimants in claims.values():
+        if len(claimants) > 1:
+            problem = f"ambiguous, as the submissions {' and '.join(claimants)} fit one student of the roster"
+            for student in set(claimants):
+                matches[student] = Match(problem=problem, rivals=matches[student].rows + matches[student].rivals)
     return matches
 
 
 def words(name: str) -> tuple[str, ...]:
     """A name's words in any order, since sites differ on which comes first."""
     text = re.sub("['’]", "", folded(name))
-    return tuple(sorted("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text).split()))
+    # Unicode's letters, marks and numbers. `\w` would break a word at each vowel sign of an Indian script.
+    spaced = "".join(character if unicodedata.category(character)[0] in "LMN" else " " for character in text)
+    return tuple(sorted(spaced.split()))
 
 
 def letters(name: str) -> str:

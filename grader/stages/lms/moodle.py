@@ -44,10 +44,9 @@ class Moodle(Lms):
         identity.difference_update(roster.present(*_MAXIMUM))
         students = []
         for row in roster.rows:
-            number = re.search(r"\d*\Z", row[key].strip())
-            student = Student(
-                row, number[0] if number else "", "" if name is None else row[name], texts(row, sorted(identity))
-            )
+            number = re.search(r"\d+\Z", row[key].strip())
+            full_name = "" if name is None else row[name]
+            student = Student(row, number[0] if number else "", full_name, texts(row, sorted(identity)))
             if changeable is not None and folded(row[changeable]) == "no":
                 student.closed = "Moodle has the grade as locked"
             students.append(student)
@@ -70,7 +69,8 @@ class Moodle(Lms):
         comment = comment_column(roster, choices, roster.column("Feedback comments", "Feedback als Kommentar"))
         imported = {key, grade} if comment is None else {key, grade, comment}
         every_column = list(range(len(roster.header)))
-        sheet = Sheet(roster, self.students(roster, grade), grade, "".join(maxima[:1]), every_column, imported, comment)
+        points = maxima[0] if maxima else ""
+        sheet = Sheet(roster, self.students(roster, grade), grade, points, every_column, imported, comment)
         sheet.numbers = maxima or [cell for row in roster.rows for cell in row[grade:]]
         return sheet
 

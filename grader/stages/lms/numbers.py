@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from grader.portable.errors import UsageError
 
 _GROUPING = re.compile(r"[\s'’]")
-_NUMBER = re.compile(r"(\d+|\d{1,3}(?:[.,]\d{3})+)?(?:([.,])(\d+))?")
+_NUMBER = re.compile(r"(?P<whole>\d+|\d{1,3}(?:[.,]\d{3})+)?(?:(?P<mark>[.,])(?P<decimals>\d+))?")
 
 
 def is_number(cell: str) -> bool:
@@ -15,6 +15,7 @@ def is_number(cell: str) -> bool:
 
 
 def _is_ambiguous(cell: str) -> bool:
+    """Such as 1,000, which is a thousand in English and one in German."""
     return bool(re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell))
 
 
@@ -36,7 +37,7 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str:
     """The mark that most of the numbers have. Semicolons separate cells where commas mark decimals."""
     numbers = (_GROUPING.sub("", cell) for cell in cells)
     matches = (_NUMBER.fullmatch(number) for number in numbers if not _is_ambiguous(number))
-    marks = Counter(match[2] for match in matches if match and match[2])
+    marks = Counter(match["mark"] for match in matches if match and match["mark"])
     if marks:
         return marks.most_common(1)[0][0]
     return "," if separator == ";" else "."

@@ -32,6 +32,7 @@ def folded(text: str) -> str:
 
 
 def texts(row: Sequence[str], columns: Iterable[int]) -> list[str]:
+    """A row's cells in these columns, without the spaces around them."""
     return [row[column].strip() for column in columns]
 
 
@@ -65,6 +66,7 @@ class Roster:
         return None
 
     def require(self, lms: str, *titles: str) -> int:
+        """As `column`, for one that every grade file of this LMS has."""
         if (column := self.column(*titles)) is None:
             raise UsageError(f"{self.name} is not a {lms} grade file: it has no column {' or '.join(titles)}")
         return column
@@ -73,6 +75,10 @@ class Roster:
         """The columns of those of the titles that the file has, in the order of the titles."""
         return [column for title in titles if (column := self.column(title)) is not None]
 
+    def matching(self, pattern: re.Pattern[str]) -> dict[int, re.Match[str]]:
+        """The columns whose whole title fits the pattern, each with its match."""
+        return {column: match for column, title in enumerate(self.header) if (match := pattern.fullmatch(title))}
+
     def add_column(self, title: str, cell: str = "") -> int:
         self.header.append(title)
         for row in self.rows:
@@ -80,15 +86,15 @@ class Roster:
         return len(self.header) - 1
 
     def values(self, title: str) -> list[str]:
+        """The cells under this title, or none if there is no such column."""
         column = self.column(title)
         return [] if column is None else [row[column].strip() for row in self.rows]
 
-    def to_bytes(self, columns: Iterable[int] | None = None) -> bytes:
-        kept = list(range(len(self.header)) if columns is None else columns)
+    def to_bytes(self, columns: Sequence[int]) -> bytes:
         text = io.StringIO()
         quoting = csv.QUOTE_ALL if self.quote_all else csv.QUOTE_MINIMAL
         writer = csv.writer(text, delimiter=self.separator, lineterminator=self.line_end, quoting=quoting)  # type: ignore[arg-type]
-        writer.writerows([row[column] for column in kept] for row in [self.header, *self.rows])
+        writer.writerows([row[column] for column in columns] for row in [self.header, *self.rows])
         return (self.mark + text.getvalue()).encode(self.encoding, errors="surrogateescape")
 
 
@@ -111,6 +117,7 @@ def read_roster(path: Path) -> Roster:
         header, *rows = itertools.islice(_rows(text, separator, strict=True), start, None)
     except (csv.Error, UnicodeError) as error:
         raise UsageError(f"{path} is not a readable CSV file: {error}") from error
+    # A spreadsheet may have saved empty columns at the end.
     while not header[-1].strip() and not any(_filled(row[len(header) - 1 :]) for row in rows):
         header.pop()
     for number, row in enumerate(rows, start + 2):
@@ -138,7 +145,7 @@ def _find_header(text: str, path: Path) -> tuple[int, str]:
         for number, row in enumerate(itertools.islice(_rows(text[:_HEADER_CHARACTERS], separator), _HEADER_ROWS)):
             has_key = not _KEY_HEADERS.isdisjoint(map(folded, row))
             if _filled(row) >= (1 if has_key else _WIDE_ROW):
-                ranked.append((not has_key, number, -len(row), separator))
+                ranked.append((not has_key, number, -len(row), separator))  # the right separator gives most cells
     if not ranked:
         raise UsageError(f"{path} has no header row that names a column such as ID or student")
     _, number, _, separator = min(ranked)

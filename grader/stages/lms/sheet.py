@@ -1,7 +1,7 @@
 """A grade file with its columns' roles worked out, and how marks are written into it."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from grader.portable.errors import UsageError
@@ -37,7 +37,7 @@ class Sheet:
 
     roster: Roster
     students: list[Student]
-    grade: int
+    grade: int  # the number of the column that takes the marks
     points: str  # the points possible as the file spells them, or ""
     kept: list[int]  # the columns to write; other assignments are left out, so that no upload can revert them
     imported: set[int]  # the columns that the LMS reads, which must stay exactly as they are
@@ -58,6 +58,7 @@ class Sheet:
             student.cells[self.comment_format] = "SMART_TEXT"
 
     def to_bytes(self) -> bytes:
+        """The file to upload. An apostrophe stops a spreadsheet from running a cell, such as a name, as a formula."""
         for student in self.students:
             for column in set(self.kept) - self.imported:
                 if is_formula(student.cells[column]):
@@ -84,15 +85,17 @@ def is_formula(cell: str) -> bool:
     return cell.lstrip().startswith(("=", "+", "-", "@")) and cell.strip() != "-" and not is_number(cell)
 
 
-def choose_column(roster: Roster, names: dict[int, Sequence[str]], chosen: str | None, titles: Collection[str]) -> int:
+def choose_column(
+    roster: Roster, names: Mapping[int, Sequence[str]], chosen: str | None, titles: Collection[str]
+) -> int:
     """The column that the instructor named, the only one, or the one that has exactly the assignment's title.
 
     `names` gives each assignment column's title and id.
     """
-    wanted = {folded(title) for title in ([chosen] if chosen else titles)}
-    fits = [column for column in names if wanted & {folded(name) for name in (roster.header[column], *names[column])}]
     if not chosen and len(names) == 1:
         return next(iter(names))
+    wanted = {folded(chosen)} if chosen else set(map(folded, titles))
+    fits = [column for column in names if wanted.intersection(map(folded, [roster.header[column], *names[column]]))]
     if len(fits) == 1:
         return fits[0]
     if not names:

@@ -24,7 +24,7 @@ class Label:
     late: bool = False
     attempt: str = ""  # tells one student's attempts apart
     submitted_at: str = ""  # ISO 8601 without a zone, which no download states
-    recency: int = 0
+    recency: int = 0  # higher for a later upload, where the LMS numbers them
     details: dict[str, str] = field(default_factory=dict)
     is_receipt: bool = False  # the LMS wrote this file, not the student
 
@@ -98,7 +98,10 @@ class Lms(ABC):
 
     @abstractmethod
     def blank_roster(self, known: Sequence[Origin], logins: Sequence[str], title: str) -> tuple[Roster, str]:
-        """A grade file to fill in when the instructor gives none, and the header of its grade column."""
+        """A grade file to fill in when the instructor gives none, and the header of its grade column.
+
+        `known` are the people who came from this LMS's download, and `logins` the ids of the others.
+        """
 
     @abstractmethod
     def match(self, origins: Sequence[Origin], directory: Directory) -> list[Match]:
@@ -113,9 +116,8 @@ def page_bytes(feedback: Feedback) -> bytes:
     return feedback.page().encode(errors="replace")
 
 
-def iso_time(*numbers: int) -> str:
-    """ISO 8601 for a year, month, day, hour, minute and second, or "" if there is no such moment."""
-    year, month, day, hour, minute, second = numbers
+def iso_time(year: int, month: int, day: int, hour: int, minute: int, second: int) -> str:
+    """The moment in ISO 8601, or "" if there is no such moment."""
     try:
         return datetime(year, month, day, hour, minute, second).isoformat()
     except ValueError:
