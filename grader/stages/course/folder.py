@@ -10,7 +10,7 @@ from grader.portable.errors import UsageError
 from grader.stages.course.imports import assignments_used
 from grader.stages.source_notebooks.import_record import ImportRecord
 
-PACKAGE = Path(__file__).resolve().parents[2]
+PACKAGE = Path(__file__).resolve().parents[2]  # the folder `grader/` itself
 COURSE_PACKAGES = ("assignments", "reference")
 _SOURCE_MARKER = re.compile(rb'"nbgrader"|(?i:BEGIN\s+QUESTION)')
 
@@ -23,6 +23,7 @@ class Course:
 
     @classmethod
     def bundled(cls) -> "Course":
+        """The course that comes with the grader: inside the package in a wheel, and beside it in a clone."""
         in_wheel = PACKAGE / "bundled"
         return cls(in_wheel if in_wheel.is_dir() else PACKAGE.parent)
 
@@ -49,6 +50,7 @@ class Course:
         return not _is_package(self.folder(name))
 
     def require(self, name: str) -> None:
+        """Raises `UsageError` unless the course has this assignment."""
         if name not in self.names:
             raise UsageError(f"unknown assignment {name!r}: the course has {', '.join(self.names) or 'none'}")
 
@@ -56,13 +58,15 @@ class Course:
         """Every file that this assignment's marks can depend on: all but the assignments that it does not use."""
         names = self.names
         others = {self.folder(other) for other in set(names) - assignments_used(self.root, name, names)}
-        for top in [self.folder(name)] if self.is_notebook(name) else [self.root / p for p in COURSE_PACKAGES]:
+        tops = [self.folder(name)] if self.is_notebook(name) else [self.root / package for package in COURSE_PACKAGES]
+        for top in tops:
             for path in sorted(top.rglob("*")):
                 hidden = any(part.startswith((".", "__pycache__")) for part in path.relative_to(self.root).parts)
                 if path.is_file() and not hidden and others.isdisjoint(path.parents):
                     yield path
 
     def digest(self, name: str) -> str:
+        """A hash that changes whenever one of the assignment's `files` does."""
         digest = hashlib.sha256()
         for path in self.files(name):
             digest.update(path.relative_to(self.root).as_posix().encode())

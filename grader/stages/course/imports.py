@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-_ANY = "assignments.*"
+_ANY = "assignments.*"  # stands for a module whose name is computed, and so could be any
 
 
 def assignments_used(root: Path, name: str, names: Collection[str]) -> set[str]:
@@ -16,9 +16,10 @@ def assignments_used(root: Path, name: str, names: Collection[str]) -> set[str]:
     read: set[Path] = set()
     waiting = [f"assignments.{name}"]
     while waiting:
-        parts = (module := waiting.pop()).split(".")
+        module = waiting.pop()
         if module == _ANY:
             return set(names)
+        parts = module.split(".")
         if parts[0] == "grader":  # in a clone it lies beside the bundled course, but is no part of it
             continue
         # Importing a module also runs each package above it.
@@ -35,6 +36,7 @@ def assignments_used(root: Path, name: str, names: Collection[str]) -> set[str]:
 
 
 def _modules_named(file: Path, package: str) -> Iterator[str]:
+    """The modules that a file may import, and the assignments into whose folders it may build a path."""
     try:
         nodes = list(ast.walk(ast.parse(file.read_bytes())))
     except (SyntaxError, ValueError):  # loading reports it
@@ -51,8 +53,10 @@ def _modules_named(file: Path, package: str) -> Iterator[str]:
                 case ast.Call(
                     ast.Name("import_module" | "__import__") | ast.Attribute(attr="import_module"), [what, *_]
                 ):
-                    is_known = isinstance(what, ast.Constant)
-                    yield importlib.util.resolve_name(str(ast.literal_eval(what)), package) if is_known else _ANY
+                    if isinstance(what, ast.Constant):
+                        yield importlib.util.resolve_name(str(what.value), package)
+                    else:
+                        yield _ANY
                 case ast.Constant(str(text)) if builds_paths:  # such as Path(__file__).parents[1] / "w1/prices.csv"
                     folders = re.split(r"[/\\]", text)
                     yield from (f"assignments.{folder}" for folder in folders if re.fullmatch(r"[\w-]{1,100}", folder))

@@ -88,7 +88,7 @@ def blame_author(course: Course, function: Callable[..., Any] | None = None) -> 
         if isinstance(error, SyntaxError) and error.filename:
             lines.append((error.filename, error.lineno))
         folders = [course.root / package for package in COURSE_PACKAGES]
-        own = [line for line in lines if any(Path(line[0]).is_relative_to(folder) for folder in folders)]
+        own = [(file, line) for file, line in lines if any(map(Path(file).is_relative_to, folders))]
         if own:
             place = _place(course, *own[-1])
         elif function:

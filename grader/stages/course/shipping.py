@@ -68,6 +68,7 @@ def shipped_function(course: Course, question: Question, function: Function) -> 
 
 
 def _imported_modules(course: Course, module: str, source: str) -> list[str]:
+    """The modules that a `checks.py` imports from. Raises `AssignmentFault` for one that students will not have."""
     found = []
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
@@ -75,9 +76,8 @@ def _imported_modules(course: Course, module: str, source: str) -> list[str]:
             imported, refused = [], [alias.name for alias in node.names if not _is_library(alias.name)]
         elif isinstance(node, ast.ImportFrom):
             base = importlib.util.resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
-            whole = _is_checks_file(course, base) or _in_engine(base) or _is_library(base)
-            imported = [base] if whole else [f"{base}.{alias.name}" for alias in node.names]
-            refused = [m for m in imported if not (_is_checks_file(course, m) or _in_engine(m) or _is_library(m))]
+            imported = [base] if _students_have(course, base) else [f"{base}.{alias.name}" for alias in node.names]
+            refused = [name for name in imported if not _students_have(course, name)]
         else:
             continue
         if refused:
@@ -89,6 +89,10 @@ def _imported_modules(course: Course, module: str, source: str) -> list[str]:
             )
         found += imported
     return found
+
+
+def _students_have(course: Course, module: str) -> bool:
+    return _is_checks_file(course, module) or _in_engine(module) or _is_library(module)
 
 
 def _is_plain(value: Any) -> bool:

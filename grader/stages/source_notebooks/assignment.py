@@ -29,6 +29,7 @@ from grader.stages.source_notebooks.records import (
 )
 
 _PIP_NAMES = {"cv2": "opencv-python", "skimage": "scikit-image", "yaml": "pyyaml", "bs4": "beautifulsoup4"}
+_DOCTEST_PROMPT = re.compile(r"(?m)^(>>>|\.\.\.) ")
 _CLOCK = re.compile(r"\b(time|perf_counter|process_time|monotonic|timeit|default_timer)\(|%timeit")
 _ASSERTS_ON_TIME = re.compile(r"(?i)assert[^\n#'\"]*(time|elapsed|duration|speed|seconds|\bstart|\bt[01]\b|\btoc)")
 
@@ -93,8 +94,8 @@ class NotebookAssignment(Assignment):
                 ScoredTest(next(scripts), test.points, test.message, test.success_message, test.scores_itself)
                 for test in question.tests
             ]
-            whole = question.all_or_nothing
-            self.add(TestedQuestion(id=id, points=points, prompt=prompt, tests=tests, all_or_nothing=whole))
+            all_or_nothing = question.all_or_nothing
+            self.add(TestedQuestion(id=id, points=points, prompt=prompt, tests=tests, all_or_nothing=all_or_nothing))
 
     def _scripts(self, notebook: SourceNotebook) -> list[Script]:
         """Every test of the notebook, with the imports and helpers that it takes from the cells above it."""
@@ -112,9 +113,9 @@ class NotebookAssignment(Assignment):
 
     def _imports(self) -> tuple[list[str], list[str]]:
         """The packages that the notebooks import: those that every grader has, and the others, which may be absent."""
-        sources = [cell.solution for n in self.notebooks.values() for cell in n.cells if cell.kind == "code"]
-        for question in (question for notebook in self.notebooks.values() for question in notebook.tested):
-            sources += [re.sub(r"(?m)^(>>>|\.\.\.) ", "", test.source) for test in question.tests]
+        notebooks = self.notebooks.values()
+        sources = [cell.solution for notebook in notebooks for cell in notebook.cells if cell.kind == "code"]
+        sources += [_DOCTEST_PROMPT.sub("", test.source) for notebook in notebooks for test in notebook.tests]
         files = self.files.public | self.files.grading | self.files.solution
         own = {name: path.read_bytes() for name, path in files.items() if name.endswith(".py")}
         named = set(re.findall(r"(?m)^\s*(?:import|from) +(\w+)", "\n".join(sources)))
@@ -153,6 +154,7 @@ def _seeding_cell(notebook: SourceNotebook) -> str:
 
 
 def _title(notebooks: list[SourceNotebook]) -> str:
+    """The first heading of an assignment's only notebook, or else nothing."""
     texts = (cell.starter or "" for cell in notebooks[0].cells if cell.kind == "markdown")
     heading = re.search(r"(?m)^# +(\S.{0,100})$", "\n".join(texts))
     return heading[1].strip() if heading and len(notebooks) == 1 else ""

@@ -40,25 +40,25 @@ def expand_autotests(cells: list[SourceCell], folder: Path) -> None:
         raise SourceFault.at(stray[0], "it has an AUTOTEST line, but is not marked as an autograder tests cell")
     if not (templates := nearest(TEMPLATES_FILE, folder)):
         raise SourceFault.at(using[0], f"its AUTOTEST lines need {TEMPLATES_FILE}, beside the notebook or above it")
-    order = json.dumps([templates.read_text(encoding="utf-8-sig"), [(cell.number, cell.solution) for cell in code]])
-    kept = _cache_file(order, folder)
-    text = kept.read_text(encoding="utf-8") if kept.is_file() else _run_solution(order, folder, using[0])
+    request = json.dumps([templates.read_text(encoding="utf-8-sig"), [(cell.number, cell.solution) for cell in code]])
+    kept = _cache_file(request, folder)
+    text = kept.read_text(encoding="utf-8") if kept.is_file() else _run_solution(request, folder, using[0])
     with contextlib.suppress(OSError):
         write_atomically(kept, text)
     for cell, source in zip(code, json.loads(text), strict=True):
         cell.solution = source
 
 
-def _cache_file(order: str, folder: Path) -> Path:
-    key = hashlib.sha256(f"{order}{sys.executable}".encode())
+def _cache_file(request: str, folder: Path) -> Path:
+    key = hashlib.sha256(f"{request}{sys.executable}".encode())
     for path in sorted(folder.rglob("[!.]*")):
         if path.is_file() and path.suffix not in (".ipynb", ".pyc"):
             key.update(path.read_bytes())
     return platformdirs.user_cache_path("grader") / "autotests" / f"{key.hexdigest()}.json"
 
 
-def _run_solution(order: str, folder: Path, first: SourceCell) -> str:
-    """Run `_main` in a copy of the folder. `order` is the JSON of the templates and the cells."""
+def _run_solution(request: str, folder: Path, first: SourceCell) -> str:
+    """Run `_main` in a copy of the folder. `request` is the JSON of the templates and the cells."""
     with tempfile.TemporaryDirectory() as scratch:
         home = shutil.copytree(folder, Path(scratch, "home"), copy_function=shutil.copyfile)
         answer = Path(scratch, "answer.json")
@@ -66,7 +66,7 @@ def _run_solution(order: str, folder: Path, first: SourceCell) -> str:
         command = [sys.executable, "-m", __name__, str(answer)]
         options: dict[str, Any] = {"cwd": home, "env": environment, "capture_output": True, "text": True}
         try:
-            errors = subprocess.run(command, input=order, timeout=_SOLUTION_SECONDS, **options).stderr
+            errors = subprocess.run(command, input=request, timeout=_SOLUTION_SECONDS, **options).stderr
         except subprocess.TimeoutExpired:
             errors = f"it ran for {_SOLUTION_SECONDS} seconds"
         if answer.is_file():
@@ -83,6 +83,7 @@ class _Expander:
         self.shell = InteractiveShell.instance()
 
     def expand(self, source: str) -> str:
+        """Run a cell, and return it with assertions on the values that there were at each AUTOTEST line."""
         lines: list[str] = []
         waiting = [self.templates.get("setup", "")] if _LINE.search(source) else []
         for line in source.split("\n"):

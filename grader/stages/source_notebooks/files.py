@@ -50,18 +50,19 @@ def sort_files(folder: Path, notebooks: Sequence[SourceNotebook], own_folder: bo
     takes_all = own_folder and not is_otter
     settings = Settings.read(nearest(SETTINGS_FILE, folder))
     for name, path in _beside(folder, settings, lambda top: takes_all or _is_named(top, visible + hidden)):
-        is_export = path.suffix in _EXPORTS and any(path.stem == Path(notebook.name).stem for notebook in notebooks)
         if name in files.grading or name in files.solution or name in ("__init__.py", RECORD_FILE):
             continue
-        if _MARKER.search(path.read_bytes()) or (is_export and not _is_named(name, visible)):
+        is_export = path.suffix in _EXPORTS and any(path.stem == Path(notebook.name).stem for notebook in notebooks)
+        students_need_it = _is_named(name, visible)
+        if _MARKER.search(path.read_bytes()) or (is_export and not students_need_it):
             files.left_out.append(name)
             if _is_named(name, visible + hidden):
                 files.solution[name] = path
-        elif _is_named(name, visible) and _is_made_by_solution(name, notebooks):
+        elif students_need_it and _is_made_by_solution(name, notebooks):
             files.left_out.append(name)
-        elif _is_named(name, hidden) and not _is_named(name, visible):
+        elif _is_named(name, hidden) and not students_need_it:
             files.grading[name] = path
-        elif not is_otter or _is_named(name, visible) or _is_named(name.partition("/")[0], visible):
+        elif not is_otter or students_need_it or _is_named(name.partition("/")[0], visible):
             files.public[name] = path
     return files
 
@@ -69,7 +70,7 @@ def sort_files(folder: Path, notebooks: Sequence[SourceNotebook], own_folder: bo
 def _visible_and_hidden_text(notebooks: Sequence[SourceNotebook]) -> tuple[str, str]:
     """The solution's code counts as visible, since a student's answer will need the same files."""
     cells = [cell for notebook in notebooks for cell in notebook.cells]
-    tests = [test for notebook in notebooks for question in notebook.tested for test in question.tests]
+    tests = [test for notebook in notebooks for test in notebook.tests]
     visible = [cell.starter or "" for cell in cells] + [test.source for test in tests if not test.hidden]
     visible += [cell.solution for cell in cells if cell.kind == "code" and cell.role != "test"]
     hidden = [test.source for test in tests if test.hidden] + [cell.solution for cell in cells if cell.kind != "code"]
@@ -79,11 +80,14 @@ def _visible_and_hidden_text(notebooks: Sequence[SourceNotebook]) -> tuple[str, 
 def _is_made_by_solution(name: str, notebooks: Sequence[SourceNotebook]) -> bool:
     """Whether the first code to name the file is an answer that writes it, and no prompt shows it as a picture."""
     cells = [cell for notebook in notebooks for cell in notebook.cells]
-    lines = ((line, cell) for cell in cells if cell.kind == "code" for line in cell.solution.split("\n"))
-    line, cell = next(((line, cell) for line, cell in lines if _is_named(name, line)), ("", None))
-    shown = rf"""(\]\(|src=|Image\()["'./]*{re.escape(name)}"""
-    is_written = cell is not None and cell.role == "answer" and bool(_WRITING.search(line))
-    return is_written and not any(re.search(shown, other.starter or "") for other in cells)
+    as_picture = rf"""(\]\(|src=|Image\()["'./]*{re.escape(name)}"""
+    if any(re.search(as_picture, cell.starter or "") for cell in cells):
+        return False
+    for cell in cells:
+        for line in cell.solution.split("\n"):
+            if cell.kind == "code" and _is_named(name, line):
+                return cell.role == "answer" and bool(_WRITING.search(line))
+    return False
 
 
 def _is_named(name: str, text: str) -> bool:

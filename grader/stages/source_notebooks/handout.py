@@ -71,10 +71,9 @@ def _attachments_shown(cell: SourceCell, text: str) -> dict[str, Any]:
 def layout_of(notebook: SourceNotebook, name: str, earlier_cells: Collection[str]) -> Layout:
     """The layout by which a student's version is read. `earlier_cells` are digests of cells in older releases."""
     cells = notebook.released
-    tested = notebook.tested
     manual = [question for question in notebook.questions if isinstance(question, SourceManualQuestion)]
     # A layout goes to students, so it names only those of the solution's variables that they can see anyway.
-    texts = [*(cell.starter or "" for cell in cells), *(t.source for q in tested for t in q.tests if not t.hidden)]
+    texts = [cell.starter or "" for cell in cells] + [test.source for test in notebook.tests if not test.hidden]
     public = set(re.findall(r"\w+", " ".join(texts)))
     earlier = sorted(set(earlier_cells) - {digest(cell.starter or "") for cell in cells})
     slots = []
@@ -86,7 +85,7 @@ def layout_of(notebook: SourceNotebook, name: str, earlier_cells: Collection[str
         name,
         slots,
         [question.id for question in notebook.questions],
-        tests={question.id: cells.index(question.place) for question in tested},
+        tests={question.id: cells.index(question.place) for question in notebook.tested},
         answers={question.id: [cells.index(cell) for cell in question.cells] for question in manual},
         tasks=[question.id for question in manual if question.is_task],
     )

@@ -13,6 +13,8 @@ FORMAT = 1
 
 @dataclass
 class ImportRecord:
+    """The contents of `grade-import.json`. For a folder without one, `read` gives an empty record."""
+
     format: int = FORMAT
     source: str = ""  # the folder that the files were copied from
     in_kernel: dict[str, list[int]] = field(default_factory=dict)  # by question: the tests, from 1, that run there

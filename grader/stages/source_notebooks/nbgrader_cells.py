@@ -85,9 +85,8 @@ def _refuse_unfit_id(cell: SourceCell, notebook: SourceNotebook) -> None:
 def _question(cell: SourceCell, prompt: str, settings: Settings) -> SourceTestedQuestion | SourceManualQuestion:
     points = read_points(cell.nbgrader.get("points") or 0, cell)
     if cell.role == "test":
-        return SourceTestedQuestion(
-            cell.grade_id, points, prompt, cell, _tests(cell, points, settings), all_or_nothing=True
-        )
+        tests = _tests(cell, points, settings)
+        return SourceTestedQuestion(cell.grade_id, points, prompt, cell, tests, all_or_nothing=True)
     is_task = cell.role != "answer"
     guidance = settings.mark_scheme.contents(cell.solution, cell)
     answer = settings.mark_scheme.replace(cell.solution, cell)
@@ -97,9 +96,8 @@ def _question(cell: SourceCell, prompt: str, settings: Settings) -> SourceTested
         guidance.append(f"```python\n{answer}\n```")
     else:
         guidance += settings.solution.contents(answer, cell) or [answer]
-    return SourceManualQuestion(
-        cell.grade_id, points, prompt, [cell], cell.with_pictures("\n\n".join(guidance)), is_task
-    )
+    for_marker = cell.with_pictures("\n\n".join(guidance))
+    return SourceManualQuestion(cell.grade_id, points, prompt, [cell], for_marker, is_task)
 
 
 def _tests(cell: SourceCell, points: float, settings: Settings) -> list[SourceTest]:

@@ -30,14 +30,14 @@ DEFAULTS: dict[str, Any] = {
 
 
 def nearest(name: str, folder: Path) -> Path | None:
-    """A file of the course, which nbgrader keeps two folders above a source notebook."""
+    """The file of this name in `folder` or up to two folders above it, where nbgrader keeps a course's own files."""
     return next((home / name for home in [folder, *folder.resolve().parents[:2]] if (home / name).is_file()), None)
 
 
 class Settings(dict[str, Any]):
-    """By nbgrader's own names, such as "ClearSolutions.text_stub"."""
+    """The values of nbgrader's settings by its own names, such as "ClearSolutions.text_stub"."""
 
-    folder = Path()  # which the file's paths start from
+    folder = Path()  # that of the file, from which its paths start
 
     @classmethod
     def read(cls, path: Path | None) -> "Settings":
@@ -62,6 +62,7 @@ class Settings(dict[str, Any]):
         return "".join(f"c.{name} = {self[name]!r}\n" for name in DEFAULTS if self[name] != DEFAULTS[name])
 
     def stub(self, kind: str) -> str:
+        """What students get in the place of a solution, in a cell of this kind."""
         stub = self["ClearSolutions.code_stub" if kind == "code" else "ClearSolutions.text_stub"]
         return stub.get("python", DEFAULTS["ClearSolutions.code_stub"]["python"]) if isinstance(stub, dict) else stub
 

@@ -44,6 +44,7 @@ class _Block:
 
 
 def read_otter(name: str, cells: list[SourceCell], folder: Path) -> SourceNotebook:
+    """Give each cell its role and its starter text, and make the questions of each question's block."""
     cells = [cell for cell in _unfenced(cells) if not IGNORED_CELL.match(cell.solution)]
     notebook = SourceNotebook(name, "otter", [], [], _read_settings(cells, folder))
     question = None
@@ -106,9 +107,7 @@ def _in_blocks(cells: list[SourceCell]) -> Iterator[tuple[SourceCell, str]]:
     for cell in cells:
         inside = blocks[-1][0] if blocks else ""
         if cell.kind != "raw" or not (marker := BOUNDARY.match(cell.solution)):
-            misplaced = _MISPLACED.match(cell.solution) if cell.kind != "raw" else None
-            if misplaced and not (cell.kind == "code" and misplaced[3] in ("SOLUTION", "PROMPT")):
-                raise SourceFault.at(cell, f"{misplaced[1]} must be in a raw cell, but this is a {cell.kind} cell")
+            _refuse_misplaced_marker(cell)
             if inside == "tests" and cell.kind != "code":
                 raise SourceFault.at(cell, f"a block of tests may hold only code cells, but this is {cell.kind}")
             if not (cell.kind == "raw" and SETTINGS.match(cell.solution)):
@@ -116,7 +115,8 @@ def _in_blocks(cells: list[SourceCell]) -> Iterator[tuple[SourceCell, str]]:
             continue
         verb, block = marker[1].lower(), marker[2].lower()
         parent = "" if block == "question" else "question"
-        if inside != (block if verb == "end" else parent):
+        must_be_inside = block if verb == "end" else parent
+        if inside != must_be_inside:
             where = f"the {inside.upper()} block from cell {blocks[-1][1].number} is" if blocks else "no question is"
             raise SourceFault.at(cell, f"{verb.upper()} {block.upper()} cannot come here, where {where} open")
         blocks = [*blocks, (block, cell)] if verb == "begin" else blocks[:-1]
@@ -125,6 +125,14 @@ def _in_blocks(cells: list[SourceCell]) -> Iterator[tuple[SourceCell, str]]:
     if blocks:
         block, cell = blocks[-1]
         raise SourceFault.at(cell, f"BEGIN {block.upper()} has no END {block.upper()}")
+
+
+def _refuse_misplaced_marker(cell: SourceCell) -> None:
+    if cell.kind == "raw" or not (marker := _MISPLACED.match(cell.solution)):
+        return
+    marks_lines_of_code = cell.kind == "code" and marker[3] in ("SOLUTION", "PROMPT")
+    if not marks_lines_of_code:
+        raise SourceFault.at(cell, f"{marker[1]} must be in a raw cell, but this is a {cell.kind} cell")
 
 
 def _set_starter_and_role(cell: SourceCell, block: str, settings: dict[str, Any]) -> None:
@@ -219,10 +227,11 @@ def _add_room_to_answer(cells: list[SourceCell]) -> None:
 
 
 def _model_answer(cells: list[SourceCell]) -> str:
-    solved = [cell for cell in cells if cell.starter != cell.solution]
-    return "\n\n".join(
-        f"```python\n{c.solution}\n```" if c.kind == "code" else c.with_pictures(c.solution) for c in solved
-    )
+    return "\n\n".join(_as_markdown(cell) for cell in cells if cell.starter != cell.solution)
+
+
+def _as_markdown(cell: SourceCell) -> str:
+    return f"```python\n{cell.solution}\n```" if cell.kind == "code" else cell.with_pictures(cell.solution)
 
 
 def _add_seeding(notebook: SourceNotebook) -> None:

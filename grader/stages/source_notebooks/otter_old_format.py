@@ -16,6 +16,7 @@ _WRITTEN_SOLUTION = re.compile(r"(?im)^\s*(<strong>|\*\*)solution:?(</strong>|\*
 
 
 def with_blocks(cells: list[SourceCell]) -> list[SourceCell]:
+    """The cells of an old master notebook, in the form that `read_otter` takes."""
     waiting = [cell for cell in cells if not IGNORED_CELL.match(cell.solution)]
     rewritten = []
     while waiting:

@@ -24,7 +24,11 @@ def read_yaml(text: str, cell: SourceCell) -> dict[str, Any]:
 
 
 def read_tests(cells: list[SourceCell], points: Any, question: SourceCell, by_output: bool) -> list[SourceTest]:
-    """The tests of the question that begins at the cell `question`, whose configuration gives `points`."""
+    """The tests of the question that begins at the cell `question`, whose configuration gives `points`.
+
+    With `by_output`, which is otter's `ok_format`, a test must show what it showed the instructor. Without, it is a
+    function that must not raise.
+    """
     tests, stated = [], []
     for cell in cells:
         config = read_yaml("\n".join(_CONFIG.contents(cell.solution, cell)), cell)
@@ -56,7 +60,8 @@ def _shares(total: Any, stated: list[float | None], question: SourceCell) -> lis
     total = (given or 1) if total is None else read_points(total, question)
     if given > total + _ROUNDING:
         raise SourceFault.at(question, f"the question has {total:g} points, but its tests have {given:g}")
-    return [max(total - given, 0) / stated.count(None) if points is None else points for points in stated]
+    left = max(total - given, 0)
+    return [left / stated.count(None) if points is None else points for points in stated]
 
 
 def _exception_test(body: list[ast.stmt], cell: SourceCell) -> SourceTest:

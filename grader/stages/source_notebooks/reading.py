@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import nbformat
 
@@ -21,6 +21,7 @@ _STRAY_MARKER = re.compile(r"BEGIN SOLUTION|BEGIN HIDDEN TESTS|# SOLUTION")
 
 
 def notebook_files(folder: Path) -> list[Path]:
+    """The notebooks directly in a folder, but for those whose names start with a dot or an underscore."""
     return sorted(path for path in folder.glob("*.ipynb") if path.is_file() and not path.name.startswith((".", "_")))
 
 
@@ -28,7 +29,7 @@ def read_notebooks(paths: Sequence[Path]) -> list[SourceNotebook]:
     """The notebooks of one assignment, which share a folder. Raises `SourceFault` with the file and the cell."""
     folder = paths[0].parent
     settings = Settings.read(nearest(SETTINGS_FILE, folder))
-    cells = {path: read_cells(path, may_be_plain=len(paths) > 1) for path in paths}
+    cells = {path: _read_cells(path, may_be_plain=len(paths) > 1) for path in paths}
     formats = {path: _format_of(cells[path]) for path in paths}
     if not any(formats.values()):
         with _naming(paths[0]):
@@ -40,7 +41,7 @@ def read_notebooks(paths: Sequence[Path]) -> list[SourceNotebook]:
                 blocks = with_blocks(cells[path]) if format == "old otter" else cells[path]
                 notebooks.append(read_otter(path.name, blocks, folder))
             elif "nbgrader" in formats.values():  # nbgrader also releases the notebooks that have no questions
-                header, footer = (read_cells(end) if end else [] for end in settings.header_and_footer)
+                header, footer = (_read_cells(end) if end else [] for end in settings.header_and_footer)
                 whole = [*header, *cells[path], *footer]
                 expand_autotests(whole, folder)
                 notebooks.append(read_nbgrader(path.name, whole, settings))
@@ -50,7 +51,7 @@ def read_notebooks(paths: Sequence[Path]) -> list[SourceNotebook]:
     return notebooks
 
 
-def read_cells(path: Path, may_be_plain: bool = True) -> list[SourceCell]:
+def _read_cells(path: Path, may_be_plain: bool = True) -> list[SourceCell]:
     """A notebook's cells. With `may_be_plain`, one that has no questions may be in any language."""
     with _naming(path):
         try:
@@ -76,7 +77,7 @@ def _cell(stored: Any, number: int) -> SourceCell:
     return cell
 
 
-def _format_of(cells: list[SourceCell]) -> str:
+def _format_of(cells: list[SourceCell]) -> Literal["otter", "old otter", "nbgrader", ""]:
     for cell in cells:
         if cell.kind == "raw" and (BOUNDARY.match(cell.solution) or SETTINGS.match(cell.solution)):
             return "otter"
@@ -114,4 +115,5 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except SourceFault as fault:
-        raise SourceFault(f"{path}{', ' if str(fault).startswith('cell ') else ': '}{fault}") from None
+        separator = ", " if str(fault).startswith("cell ") else ": "
+        raise SourceFault(f"{path}{separator}{fault}") from None

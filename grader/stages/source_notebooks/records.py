@@ -48,6 +48,8 @@ class SourceCell:
 
 @dataclass
 class SourceTest:
+    """One of the instructor's tests. `message` is for a student who fails it."""
+
     source: str
     points: float
     hidden: bool = False
@@ -83,6 +85,8 @@ class SourceManualQuestion:
 
 @dataclass
 class SourceNotebook:
+    """One of the instructor's notebooks, with the questions that were found in it."""
+
     name: str  # the file's name
     format: Literal["nbgrader", "otter"]
     cells: list[SourceCell]
@@ -96,7 +100,12 @@ class SourceNotebook:
         return [question for question in self.questions if isinstance(question, SourceTestedQuestion)]
 
     @property
+    def tests(self) -> list[SourceTest]:
+        return [test for question in self.tested for test in question.tests]
+
+    @property
     def released(self) -> list[SourceCell]:
+        """The cells that students get."""
         return [cell for cell in self.cells if cell.starter is not None]
 
 
