@@ -77,15 +77,16 @@ class Assignment(Section):
         # An assignment whose source is a notebook fills these in.
         self.layouts: list[Any] = []  # how each notebook's cells are found in a submission
         self.solution_files: dict[str, bytes] = {}  # the files that a student would write beside the notebook
-        for part in (part for section in sections for part in section.parts):
-            if isinstance(part, Question):
-                self.add(part)
-            else:
-                self.parts.append(part)
+        for section in sections:
+            for part in section.parts:
+                if isinstance(part, Question):
+                    self.add(part)
+                else:
+                    self.parts.append(part)
 
     @property
     def marked_parts(self) -> list[Question]:
-        """Every question."""
+        """Every question, whether it is marked automatically or by a person."""
         return [part for part in self.parts if isinstance(part, Question)]
 
     @property
@@ -99,6 +100,7 @@ class Assignment(Section):
         return {name for question in self.marked_parts for name in question.names}
 
     def outline(self, data_note: str = "") -> Outline:
+        """The titles, prompts and points, which are all that the gradebook and the reports keep of an assignment."""
         return Outline(self.name, self.title, [question.outline() for question in self.marked_parts], data_note)
 
     def given(self, data_note: str = "") -> list[Cell]:

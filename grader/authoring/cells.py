@@ -5,7 +5,7 @@ import inspect
 import re
 import textwrap
 
-from grader.portable.code_reading import names_in, parsed, run_at_once, statements, without_magics
+from grader.portable.code_reading import mentioned_names, names_in, parsed, run_at_once, statements, without_magics
 
 
 def tree_of(source: str) -> ast.Module:
@@ -22,22 +22,33 @@ def parses(source: str) -> bool:
 
 
 def dedented(source: str) -> str:
-    """Code as it was meant, whether its string starts on the line of the quotes or on the next."""
-    lines = source.rstrip().lstrip("\n")
-    first, _, rest = lines.partition("\n")
+    """Code without the margin that it has in the author's file.
+
+    The string may start on the line of its quotes or on the next, so there are several ways to read its margin.
+    The first of them that parses is taken.
+    """
+    text = source.rstrip().lstrip("\n")
+    first, _, rest = text.partition("\n")
     # After a first line such as `def f():`, the rest is indented by the author's own margin and one level more.
-    block = f"{first.strip()}\n{textwrap.indent(textwrap.dedent(rest), '    ')}"
-    margin = len(rest) - len(rest.lstrip(" ")) - 4
-    outdented = f"{first.strip()}\n{re.sub(rf'(?m)^ {{0,{max(margin, 0)}}}', '', rest)}"
-    candidates = (textwrap.dedent(lines), inspect.cleandoc(lines), outdented, block)
-    return next(filter(parses, candidates), candidates[0])
+    margin = max(len(rest) - len(rest.lstrip(" ")) - 4, 0)
+    without_margin = re.sub(rf"(?m)^ {{0,{margin}}}", "", rest)
+    as_one_block = textwrap.indent(textwrap.dedent(rest), "    ")
+    readings = [
+        textwrap.dedent(text),
+        inspect.cleandoc(text),
+        f"{first.strip()}\n{without_margin}",
+        f"{first.strip()}\n{as_one_block}",
+    ]
+    return next(filter(parses, readings), readings[0])
 
 
 def names_changed(source: str) -> set[str]:
     """The names that a cell binds, and those that it may change in place, as in `X[0] = 1` or `model.fit(X)`."""
     names = set(names_in(source).binds)
-    for node in (node for statement in statements(source) for node in run_at_once(statement)):
-        stored = isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load)
-        if stored or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)):
-            names |= {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+    for statement in statements(source):
+        for node in run_at_once(statement):
+            changes_a_part = isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load)
+            is_bare_call = isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
+            if changes_a_part or is_bare_call:
+                names |= mentioned_names(node)
     return names

@@ -24,30 +24,31 @@ class Mistake:
     function: Any  # a `Solution`
     message: str
     credit: float
-    leak: str | None
+    leak: str | None  # the kind of leak that it must be found to have
 
 
 @dataclass(frozen=True)
 class Materials:
-    """What a question makes its examiner from."""
+    """What a question needs to know of its assignment and its course, in order to make its examiner."""
 
-    assignment: str
+    assignment: str  # its name
     secret: str | None  # None in a release, which must get nothing hidden
     files: Mapping[str, bytes]  # the data files
     blame: Callable[[Any], AbstractContextManager[None]]  # reports an exception at the author's line or function
     parts: Sequence["Question | Cell"]  # the whole assignment, for a value that depends on what comes before it
-    setup: str
-    namespaces: dict[tuple[str, ...], dict[str, Any]] = field(default_factory=dict)  # by the cells that made each
+    setup: str  # the starter's first code cell
+    # The names that a run of solved cells has left, by those cells, so that each run is made only once.
+    namespaces: dict[tuple[str, ...], dict[str, Any]] = field(default_factory=dict)
 
     def code_above(self, question: "Question") -> list[str]:
         """The ready-made cells and the solutions between the setup and a question."""
         cells = []
         for part in self.parts[: list(self.parts).index(question)]:
-            cells += [part] if isinstance(part, Cell) else part.answer_cells(part.solution)[:1]
+            cells.append(part if isinstance(part, Cell) else part.answer_cells(part.solution)[0])
         return [cell.source for cell in cells if cell.kind == "code"]
 
     def rng(self, question: str, round_name: str) -> np.random.Generator:
-        """The same numbers in every run. All rounds but the public one depend on the course's secret."""
+        """The generator for one round of a question's cases. All rounds but the public ones depend on the secret."""
         secret = "" if round_name.startswith("public") else self.secret
         seed = hashlib.sha256(f"{secret}/{self.assignment}/{question}/{round_name}".encode())
         return np.random.default_rng(int.from_bytes(seed.digest()))
@@ -93,6 +94,7 @@ class Question(ABC):
         return []
 
     def outline(self) -> QuestionOutline:
+        """The question as the pages show it."""
         return QuestionOutline(self.id, self.title or self.id, self.prompt, self.points)
 
     def mistake(self, message: str, credit: float = 0.0, leak: str | None = None) -> Callable[[S], S]:
@@ -115,7 +117,14 @@ class Question(ABC):
         return declare
 
     def alternative(self, function: S) -> S:
-        """Declare a right solution in another style. `grade validate` proves that it earns full marks."""
+        """Declare a right solution in another style.
+
+            @question.alternative
+            def with_average(x, weights):
+                return np.average(x, weights=weights)
+
+        `grade validate` proves that it earns full marks.
+        """
         self.alternatives.append(function)
         return function
 

@@ -54,11 +54,11 @@ class Section:
         return self.add(question)
 
     def text(self, markdown: str) -> None:
-        """Add an explanation to the starter notebook."""
+        """Add an explanation to the starter notebook, as in `assignment.text("## Part 2: weights")`."""
         self.parts.append(Cell("markdown", inspect.cleandoc(markdown)))
 
     def code(self, source: str) -> None:
-        """Add a ready-made cell, such as a plot made with the student's functions."""
+        """Add a ready-made cell, which may use the student's answers: `assignment.code("plt.plot(smooth(x))")`."""
         self.parts.append(Cell("code", dedented(source)))
 
     def question(
@@ -108,7 +108,8 @@ class Section:
         """
         if not 0 <= leak_points <= points:
             raise ValueError("leak_points must lie between 0 and points")
-        if len({experiment is None, experiment_cases is None, leak_points == 0}) > 1:
+        leak_options = [experiment is not None, experiment_cases is not None, leak_points != 0]
+        if any(leak_options) and not all(leak_options):
             raise ValueError("experiment, experiment_cases and leak_points go together")
         if inspect.isclass(reference) and use is None:
             raise ValueError("a class needs `use`: a function that makes an instance, and returns what it gives")
@@ -141,10 +142,12 @@ class Section:
     ) -> VariableQuestion:
         """Ask for a variable with the name of `reference`, and the value that it returns.
 
-        def class_sizes(y):  # each parameter is a name that the notebook has defined by then
-            return np.bincount(y)
+            def class_sizes(y):
+                return np.bincount(y)
 
-        assignment.variable(class_sizes, points=1, prompt="Count the rows of each class.")
+            assignment.variable(class_sizes, points=1, prompt="Count the rows of each class.")
+
+        Each parameter of `reference` is a name that the notebook has defined above the question.
         """
         question = VariableQuestion(
             id=reference.__name__, points=float(points), title=title, prompt=prompt, reference=reference, check=check
@@ -168,7 +171,8 @@ class Section:
 
         feedback: what to tell a student after grading, by the wrong letter or letters that they chose.
         """
-        listed, several = lettered(options), not isinstance(answer, str)
+        several = not isinstance(answer, str)
+        listed = lettered(options)
         letters = "".join(listed)
         try:
             is_choice(answer, (letters, several))
@@ -185,8 +189,9 @@ class Section:
             shapes="A list of the letters of all right options." if several else "The letter of one option, in quotes.",
             letters=letters,
             several=several,
-            mistakes=[Mistake(f"{id} = {wrong!r}", message, 0.0, None) for wrong, message in (feedback or {}).items()],
         )
+        for wrong, message in (feedback or {}).items():
+            question.mistakes.append(Mistake(f"{id} = {wrong!r}", message, credit=0.0, leak=None))
         return self._add_from_author(question)
 
     def model(
@@ -209,17 +214,19 @@ class Section:
         rows: `rows(rng)` returns `X, y`. It is drawn once for the self-check, and once in secret for the marks.
         metric: a function `(y, predicted)` of `sklearn.metrics` or of `checks.py`.
         tiers: the points for reaching each value of the metric.
+        method: the model's method whose result the metric scores, such as "predict_proba".
         public_rows: the self-check's rows, where `rows` always gives the same ones.
         higher_is_better: by default true, unless the metric's name ends in error, loss or deviance.
         """
         if higher_is_better is None:
             higher_is_better = not getattr(metric, "__name__", str(metric)).endswith(("error", "loss", "deviance"))
         ranked = sorted(((float(value), float(points)) for value, points in tiers.items()), reverse=higher_is_better)
-        if not ranked or ranked != sorted(ranked, key=lambda tier: -tier[1]) or not method.isidentifier():
+        ranked_points = [points for _, points in ranked]
+        if not ranked or ranked_points != sorted(ranked_points, reverse=True) or not method.isidentifier():
             raise ValueError("tiers must give more points for a better value of the metric: check higher_is_better")
         question = ModelQuestion(
             id=reference.__name__,
-            points=ranked[0][1],
+            points=ranked_points[0],
             title=title,
             prompt=prompt,
             reference=reference,
@@ -323,6 +330,13 @@ class Section:
         guidance: Markdown that only the marker sees, such as a model answer.
         code: ask for code or a plot instead. This is the starter's cell, such as "# Draw your plot here."
         """
-        question = ManualQuestion(id=id, points=float(points), title=title, prompt=prompt, rubric=list(rubric))
-        question.guidance, question.code = inspect.cleandoc(guidance), code and dedented(code)
+        question = ManualQuestion(
+            id=id,
+            points=float(points),
+            title=title,
+            prompt=prompt,
+            rubric=list(rubric),
+            guidance=inspect.cleandoc(guidance),
+            code=code and dedented(code),
+        )
         self._add_from_author(question)

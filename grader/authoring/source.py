@@ -21,7 +21,7 @@ def standalone_source(function: Function, name: str) -> str:
     """`function` renamed to `name`, after the imports, constants and helpers that it uses."""
     bundle = _Bundle()
     definition = bundle.definition(function, name)
-    return "\n\n\n".join(filter(None, ["\n".join(sorted(bundle.imports)), *bundle.helpers.values(), definition]))
+    return bundle.followed_by(definition)
 
 
 def passed_source(function: Function) -> str:
@@ -30,12 +30,10 @@ def passed_source(function: Function) -> str:
     plain = function.func if isinstance(function, functools.partial) else function
     if getattr(plain, "__name__", "<lambda>") == "<lambda>":
         raise ValueError("a function among a case's arguments must have a name: write it with `def`, or use `partial`")
-    value = bundle.include(plain, plain.__name__, "")
+    value = bundle.include(plain, plain.__name__)
     if isinstance(function, functools.partial):
-        fixed = [
-            *map(bundle.literal, function.args),
-            *(f"{k}={bundle.literal(v)}" for k, v in function.keywords.items()),
-        ]
+        fixed = [bundle.literal(argument) for argument in function.args]
+        fixed += [f"{name}={bundle.literal(argument)}" for name, argument in function.keywords.items()]
         bundle.imports.add("import functools")
         value = f"functools.partial({', '.join([value, *fixed])})"
     return "\n".join([*sorted(bundle.imports), *bundle.helpers.values(), f"passed = {value}"])
@@ -43,7 +41,8 @@ def passed_source(function: Function) -> str:
 
 def definitions_in(function: Function) -> list[Any]:
     """The course's functions and classes whose code would go along with this one."""
-    bundle, plain = _Bundle(), getattr(function, "func", function)
+    bundle = _Bundle()
+    plain = getattr(function, "func", function)  # what a `partial` wraps
     if _in_course(getattr(plain, "__module__", None)):
         bundle.definition(plain, "any")
     return bundle.definitions
@@ -63,25 +62,34 @@ def stub_source(reference: Function, docstring: str = "") -> str:
     if not inspect.isclass(reference):
         return f"def {reference.__name__}{_signature(reference)}:\n{_indented(opening + 'raise NotImplementedError')}"
     bundle = _Bundle()
-    bases = [bundle.include(base, base.__name__, "") for base in _library_bases(reference)]
-    methods = {}
-    for owner in reversed([owner for owner in reference.__mro__ if _in_course(owner.__module__)]):
-        for name in vars(owner):
-            member = inspect.getattr_static(reference, name)
-            decorator = (
-                f"@{type(member).__name__}\n" if isinstance(member, property | classmethod | staticmethod) else ""
-            )
-            function = getattr(member, "fget", None) or getattr(member, "__func__", member)
-            if inspect.isfunction(function) and (name.endswith("__") or not name.startswith("_")):
-                methods[name] = f"{decorator}def {name}{_signature(function)}:\n    raise NotImplementedError"
-    body = "\n\n".join(filter(None, [opening.strip(), *methods.values()])) or "pass"
+    bases = [bundle.include(base, base.__name__) for base in _library_bases(reference)]
     heading = f"class {reference.__name__}({', '.join(bases)})" if bases else f"class {reference.__name__}"
-    return "\n\n\n".join(filter(None, ["\n".join(sorted(bundle.imports)), f"{heading}:\n{_indented(body)}"]))
+    body = "\n\n".join(filter(None, [opening.strip(), *_method_stubs(reference)])) or "pass"
+    return bundle.followed_by(f"{heading}:\n{_indented(body)}")
+
+
+def _method_stubs(cls: type) -> list[str]:
+    """A stub for each public or special method that the class defines, or inherits from a class of the course."""
+    owners = [owner for owner in reversed(cls.__mro__) if _in_course(owner.__module__)]
+    stubs = []
+    for name in dict.fromkeys(name for owner in owners for name in vars(owner)):
+        member = inspect.getattr_static(cls, name)
+        decorator = f"@{type(member).__name__}\n" if isinstance(member, property | classmethod | staticmethod) else ""
+        function = getattr(member, "fget", None) or getattr(member, "__func__", member)
+        if inspect.isfunction(function) and (name.endswith("__") or not name.startswith("_")):
+            stubs.append(f"{decorator}def {name}{_signature(function)}:\n    raise NotImplementedError")
+    return stubs
 
 
 def _library_bases(cls: type) -> list[type]:
-    found = [[base] if not _in_course(base.__module__) else _library_bases(base) for base in cls.__bases__]
-    return list(dict.fromkeys(base for bases in found for base in bases if base is not object))
+    """The nearest ancestors that are not the course's own, and that students can therefore import."""
+    bases = []
+    for base in cls.__bases__:
+        if _in_course(base.__module__):
+            bases += _library_bases(base)
+        elif base is not object:
+            bases.append(base)
+    return list(dict.fromkeys(bases))
 
 
 def _signature(function: Function) -> inspect.Signature:
@@ -105,7 +113,13 @@ class _Bundle:
         self.helpers: dict[str, str] = {}
         self.definitions: list[Any] = []
 
+    def followed_by(self, code: str) -> str:
+        """The imports and helpers that were collected, and then this code."""
+        imports = "\n".join(sorted(self.imports))
+        return "\n\n\n".join(filter(None, [imports, *self.helpers.values(), code]))
+
     def definition(self, function: Any, name: str) -> str:
+        """The source of a function or class under a new name. Whatever it uses is collected."""
         function = inspect.unwrap(function)
         self.definitions.append(function)
         tree = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
@@ -121,8 +135,8 @@ class _Bundle:
             del tree.body[0]
         return ast.unparse(ast.fix_missing_locations(_Rewriter(self, function).visit(tree)))
 
-    def include(self, value: Any, name: str, module: str) -> str:
-        """Make `value` available, and return the name under which it is."""
+    def include(self, value: Any, name: str, module: str = "") -> str:
+        """Collect an import or a helper for what `module` knows as `name`, and return the name to use for it."""
         if isinstance(value, ModuleType):
             self.imports.add(f"import {value.__name__}" + (f" as {name}" if name != value.__name__ else ""))
             return name
@@ -146,6 +160,7 @@ class _Bundle:
         return unique
 
     def literal(self, value: Any) -> str:
+        """Source that gives this constant."""
         if isinstance(value, np.ndarray | np.generic):
             self.imports.add("import numpy as np")
             return f"np.array({value.tolist()!r})"
@@ -170,7 +185,8 @@ class _Rewriter(ast.NodeTransformer):
         bound |= {n.arg for n in ast.walk(node) if isinstance(n, ast.arg)}
         bound |= {n.asname or n.name for n in ast.walk(node) if isinstance(n, ast.alias)}
         bound |= {n.name for n in ast.walk(node) if isinstance(n, ast.FunctionDef) and n is not node}
-        outer, self.globals = self.globals, {name: value for name, value in self.globals.items() if name not in bound}
+        outer = self.globals
+        self.globals = {name: value for name, value in outer.items() if name not in bound}  # a local hides a global
         self.generic_visit(node)
         self.globals = outer
         return node

@@ -20,6 +20,8 @@ _CLOSING = (
 
 
 class Contents(Protocol):
+    """The parts of an `Assignment` that its starter is made from."""
+
     title: str
     intro: str
     setup: str

@@ -18,6 +18,7 @@ class Waiting:
         self._may_be_undefined: set[str] = set()  # names that stay undefined while their cell waits
 
     def add(self, question: Question) -> None:
+        """Note the answer that comes next in the starter."""
         self._answers |= {name: {name} for name in question.names}
         if question.is_value:
             self._values |= question.names
@@ -25,15 +26,16 @@ class Waiting:
             self._may_be_undefined |= question.names
 
     def guarded(self, source: str) -> str:
-        """The cell, inside a `try` if it needs an answer."""
-        needed = {answer for name in names_in(source).reads for answer in self._answers.get(name, ())}
-        at_once = self._answers.keys() & names_in(source).needs
+        """The next ready-made cell, inside a `try` if it uses an answer as soon as it runs."""
+        names = names_in(source)
+        needed = {answer for name in names.reads for answer in self._answers.get(name, ())}
+        at_once = self._answers.keys() & names.needs
         if needed:
-            self._answers |= dict.fromkeys(names_in(source).binds - self._values, needed)
+            self._answers |= dict.fromkeys(names.binds - self._values, needed)
         if not at_once or source.startswith("%%") or not _survives_indenting(source):
             return source
         errors = "(NotImplementedError, NameError)" if at_once & self._may_be_undefined else "NotImplementedError"
-        self._may_be_undefined |= names_in(source).binds
+        self._may_be_undefined |= names.binds
         stops = [
             f'if {name} is ...:\n    raise NotImplementedError("{name}")' for name in sorted(needed & self._values)
         ]

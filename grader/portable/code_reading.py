@@ -49,7 +49,13 @@ def first_line(statement: ast.stmt) -> int:
     return min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
 
 
+def mentioned_names(tree: ast.AST) -> set[str]:
+    """Every name in a piece of code, whether it is read or bound, and in whichever scope."""
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
 def text_of(statement: ast.stmt, source: str) -> str:
+    """A statement as it is written in its cell, with its decorators."""
     if hasattr(statement, "decorator_list"):
         return "\n".join(source.split("\n")[first_line(statement) - 1 : statement.end_lineno])
     return ast.get_source_segment(source, statement) or ""
@@ -62,7 +68,8 @@ def names_in(source: str) -> Names:
     needs: set[str] = set()
     reads: set[str] = set()
     for statement in statements(source):
-        needs |= set(filter(None, map(_read, run_at_once(statement)))) - binds
+        read_at_once = {_name_read_by(node) for node in run_at_once(statement)} - {""}
+        needs |= read_at_once - binds
         binds |= bound_by(statement)
         reads |= globals_read(statement)
     if not statements(source):
@@ -76,10 +83,11 @@ def globals_read(statement: ast.stmt) -> set[str]:
     waiting: list[tuple[ast.AST, set[str]]] = [(statement, set())]
     while waiting:
         node, local = waiting.pop()
-        names |= {_read(node)} - local
+        names |= {_name_read_by(node)} - local
         if isinstance(node, _FUNCTIONS):  # its defaults and decorators are read outside it
-            body, inside = node.body if isinstance(node.body, list) else [node.body], local | _variables_of(node)
-            waiting += [(child, inside if child in body else local) for child in ast.iter_child_nodes(node)]
+            body = node.body if isinstance(node.body, list) else [node.body]
+            local_in_body = local | _variables_of(node)
+            waiting += [(child, local_in_body if child in body else local) for child in ast.iter_child_nodes(node)]
         else:
             waiting += [(child, local) for child in ast.iter_child_nodes(node)]
     return names - {""}
@@ -109,7 +117,7 @@ def bound_by(statement: ast.stmt) -> set[str]:
             case ast.alias(name=name, asname=alias):
                 names.add(alias or name.partition(".")[0])
             case ast.comprehension(target=target):
-                local |= {part.id for part in ast.walk(target) if isinstance(part, ast.Name)}
+                local |= mentioned_names(target)
     return names - local
 
 
@@ -124,7 +132,7 @@ def run_at_once(statement: ast.stmt) -> Iterator[ast.AST]:
             waiting += ast.iter_child_nodes(node)
 
 
-def _read(node: ast.AST) -> str:
+def _name_read_by(node: ast.AST) -> str:
     match node:
         case ast.Name(id=name, ctx=ast.Load()) | ast.AugAssign(target=ast.Name(id=name)):
             return name

@@ -15,7 +15,15 @@ MOST_YIELDED = 200  # a generator may be endless
 
 
 def watch(function: Any, args: Any, raises: list[str], prints: bool, keeps_input: bool, yields: bool) -> dict[str, Any]:
-    args = [_function_in(arg) if isinstance(arg, str) and arg.startswith(FUNCTION_MARK) else arg for arg in args]
+    """Call `function(*args)`, and return a record of what it did, with these keys:
+
+    returned: its value, or what it yielded, or the text of its error.
+    raised: those of the names in `raises` that its error is an instance of. Any other error passes on.
+    printed: what it printed, if `prints`.
+    changed: the positions, counted from 1, of the arguments that it changed, if `keeps_input`.
+    lazy: false if it should be a generator, as `yields` says, and is none.
+    """
+    args = [_function_in(arg) if is_function_text(arg) else arg for arg in args]
     before = copy.deepcopy(args) if keeps_input else args
     seen: dict[str, Any] = {"returned": None, "raised": [], "printed": "", "changed": [], "lazy": True}
     printed = io.StringIO()
@@ -34,6 +42,10 @@ def watch(function: Any, args: Any, raises: list[str], prints: bool, keeps_input
     seen["printed"] = printed.getvalue()
     seen["changed"] = [n for n, pair in enumerate(zip(before, args, strict=True), 1) if not _unchanged(*pair)]
     return seen
+
+
+def is_function_text(argument: Any) -> bool:
+    return isinstance(argument, str) and argument.startswith(FUNCTION_MARK)
 
 
 def _yielded_by(generator: Any) -> list[Any]:

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 
 
 def use(draw: Any, *args: Any) -> list[dict[str, Any]]:
+    """Call `draw(*args)`, and describe each of the axes on which it drew something."""
     earlier = set(plt.get_fignums())
     try:
         # Both would destroy the figure before it is described.
@@ -24,7 +25,8 @@ def use(draw: Any, *args: Any) -> list[dict[str, Any]]:
             returned = draw(*args)
         figures = [plt.figure(number) for number in plt.get_fignums() if number not in earlier]
         own = getattr(returned, "figure", None)
-        figures += [own] if isinstance(own, Figure) and own not in figures else []
+        if isinstance(own, Figure) and own not in figures:  # made without pyplot
+            figures.append(own)
         panels = [axes for figure in figures for axes in figure.axes if axes.get_label() != "<colorbar>"]
         return [_described(axes) for axes in panels if axes.has_data()]
     finally:
@@ -39,8 +41,8 @@ def _described(axes: Any) -> dict[str, Any]:
             joined = line.get_linestyle() not in ("None", "", " ")
             marks["line" if joined else "points"].append(line.get_xydata())
     contours = [drawn for drawn in axes.collections if isinstance(drawn, ContourSet)]
-    # Beside contour lines, filled regions are only shading.
-    for drawn in [drawn for drawn in contours if not drawn.filled] or contours:
+    unfilled = [drawn for drawn in contours if not drawn.filled]
+    for drawn in unfilled or contours:  # beside contour lines, filled regions are only shading
         marks["contour"] += _contour_lines(drawn)
     for drawn in axes.collections:
         if isinstance(drawn, PathCollection):

@@ -28,7 +28,10 @@ _WATCHED = "  # watched"  # ends the source through which a call's conduct is ob
 
 
 def no_expected_value(*args: Any) -> None:
-    """As `expect`, for a check that needs none. Otherwise students would get the reference's own public answers."""
+    """Give this as `expect` where the check needs no expected value, so that students get none of the solution's.
+
+    For example: `assignment.question(normal_to, ..., check=is_perpendicular, expect=no_expected_value)`.
+    """
 
 
 @dataclass(eq=False, kw_only=True)
@@ -58,7 +61,7 @@ class FunctionQuestion(Question):
 
     @property
     def checks(self) -> list[Function]:
-        return [self.check, *filter(None, [self.experiment])]
+        return [self.check, self.experiment] if self.experiment else [self.check]
 
     @property
     def parameters(self) -> list[str]:
@@ -135,9 +138,13 @@ class FunctionQuestion(Question):
             return [_with_functions_as_text(args, materials) for args in drawn]
 
     def _through(self, drawn: Sequence[tuple[Any, ...]]) -> str:
-        """The source of `use(thing, *args)`, which the kernel calls in place of the student's object, or nothing."""
+        """The source of a function `use(thing, *args)`, through which the kernel reaches the student's object.
+
+        It is empty for a function that is simply called. Where more counts than the returned value, `use` goes by
+        way of `calling.watch`.
+        """
         yields = inspect.isgeneratorfunction(self.use or self.reference)
-        takes_function = any(isinstance(arg, str) and arg.startswith(calling.FUNCTION_MARK) for a in drawn for arg in a)
+        takes_function = any(calling.is_function_text(arg) for args in drawn for arg in args)
         if not (self.raises or self.prints or self.keeps_input or yields or takes_function):
             return standalone_source(self.use, "use") if self.use else ""
         if any(isinstance(args, Calls) for args in drawn):
@@ -148,7 +155,7 @@ class FunctionQuestion(Question):
         return "\n".join([inspect.getsource(calling), own, use])
 
     def _is_one_value(self, public: list[Case]) -> bool:
-        """Whether a public expected value would be the whole answer."""
+        """Whether the answer is always the same value, which a public case would therefore give away."""
         if self.expect is no_expected_value:
             return False
         if self.constant_is_right:
@@ -164,24 +171,25 @@ class FunctionQuestion(Question):
     def _with_expected(
         self, drawn: list[tuple[Any, ...]], answer: Any, through: str, materials: Materials
     ) -> list[Case]:
-        source = functools.partial(defined_by(through, "use"), answer) if through else answer
+        """The cases for these arguments, each with the value that `expect`, or else the reference, gives for it."""
+        reference = functools.partial(defined_by(through, "use"), answer) if through else answer
         if not self.expect:
-            return list(map(Case, drawn, self._values(source, self.reference, drawn, materials)))
+            return list(map(Case, drawn, self._values(reference, self.reference, drawn, materials)))
         expected = self._values(self.expect, self.expect, drawn, materials)
-        if through.endswith(_WATCHED):
-            conduct = self._values(source, self.reference, drawn, materials)
+        if through.endswith(_WATCHED):  # what it raises, prints and changes still comes from the reference
+            conduct = self._values(reference, self.reference, drawn, materials)
             expected = [seen | {"returned": value} for seen, value in zip(conduct, expected, strict=True)]
         return list(map(Case, drawn, expected))
 
     def _values(
-        self, function: Function, written: Function, drawn: list[tuple[Any, ...]], materials: Materials
+        self, function: Function, to_blame: Function, drawn: list[tuple[Any, ...]], materials: Materials
     ) -> list[Any]:
-        """What `function` returns for each case. A fault is laid at the author's function `written`."""
+        """What `function` returns for each case. A fault is reported at the author's function `to_blame`."""
         faults: list[Exception] = []
 
         def blamed(*args: Any) -> Any:
             try:
-                with materials.blame(written):
+                with materials.blame(to_blame):
                     return function(*args)
             except Exception as fault:
                 faults.append(fault)
@@ -192,7 +200,7 @@ class FunctionQuestion(Question):
             [outcomes] = LocalCaller({"": blamed}).ask([request_for("", drawn)])
         if faults:
             raise faults[0]
-        with materials.blame(written):
+        with materials.blame(to_blame):
             if failed := [outcome for outcome in outcomes if outcome.status != "returned"]:
                 raise ValueError(failed[0].error)
             if self.check in (close, exactly) and (strange := _objects_in([outcome.value for outcome in outcomes])):
@@ -202,8 +210,10 @@ class FunctionQuestion(Question):
 
 def _objects_in(value: Any) -> list[str]:
     """The types of the parts that reach the check only as their type's name."""
-    if isinstance(value, dict | list | tuple):
-        return [name for part in (value.values() if isinstance(value, dict) else value) for name in _objects_in(part)]
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return [name for part in value for name in _objects_in(part)]
     return [value.type_name] if isinstance(value, Opaque) else []
 
 
@@ -221,6 +231,7 @@ def _with_functions_as_text(args: tuple[Any, ...], materials: Materials) -> tupl
 
 
 def _refuse_giving_away(shipped: Sequence[Function | None], materials: Materials) -> None:
+    """Students get the code of these functions and of all that they call, so none may call a solution."""
     solutions = {id(part.solution): part.id for part in materials.parts if isinstance(part, Question)}
     for function in filter(None, shipped):
         if given := [solutions[id(used)] for used in definitions_in(function) if id(used) in solutions]:

@@ -1,6 +1,6 @@
 """A question that a person marks."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from grader.authoring.question import Materials, Question, Solution
 from grader.portable.marking.manual import ManualExaminer
@@ -20,7 +20,7 @@ class ManualQuestion(Question):
 
     @property
     def marker(self) -> str:
-        """Starts the answer's cell. It is text, so it survives copying and the loss of metadata."""
+        """The words that start the answer's cell. Unlike a cell's metadata, they survive copying."""
         return f"**Answer ({self.id}):**"
 
     @property
@@ -40,5 +40,4 @@ class ManualQuestion(Question):
         return ManualExaminer(self.id, self.points)
 
     def outline(self) -> QuestionOutline:
-        title = self.title or self.id
-        return QuestionOutline(self.id, title, self.prompt, self.points, True, self.rubric, self.guidance)
+        return replace(super().outline(), written=True, rubric=self.rubric, guidance=self.guidance)

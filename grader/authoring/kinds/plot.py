@@ -15,6 +15,8 @@ from grader.portable.marking.plots import draws_something
 
 @dataclass(eq=False, kw_only=True)
 class PlotQuestion(FunctionQuestion):
+    """Made by `Assignment.plot`. The answer on each case is what `drawing.py` sees in the figure."""
+
     def examiner(self, materials: Materials) -> CaseExaminer:
         draw_off_screen()
         examiner = super().examiner(materials)

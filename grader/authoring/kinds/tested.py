@@ -31,10 +31,13 @@ class Test:
 
 
 def scored_tests(tests: Sequence[Test]) -> list[ScoredTest]:
-    scripts = [Script(dedented(t.source), given=dict(t.given), hidden=t.hidden, inside=t.in_kernel) for t in tests]
-    for script in scripts:
+    """An author's tests, in the form in which marking runs them."""
+    scored = []
+    for test in tests:
+        script = Script(dedented(test.source), given=dict(test.given), hidden=test.hidden, inside=test.in_kernel)
         tree_of(script.source)  # a test that does not parse is the author's fault, and would fail every student
-    return [ScoredTest(script, float(test.points), test.message) for test, script in zip(tests, scripts, strict=True)]
+        scored.append(ScoredTest(script, float(test.points), test.message))
+    return scored
 
 
 @dataclass(eq=False, kw_only=True)

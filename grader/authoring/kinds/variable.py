@@ -40,8 +40,10 @@ def _no_input(rng: np.random.Generator) -> list[tuple[Any, ...]]:
 
 
 def _value_cells(question: Question, solution: Solution | None, hint: str) -> list[Cell]:
+    """The answer's cell, which assigns to the question's name, and the cell that checks it."""
     if callable(solution):
-        finder, arguments = f"_find_{question.id}", ", ".join(inspect.signature(solution).parameters)
+        finder = f"_find_{question.id}"
+        arguments = ", ".join(inspect.signature(solution).parameters)
         solution = f"{standalone_source(solution, finder)}\n\n\n{question.id} = {finder}({arguments})"
     return question.with_check(solution or f"{question.id} = ...  # {hint}")
 
@@ -83,14 +85,17 @@ class VariableQuestion(FunctionQuestion):
 
 @dataclass(eq=False, kw_only=True)
 class ChoiceQuestion(VariableQuestion):
-    letters: str
-    several: bool
+    """Made by `Assignment.choice`. The answer is a variable that holds a letter, or a list of them."""
+
+    letters: str  # of all options
+    several: bool  # whether more than one may be chosen
 
     def _forms(self, public: list[Case], through: str) -> CaseSet:
         return CaseSet(self.id, [Case((), (self.letters, self.several))], is_choice, through)
 
 
 def lettered(options: Sequence[str]) -> dict[str, str]:
+    """The options by their letters, from "a" on."""
     if isinstance(options, str) or not 2 <= len(options) <= len(string.ascii_lowercase):
         raise ValueError("options must be a list of 2 to 26 texts")
     return dict(zip(string.ascii_lowercase, options, strict=False))
@@ -115,7 +120,9 @@ class ModelQuestion(Question):
 
     @property
     def checks(self) -> list[Function]:
-        return [] if isinstance(self.metric, str) or self.metric.__module__.startswith("sklearn.") else [self.metric]
+        if isinstance(self.metric, str) or self.metric.__module__.startswith("sklearn."):
+            return []  # students have scikit-learn, where it is found by its name
+        return [self.metric]
 
     def answer_cells(self, solution: Solution | None = None) -> list[Cell]:
         return _value_cells(self, solution, "Replace the dots with your fitted model.")
@@ -141,7 +148,7 @@ class ModelQuestion(Question):
             rows=rounds,
             through=through,
             metric_name=name,
-            metric=next(iter(self.checks), None),
+            metric=self.checks[0] if self.checks else None,
             tiers=self.tiers,
             higher_is_better=self.higher_is_better,
         )
@@ -168,7 +175,8 @@ def _names_before(question: Question, materials: Materials) -> dict[str, Any]:
         if source is materials.setup or needed & names_changed(source):
             chosen.insert(0, source)
             needed |= names_in(source).reads
-    if (script := tuple(chosen)) not in materials.namespaces:
+    script = tuple(chosen)
+    if script not in materials.namespaces:
         if any("matplotlib" in source for source in script):
             draw_off_screen()
         namespace = materials.namespaces[script] = {"__name__": "__main__"}

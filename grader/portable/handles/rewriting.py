@@ -6,6 +6,8 @@ from typing import Any
 
 from IPython.core.inputtransformer2 import TransformerManager
 
+from ..code_reading import mentioned_names
+
 _IDLE_CELL_MAGIC = re.compile(r"\A\s*%%(time|timeit|capture)\b.*")
 _SEEDING = ("seed", "manual_seed", "set_state", "setstate", "set_rng_state")
 _OPTIMISERS = ("SGD", "Adam", "AdamW", "Adagrad", "Adadelta", "RMSprop", "LBFGS")
@@ -21,10 +23,6 @@ def parse(source: str) -> ast.Module:
         source = _IDLE_CELL_MAGIC.sub("#", source)
         blank_lines = source[: len(source) - len(source.lstrip())].count("\n")  # which IPython drops
         return ast.parse("\n" * blank_lines + TransformerManager().transform_cell(source))
-
-
-def mentioned_names(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
 def imported_names(tree: ast.AST) -> dict[str, str]:
@@ -50,7 +48,8 @@ def patched_attributes(tree: ast.AST) -> list[tuple[str, str]]:
             case ast.Call(func=ast.Name(id=function) | ast.Attribute(attr=function)) if function in _PATCHING:
                 match node.args:
                     case [ast.Constant(value=str(target)), *_]:
-                        found.append(target.rpartition(".")[::2])
+                        owner_name, _, name = target.rpartition(".")
+                        found.append((owner_name, name))
                     case [owner, ast.Constant(value=str(name)), *_]:
                         found.append((ast.unparse(owner), name))
     return found

@@ -8,13 +8,14 @@ import unittest.case
 from typing import Any
 from unittest import mock
 
+from ..code_reading import mentioned_names
 from ..wire.scripts import Script, ScriptOutcome
 from ..wire.values import MAX_BYTES
 from .conversation import Transport
 from .execution import Execution, tree_of_test
 from .handle import as_data, is_handle, is_instance, same, type_of
 from .names import USUAL_MODULES, MainModule, Names
-from .rewriting import Rewriter, imported_names, mentioned_names, parse, patched_attributes
+from .rewriting import Rewriter, imported_names, parse, patched_attributes
 from .script_end import ScriptEnd
 from .surroundings import Files, Generators, Libraries, Patches
 
@@ -36,7 +37,7 @@ class Tester:
         self._files: Files | None = None
 
     def run(self, script: Script, transport: Transport) -> ScriptOutcome:
-        """The status is "crashed" if the kernel stopped following the rules, and must not be used again."""
+        """Run one test. If the outcome is "crashed", the kernel broke the rules, and must not be used again."""
         end = self._end
         end.begin(script, transport)
         names = self._cell_names
