@@ -1,4 +1,8 @@
-"""The `grade` command. Each command's module imports its work only when it runs, so `--help` is instant."""
+"""The `grade` command. Start at `main`.
+
+Each command has a module of its own name, with `add_arguments(parser)` and `run(arguments)`, which returns the exit
+status. A module imports its work only when it runs, so that `--help` is instant.
+"""
 
 import argparse
 import importlib

@@ -4,15 +4,15 @@ import argparse
 import contextlib
 import os
 
-from grader.commands.cli.export import add_gradebook
-from grader.commands.cli.options import one_line, positive_integer
+from grader.commands.cli.options import add_auto_only, add_graded_folder, one_line, positive_integer
 from grader.portable.errors import UsageError
 
 TOKEN_VARIABLE = "CANVAS_TOKEN"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_gradebook(parser)
+    add_graded_folder(parser)
+    add_auto_only(parser)
     parser.add_argument("--url", required=True, help="the site, such as https://canvas.example.edu")
     parser.add_argument(
         "--course-id",

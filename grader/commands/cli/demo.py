@@ -1,14 +1,18 @@
-"""`grade demo`."""
+"""`grade demo`: write a sample class, and grade it."""
 
 import argparse
 import dataclasses
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.commands.cli import options
 from grader.commands.cli.grade import report
 from grader.stages.execution.limits import ONE_THREAD
 from grader.stages.execution.settings import CannotConfine
+
+if TYPE_CHECKING:
+    from grader.authoring import Assignment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,9 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not names:
         raise UsageError(f"{course.root} has no assignments: start one with `grade new`")
     assignments = [load_assignment(course, name) for name in names]
-    assignment = max(
-        assignments, key=lambda assignment: sum(getattr(q, "leak_points", 0) for q in assignment.questions)
-    )
+    assignment = max(assignments, key=_leakage_points)
     submissions, out = arguments.folder / "submissions", arguments.folder / "graded"
     samples = write_sample_class(assignment, submissions)
     print(f"Wrote a sample class to {submissions}.", flush=True)
@@ -55,3 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
         flush=True,
     )
     return report(grade_class(dataclasses.replace(chosen, sandbox=False, students=samples)))
+
+
+def _leakage_points(assignment: "Assignment") -> float:
+    return sum(getattr(question, "leak_points", 0) for question in assignment.questions)

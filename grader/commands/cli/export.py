@@ -3,18 +3,14 @@
 import argparse
 from pathlib import Path
 
-from grader.commands.cli.options import positive_number
+from grader.commands.cli.options import add_auto_only, add_graded_folder, positive_number
 from grader.stages.lms import SYSTEMS
-
-
-def add_gradebook(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="DIR", help="the output folder of a grading run")
-    parser.add_argument("--auto-only", action="store_true", help="leave written questions out of score and maximum")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("lms", type=str.lower, choices=sorted(SYSTEMS), help="the system that the grades go to")
-    add_gradebook(parser)
+    add_graded_folder(parser)
+    add_auto_only(parser)
     parser.add_argument("--roster", type=Path, metavar="FILE", help="the grade file that you exported from the LMS")
     parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="where the upload files go")
     parser.add_argument("--column", metavar="NAME", help="the roster's column to fill in: its title, id or header")

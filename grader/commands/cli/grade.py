@@ -1,4 +1,4 @@
-"""`grade SUBMISSIONS`."""
+"""`grade SUBMISSIONS`: read the options for `grade_class`, and print what came of the run."""
 
 import argparse
 import sys
@@ -83,7 +83,8 @@ def report(summary: "Summary") -> int:
 
 
 def _report_changes(regraded: dict[str, tuple[float | None, float | None]]) -> None:
-    changed = {student: scores for student, scores in sorted(regraded.items()) if scores[0] != scores[1]}
+    """`regraded` has the score before and after, for each student who was graded again."""
+    changed = {student: (old, new) for student, (old, new) in sorted(regraded.items()) if old != new}
     if regraded:
         print(f"The automatic score changed for {len(changed)} of the {len(regraded)} graded again.")
     for student, scores in changed.items():

@@ -1,4 +1,4 @@
-"""`grade gradescope`."""
+"""`grade gradescope`: build the zip that makes an assignment a Gradescope autograder."""
 
 import argparse
 from pathlib import Path
@@ -38,7 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.memory < _LEAST_MEMORY:
         raise UsageError(f"--memory is too small: the autograder needs a container of at least {_LEAST_MEMORY} MB")
     out, name = arguments.out or Path(), arguments.name
-    out = out if out.suffix == ".zip" else out / f"{name}-autograder.zip"
+    if out.suffix != ".zip":  # then it names a folder
+        out /= f"{name}-autograder.zip"
     course = Course.find(arguments.course)
     build_autograder(course, name, arguments.data, arguments.timeout, arguments.minutes, out, arguments.memory)
     print(f"Wrote {out}. Upload it under Configure Autograder, with the base image Ubuntu 22.04.")

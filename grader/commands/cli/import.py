@@ -1,4 +1,4 @@
-"""`grade import`"""
+"""`grade import`: make an assignment from an nbgrader or otter notebook."""
 
 import argparse
 from pathlib import Path
@@ -24,4 +24,4 @@ def run(arguments: argparse.Namespace) -> int:
     sandbox = not arguments.no_sandbox
     report = import_assignment(arguments.source, arguments.course, arguments.name, arguments.timeout, sandbox)
     print(report)
-    return int(bool(report.failures))
+    return 1 if report.failures else 0

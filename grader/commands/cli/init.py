@@ -1,4 +1,4 @@
-"""`grade init`."""
+"""`grade init`: copy the bundled course out for editing."""
 
 import argparse
 import shlex

@@ -1,4 +1,4 @@
-"""`grade new`."""
+"""`grade new`: write a small working assignment to start from."""
 
 import argparse
 import shlex

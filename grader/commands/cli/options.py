@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Options that several commands share, and the means to print a student's text safely."""
 
 import argparse
 import math
@@ -27,6 +27,14 @@ def add_data(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data", type=Path, metavar="FILE", help="a real data file to use in place of the synthetic one"
     )
+
+
+def add_graded_folder(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the output folder of a grading run")
+
+
+def add_auto_only(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--auto-only", action="store_true", help="leave written questions out of score and maximum")
 
 
 def add_no_sandbox(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""`grade release`."""
+"""`grade release`: write the folder that students get."""
 
 import argparse
 import shlex

@@ -1,17 +1,17 @@
-"""`grade review`."""
+"""`grade review`: serve the local site on which written answers are marked."""
 
 import argparse
 import contextlib
 import signal
 import socket
 import sys
-from pathlib import Path
 
+from grader.commands.cli.options import add_graded_folder
 from grader.portable.errors import UsageError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="DIR", help="the output folder of a grading run")
+    add_graded_folder(parser)
     parser.add_argument(
         "--port",
         type=int,

@@ -3,15 +3,14 @@
 import argparse
 import json
 from dataclasses import asdict
-from pathlib import Path
 
-from grader.commands.cli.options import one_line
+from grader.commands.cli.options import add_graded_folder, one_line
 
-_PAIRS_PRINTED = 20
+_PAIRS_PRINTED = 20  # about a screenful; the page lists all
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="DIR", help="the output folder of a grading run")
+    add_graded_folder(parser)
     parser.add_argument("--json", action="store_true", help="print every pair as JSON")
 
 

@@ -1,4 +1,4 @@
-"""`grade validate`"""
+"""`grade validate`: check that right answers pass an assignment, and wrong ones do not."""
 
 import argparse
 import sys
@@ -29,8 +29,9 @@ def run(arguments: argparse.Namespace) -> int:
     if not names:
         raise UsageError(f"{course.root} has no assignments: start one with `grade new`")
 
-    for warning in (warning for name in names for warning in course.warnings(name)):
-        print("Warning:", warning, file=sys.stderr)
+    for name in names:
+        for warning in course.warnings(name):
+            print("Warning:", warning, file=sys.stderr)
 
     from grader.commands.validation import validate_course
 
@@ -39,6 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
         reports.append(report)
         print(report, flush=True)
     if len(reports) > 1:
-        caught, known = sum(r.mistakes_caught for r in reports), sum(len(r.caught) for r in reports)
+        caught = sum(report.mistakes_caught for report in reports)
+        known = sum(len(report.caught) for report in reports)
         print(f"{caught} of {known} known mistakes caught in {len(reports)} assignments")
-    return int(any(report.faults for report in reports))
+    return 1 if any(report.faults for report in reports) else 0

@@ -40,20 +40,32 @@ def write_sample_class(assignment: Assignment, folder: Path) -> list[str]:
 
 
 def _sample_class(assignment: Assignment) -> Iterator[tuple[str, str]]:
-    questions, right = assignment.questions, solved_cells(assignment)
-    yield "right", notebook_text(right)
+    """The name and the notebook of each sample student."""
+
+    def notebook_with(answers: Mapping[str, Solution]) -> str:
+        return notebook_text(solved_cells(assignment, answers))
+
+    questions, right = assignment.questions, notebook_with({})
+    yield "right", right
     other_style = {question.id: question.alternatives[-1] for question in questions if question.alternatives}
     if other_style:
-        yield "right-another-way", notebook_text(solved_cells(assignment, other_style))
+        yield "right-another-way", notebook_with(other_style)
+
     # Slow questions are left unanswered from here on, so that the demo is quick.
     quick: dict[str, Solution] = {q.id: "# Not started." for q in questions[:-1] if getattr(q, "costly", False)}
-    if first_leaks := {q.id: m.function for q in questions for m in reversed(q.mistakes) if m.leak}:
-        yield "leaking", notebook_text(solved_cells(assignment, first_leaks | quick))
-    for seed in range(1, 5) if any(question.mistakes for question in questions) else ():
-        yield f"mistakes-{seed}", notebook_text(solved_cells(assignment, mixed_answers(assignment, seed, 0.35) | quick))
+    first_leaks = {}
+    for question in questions:
+        if leaks := [mistake.function for mistake in question.mistakes if mistake.leak]:
+            first_leaks[question.id] = leaks[0]
+    if first_leaks:
+        yield "leaking", notebook_with(first_leaks | quick)
+    if any(question.mistakes for question in questions):
+        for seed in range(1, 5):
+            yield f"mistakes-{seed}", notebook_with(mixed_answers(assignment, seed, share_wrong=0.35) | quick)
+
     scratch = ["!pip install seaborn\nprint(not_defined)", "import os\n\nos._exit(1)"]
     broken = solved_cells(assignment, quick)
-    broken[2:2] = [Cell("code", source) for source in scratch]
+    broken[2:2] = [Cell("code", source) for source in scratch]  # under the introduction and the setup
     yield "broken-cells", notebook_text(broken)
     yield "untouched", next(iter(assignment.starters().values()))
-    yield "cut-off-file", notebook_text(right)[:2000]
+    yield "cut-off-file", right[:2000]

@@ -32,7 +32,10 @@ class _RetryingAdapter(HTTPAdapter):
     def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
         for wait in WAITS:
             reply = super().send(request, *args, **{**options, "timeout": TIMEOUT_SECONDS})
-            if reply.status_code != 429 and not (reply.status_code == 403 and "Rate Limit Exceeded" in reply.text):
+            is_throttled = reply.status_code == 429 or (
+                reply.status_code == 403 and "Rate Limit Exceeded" in reply.text
+            )
+            if not is_throttled:
                 return reply
             reply.close()
             time.sleep(wait)
@@ -104,7 +107,7 @@ class CanvasClient:
             return list(self._assignment.get_submissions(include=["submission_comments", "user"]))
 
     def post(self, submission: Any, grade: str, text: str, page: bytes, to_group: bool) -> None:
-        """The grade and the comment go in one call, so that neither arrives without the other."""
+        """Post a grade, and a comment with the page attached. They go in one call, so neither arrives alone."""
         with _errors_explained():
             comment: dict[str, Any] = {"text_comment": text, "file_ids": [self._upload(submission.user_id, page)]}
             if attempt := getattr(submission, "attempt", None):

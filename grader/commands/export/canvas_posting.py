@@ -87,7 +87,7 @@ class Posting:
         return report
 
     def _recipients(self, marks: list[Mark]) -> list[tuple[Mark, Origin]]:
-        """Where Canvas grades a group as one, it copies one member's grade and comment to the rest."""
+        """Each mark, with a student to post it to. Where Canvas grades a group as one, any one member will do."""
         if self._reaches_group:
             return [(mark, mark.people[0]) for mark in marks]
         return [(mark, person) for mark in marks for person in mark.people]
@@ -100,10 +100,11 @@ class Posting:
         submission = self._submissions[user]
         if getattr(submission, "excused", False):
             raise _Held("Canvas has the student as excused")
-        is_uploader = self._reaches_group or user in possible_ids(mark.origin)
-        graded = attachment_id(mark.origin, user if user in possible_ids(mark.origin) else mark.origin.key)
-        current = [str(_fields(file).get("id")) for file in getattr(submission, "attachments", None) or ()]
-        if is_uploader and graded and current and graded not in current:
+        is_uploader = user in possible_ids(mark.origin)
+        graded_file = attachment_id(mark.origin, user if is_uploader else mark.origin.key)
+        current_files = [str(_fields(file).get("id")) for file in getattr(submission, "attachments", None) or ()]
+        was_replaced = graded_file and current_files and graded_file not in current_files
+        if was_replaced and (is_uploader or self._reaches_group):
             raise _Held("the file that was graded is not the one that Canvas has now: download and grade again")
         if mark.penalty and self._will_deduct(submission):
             raise _Held(
@@ -117,23 +118,23 @@ class Posting:
         return bool((self._canvas_deducts and is_late) or getattr(submission, "points_deducted", None))
 
     def _post(self, mark: Mark, submission: Any, grade: Decimal) -> bool:
-        """Returns whether anything had to change."""
+        """Post what Canvas still lacks of the grade and the feedback, and return whether there was anything."""
         page, summary = mark.page().encode(errors="replace"), mark.summary()
-        reference = hashlib.sha256(f"{grade}\n{summary}\n".encode() + page).hexdigest()[:12]
-        posted_grade, posted_reference = self._last_posted(submission)
+        feedback_hash = hashlib.sha256(f"{grade}\n{summary}\n".encode() + page).hexdigest()[:12]
+        posted_grade, posted_hash = self._last_posted(submission)
         entered = _entered_grade(submission)
         is_there = entered is not None and abs(entered - float(grade)) < _SAME_GRADE
         is_ours = entered is None or (posted_grade is not None and abs(entered - posted_grade) < _SAME_GRADE)
         if not (is_there or is_ours or self.overwrite):
             raise _Held(f"the grade was changed to {entered:g} in Canvas, and is left so unless you give --overwrite")
-        if posted_reference == reference and is_there:
+        if posted_hash == feedback_hash and is_there:
             return False
         if self.dry_run:
             return True
-        if posted_reference == reference:
+        if posted_hash == feedback_hash:
             self.client.post_grade(submission, str(grade))
         else:
-            comment = f"{without_tags(summary)}\n\n(grade {grade}) (feedback {reference})"
+            comment = f"{without_tags(summary)}\n\n(grade {grade}) (feedback {feedback_hash})"
             self.client.post(submission, str(grade), comment, page, self._reaches_group)
         return True
 
@@ -144,10 +145,13 @@ class Posting:
             text = comment.get("comment") or ""
             if str(comment.get("author_id")) in self._submissions or not (signature := _SIGNATURE.search(text)):
                 continue
-            if signature[1]:
-                return float(signature[1]), signature[2]
-            score = _SCORE_IN_SUMMARY.search(text)
-            return (float(score[1]) * self._points / float(score[2]) if score else None), signature[2]
+            grade, feedback_hash = signature.groups()
+            if grade:
+                return float(grade), feedback_hash
+            if summary := _SCORE_IN_SUMMARY.search(text):
+                score, maximum = map(float, summary.groups())
+                return score * self._points / maximum, feedback_hash
+            return None, feedback_hash
         return None, ""
 
     def _advise(self, report: Report, marks: list[Mark]) -> None:
@@ -177,7 +181,8 @@ def _fields(item: Any) -> dict[str, Any]:
 
 def _entered_grade(submission: Any) -> float | None:
     """The grade that somebody gave the current attempt, before Canvas's late policy took anything off."""
-    scores = [getattr(submission, name, None) for name in ("entered_score", "score")]
-    score = next((score for score in scores if score is not None), None)
+    score = getattr(submission, "entered_score", None)
+    if score is None:
+        score = getattr(submission, "score", None)
     is_outdated = getattr(submission, "grade_matches_current_submission", True) is False
     return None if score is None or is_outdated else float(score)

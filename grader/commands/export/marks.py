@@ -66,6 +66,7 @@ class Report:
 
 
 def who(origin: Origin) -> str:
+    """A student's id, with their name where it is known."""
     return f"{origin.student} ({origin.name})" if origin.name else origin.student
 
 

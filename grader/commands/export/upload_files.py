@@ -56,6 +56,7 @@ def export(lms: Lms, book: Gradebook, roster: Path | None, choices: Choices, aut
 
 
 def _given_sheet(lms: Lms, path: Path, choices: Choices, origins: Sequence[Origin], outline: Outline) -> Sheet:
+    """The grade file that the instructor exported from the LMS."""
     roster = read_roster(path)
     if not roster.rows:
         raise UsageError(f"{path} lists no students")
@@ -65,7 +66,8 @@ def _given_sheet(lms: Lms, path: Path, choices: Choices, origins: Sequence[Origi
 
 
 def _blank_sheet(lms: Lms, people: Sequence[Origin], choices: Choices, outline: Outline) -> Sheet:
-    """A plain folder's ids are taken to be logins: a wrong login matches nobody, but a wrong number may."""
+    """A grade file that is built from the submissions alone."""
+    # A plain folder's ids are taken to be logins: a wrong login matches nobody, but a wrong number may.
     ids = [origin.details.get("id", origin.student) for origin in people if not origin.lms]
     logins = [unicodedata.normalize("NFC", login) for login in ids if not is_formula(login)]
     known = [origin for origin in people if origin.lms and origin.key]
@@ -84,17 +86,22 @@ def _fill_in(
     filled, above_maximum = 0, []
     for mark in marks:
         score = mark.out_of(points)
-        if score > (maximum := Decimal(f"{points or mark.max_score:.2f}")):
+        maximum = Decimal(f"{points or mark.max_score:.2f}")
+        if score > maximum:
             above_maximum.append(who(mark.origin))
-            score = maximum if lms.rejects_extra_credit else score
+            if lms.rejects_extra_credit:
+                score = maximum
         for person in mark.people:
             match = matches[person.student]
-            for problem in filter(None, [match.problem, *(row.closed for row in match.rows)]):
-                report.hold(person, f"{problem} (the mark is {score}).")
-            for row in (row for row in match.rows if not row.closed):
-                row.cells[sheet.grade] = str(score).replace(".", decimal)
-                sheet.write_comment(row, mark.summary() if sheet.comment is not None else "")
-                filled += 1
+            if match.problem:
+                report.hold(person, f"{match.problem} (the mark is {score}).")
+            for row in match.rows:
+                if row.closed:
+                    report.hold(person, f"{row.closed} (the mark is {score}).")
+                else:
+                    row.cells[sheet.grade] = str(score).replace(".", decimal)
+                    sheet.write_comment(row, mark.summary() if sheet.comment is not None else "")
+                    filled += 1
             if match.note and len(mark.people) == 1:
                 report.notes.append(match.note)
     if above_maximum and lms.caution_on_extra_credit:
@@ -108,6 +115,7 @@ def _fill_in(
 def _write_feedback(
     lms: Lms, marks: Sequence[Mark], matches: dict[str, Match], directory: Directory, path: Path, report: Report
 ) -> None:
+    """Write the zip of feedback pages, and tell the instructor whom it cannot reach."""
     without: list[str] = []
 
     def files() -> Iterator[File]:

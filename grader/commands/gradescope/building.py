@@ -13,10 +13,11 @@ from grader.stages.scoring.key import Key
 
 FORMAT = 1
 _SCRIPTS = ("setup.sh", "run_autograder")
+_SECONDS_TO_SPARE = 30  # the script stops grading this long before Gradescope would, so that its notice is shown
 
 
 def build_autograder(
-    course: Course, name: str, data_file: Path | None, timeout: float, minutes: int, out: Path, memory: int = 768
+    course: Course, name: str, data_file: Path | None, timeout: float, minutes: int, out: Path, memory: int
 ) -> None:
     """Write the zip to `out`. `minutes` and `memory`, in MB, are what the container is given on Gradescope."""
     assignment, secret = load_assignment(course, name), course_secret(course)
@@ -25,16 +26,23 @@ def build_autograder(
     files = {f"course/{path.relative_to(course.root).as_posix()}": path.read_bytes() for path in course.files(name)}
     files["requirements.txt"] = requirements(assignment.packages, files).encode()
     files["course/.grader-secret"] = secret.encode()
-    settings = {"format": FORMAT, "assignment": name, "data": None, "timeout": timeout, "minutes": minutes}
-    settings["memory"] = memory
+    data_name = None
     if data_file:
-        settings["data"] = data_name = f"data/{data_file.name}"
+        data_name = f"data/{data_file.name}"
         files[data_name] = data_file.read_bytes()
+    settings = {
+        "format": FORMAT,
+        "assignment": name,
+        "data": data_name,
+        "timeout": timeout,
+        "minutes": minutes,
+        "memory": memory,
+    }
     files["settings.json"] = json.dumps(settings, indent=1).encode()
     for script in _SCRIPTS:
         text = (Path(__file__).with_name("templates") / script).read_text(encoding="utf-8")
         text = text.replace("@PYTHON@", "python{}.{}".format(*sys.version_info))
-        files[script] = text.replace("@SECONDS@", str(60 * minutes - 30)).encode()
+        files[script] = text.replace("@SECONDS@", str(60 * minutes - _SECONDS_TO_SPARE)).encode()
     for path in sorted(PACKAGE.rglob("*")):
         if path.is_file() and {"bundled", "__pycache__"}.isdisjoint(path.relative_to(PACKAGE).parts):
             files[f"engine/grader/{path.relative_to(PACKAGE).as_posix()}"] = path.read_bytes()

@@ -14,7 +14,7 @@ from grader.portable.errors import UsageError
 from grader.portable.marking.packages import absent_packages, imported_modules
 
 _GRADER = "ml-notebook-grader"  # which travels in the zip
-_NOT_NEEDED = ("canvasapi", "flask")
+_NOT_NEEDED = ("canvasapi", "flask")  # only `grade canvas` and `grade review` use these
 _GRADESCOPE = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "platform_machine": "x86_64"}
 
 
@@ -47,6 +47,7 @@ def requirements(declared: Iterable[str], course_files: Mapping[str, bytes]) -> 
 
 
 def _needs(package: str, extras: list[str]) -> Iterator[Requirement]:
+    """What an installed package requires on Gradescope's system, with these extras. "" stands for no extra."""
     for needed in map(Requirement, importlib.metadata.requires(package) or ()):
         if not needed.marker or any(needed.marker.evaluate(_GRADESCOPE | {"extra": extra}) for extra in extras):
             yield needed

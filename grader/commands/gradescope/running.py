@@ -19,6 +19,7 @@ _SHARE_OF_THE_TIME = 0.35  # the default is half a core, and starting takes time
 
 
 def run_autograder(root: Path, user: str) -> None:
+    """Grade `root/submission` as a class of one, with its notebook run as `user`, and write Gradescope's results."""
     source = root / "source"
     settings = json.loads((source / "settings.json").read_bytes())
     with tempfile.TemporaryDirectory() as private:
@@ -50,32 +51,14 @@ def gradescope_results(final: dict[str, Any]) -> dict[str, Any]:
     if final["status"] == "unreadable":
         return {**results, "score": 0, "output": f"Your submission could not be read. {final['message']}"}
     public, scored = [], []
-    held = [question["id"] for question in final["questions"] if question["status"] == "held"]
     for question in final["questions"]:
         leaks = [leak for leak in final["findings"] if leak["question"] == question["id"]]
         # A leak that only a hidden series showed has no evidence to give, and waits for publication.
         shown = [leak for leak in leaks if leak["timeline"] or leak["cell"]]
-        passed = question["public_passed"] == question["public_total"]
-        count = f"{question['public_passed']} of {question['public_total']} public cases pass."
-        reason = [] if passed else _public_reason(question)
         if question["public_total"] or shown:
-            public.append(
-                {
-                    "name": f"{question['id']}: public cases",
-                    "status": "passed" if passed and not shown else "failed",
-                    "output": _paragraphs(count, *reason, *map(_leak_text, shown)),
-                    "visibility": "visible",
-                }
-            )
-        scored.append(
-            {
-                "name": question["id"] + (" (NOT GRADED)" if question["id"] in held else ""),
-                "score": question["score"],
-                "max_score": question["max_score"],
-                "output": _paragraphs(question["message"], question["example"], *map(_leak_text, leaks)),
-                "visibility": "after_published",
-            }
-        )
+            public.append(_public_test(question, shown))
+        scored.append(_scored_test(question, leaks))
+    held = [question["id"] for question in final["questions"] if question["status"] == "held"]
     notices = ["Marks also depend on hidden cases, and appear when grades are published."]
     if final["missing_packages"]:
         lacking = " and ".join(final["missing_packages"])
@@ -85,6 +68,30 @@ def gradescope_results(final: dict[str, Any]) -> dict[str, Any]:
         results["extra_data"] = {"status": "held", "questions": held}
     notes = _paragraphs(*notices, *final["notes"])
     return {**results, "score": final["score"], "output": notes, "tests": public + scored}
+
+
+def _public_test(question: dict[str, Any], leaks: list[dict[str, Any]]) -> dict[str, Any]:
+    """What the student sees of a question at once. It carries no marks."""
+    passed = question["public_passed"] == question["public_total"]
+    count = f"{question['public_passed']} of {question['public_total']} public cases pass."
+    reason = [] if passed else _public_reason(question)
+    return {
+        "name": f"{question['id']}: public cases",
+        "status": "passed" if passed and not leaks else "failed",
+        "output": _paragraphs(count, *reason, *map(_leak_text, leaks)),
+        "visibility": "visible",
+    }
+
+
+def _scored_test(question: dict[str, Any], leaks: list[dict[str, Any]]) -> dict[str, Any]:
+    """A question's marks and feedback, which the student sees once grades are published."""
+    return {
+        "name": question["id"] + (" (NOT GRADED)" if question["status"] == "held" else ""),
+        "score": question["score"],
+        "max_score": question["max_score"],
+        "output": _paragraphs(question["message"], question["example"], *map(_leak_text, leaks)),
+        "visibility": "after_published",
+    }
 
 
 def _public_reason(question: dict[str, Any]) -> list[str]:

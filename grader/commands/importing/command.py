@@ -24,7 +24,11 @@ _NAME = re.compile(r"[^\W_][\w.-]{0,99}")
 
 
 def import_assignment(source: Path, course_folder: Path, name: str | None, timeout: float, sandbox: bool) -> Report:
-    """Raises `UsageError`, with nothing written, if the source cannot be imported."""
+    """Copy the notebooks at `source` into the course, and try their tests on their solution.
+
+    A source that already lies in the course is only tried again. Raises `UsageError`, with nothing written, if the
+    source cannot be imported.
+    """
     course, paths = _own_course(course_folder), _notebooks_at(source)
     home = paths[0].parent.resolve()
     is_in_course = home.parent == course.root / "assignments" and name in (None, home.name)
@@ -127,6 +131,7 @@ def _refuse_loss(target: Path, record: ImportRecord, copied: dict[str, str], cou
 
 
 def _install(draft: Path, course: Course, target: Path) -> None:
+    """Copy the draft next to its target and then swap the two, so that a failed copy replaces nothing."""
     keep_out_of_git(course)
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as aside:

@@ -13,20 +13,28 @@ from grader.stages.reports.text import counted
 from grader.stages.source_notebooks.assignment import pip_name
 from grader.stages.source_notebooks.records import SourceNotebook
 
+# These keep the report short enough to read in a terminal.
 _MOST_LISTED = 12
 _LONGEST_CAUSE = 300
 
 
 @dataclass
 class Report:
+    """What came of an import. `str(report)` is the text for the terminal."""
+
     trial: Trial
     course: Path
-    left_out: list[str]
+    left_out: list[str]  # the files that were not copied, as they hold solutions
     originals: list[SourceNotebook]
 
     @property
     def failures(self) -> list[TestId]:
+        """The tests that the solution fails, in the notebook's order."""
         return [id for id in self.trial.outcomes if id in self.trial.failing]
+
+    @property
+    def _manual_questions(self) -> list[ManualQuestion]:
+        return [question for question in self.trial.assignment.marked_parts if isinstance(question, ManualQuestion)]
 
     def __str__(self) -> str:
         lines = [*self._summary(), *self._tests(), *self._needs(), *self._remarks(), *self._next_steps()]
@@ -36,8 +44,7 @@ class Report:
         assignment = self.trial.assignment
         notebooks = _listed(notebook.name for notebook in self.originals)
         yield f"Imported {assignment.name} from {self.originals[0].format}: {notebooks}"
-        manual = [question for question in assignment.marked_parts if isinstance(question, ManualQuestion)]
-        for questions, how in ((assignment.questions, "by tests"), (manual, "by a person")):
+        for questions, how in ((assignment.questions, "by tests"), (self._manual_questions, "by a person")):
             if questions:
                 points = counted(round(sum(question.points for question in questions), 4), "point")
                 yield f"  {counted(len(questions), 'question')} marked {how}, for {points}"
@@ -72,7 +79,8 @@ class Report:
         question, number = id
         test, _ = self.trial.outcomes[id]
         kind = "hidden test" if test.script.hidden else "test"
-        return question if number == 1 and (question, 2) not in self.trial.outcomes else f"{question}, {kind} {number}"
+        is_only_test = number == 1 and (question, 2) not in self.trial.outcomes
+        return question if is_only_test else f"{question}, {kind} {number}"
 
     def _needs(self) -> Iterator[str]:
         assignment = self.trial.assignment
@@ -92,8 +100,7 @@ class Report:
 
     def _remarks(self) -> Iterator[str]:
         yield from (remark for notebook in self.originals for remark in notebook.remarks)
-        manual = [question for question in self.trial.assignment.marked_parts if isinstance(question, ManualQuestion)]
-        if worthless := [question.id for question in manual if not question.points]:
+        if worthless := [question.id for question in self._manual_questions if not question.points]:
             yield f"The source gives no points for marking {_listed(worthless)}."
 
     def _next_steps(self) -> Iterator[str]:

@@ -26,6 +26,8 @@ TestId = tuple[str, int]  # the question, and the test's number in it
 
 @dataclass
 class Trial:
+    """One run of the solution against every test."""
+
     assignment: NotebookAssignment
     outcomes: dict[TestId, tuple[ScoredTest, ScriptOutcome]]
     cells: list[Cell]  # the solution, with its outputs
@@ -36,7 +38,10 @@ class Trial:
 
 
 def try_solution(folder: Path, record: ImportRecord, timeout: float, sandbox: bool, private: Sequence[Path]) -> Trial:
-    """Run the assignment in this folder as a submission is run, and note in `record` what grading must know."""
+    """Run the assignment in this folder as a submission is run, and note in `record` what grading must know.
+
+    Every test first runs outside the kernel. One that fails there is moved inside, and stays if it then passes.
+    """
     os.environ.update(ONE_THREAD)
     with Launcher(LaunchSettings(sandbox, [folder, *private])) as launcher:
 
@@ -55,7 +60,10 @@ def try_solution(folder: Path, record: ImportRecord, timeout: float, sandbox: bo
         if len(trial.failing) < len(best.failing):
             best = run(inside - trial.failing) if trial.failing else trial
     # The cause that the instructor would see in Jupyter is the one to report.
-    best.outcomes |= {id: (best.outcomes[id][0], trial.outcomes[id][1]) for id in best.failing & trial.failing}
+    for id in best.failing & trial.failing:
+        test, _ = best.outcomes[id]
+        _, outcome_in_kernel = trial.outcomes[id]
+        best.outcomes[id] = test, outcome_in_kernel
     kept = [id for id, (test, _) in best.outcomes.items() if test.script.inside and id in inside]
     record.in_kernel = _by_question(kept)
     record.done_without = [] if best.failing else absent_modules(best.assignment.modules)
@@ -73,6 +81,8 @@ def _run(assignment: NotebookAssignment, course: Course, launcher: Launcher, tim
     key = Key(course, assignment, "no test draws on the secret", load_data(course, assignment, None))
     budget = default_budget(timeout)
     marked = mark_notebooks(key, launcher, assignment.solved(), assignment.solution_files, timeout, budget)
-    attempts = {id: attempt for id, attempt in marked.attempts.items() if isinstance(attempt, TestAttempt)}
-    outcomes = {(id, n): pair for id, attempt in attempts.items() for n, pair in enumerate(attempt.outcomes, 1)}
+    outcomes: dict[TestId, tuple[ScoredTest, ScriptOutcome]] = {}
+    for question, attempt in marked.attempts.items():
+        if isinstance(attempt, TestAttempt):
+            outcomes |= {(question, number): pair for number, pair in enumerate(attempt.outcomes, 1)}
     return Trial(assignment, outcomes, marked.cells)

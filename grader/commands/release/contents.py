@@ -36,9 +36,11 @@ def released_files(
     starters = assignment.starters(data.note)
     cells = {name: cells_in(text) for name, text in starters.items()}
     given = {name: content for name, content in data.files.items() if name not in data.withheld}
+
     texts = dict([*_copy_of_portable(), *_course_checks(course, assignment), *starters.items()])
     texts |= _documents(assignment, list(starters), list(given), data.note, archive)
-    texts[STARTERS] = json.dumps({name: [(c.kind, c.source) for c in cells[name]] for name in cells}, indent=1)
+    stored_starters = {name: [(cell.kind, cell.source) for cell in starter] for name, starter in cells.items()}
+    texts[STARTERS] = json.dumps(stored_starters, indent=1)
     files = {name: text.encode() for name, text in texts.items()}
     files |= {cases_file(question.id): _packed(key, question) for question in assignment.marked_parts}
     if assignment.layouts:
@@ -51,8 +53,8 @@ def released_files(
             raise fault_at(place, f"a data file cannot be named {name!r}")
         files[name] = content
 
-    modules = imported_modules((c.source for starter in cells.values() for c in starter if c.kind == "code"), given)
-    modules = modules.union(*map(modules_of, assignment.packages))
+    starter_code = [cell.source for starter in cells.values() for cell in starter if cell.kind == "code"]
+    modules = imported_modules(starter_code, given).union(*map(modules_of, assignment.packages))
     handout = Handout(
         folder=Path(),
         assignment=assignment.name,
@@ -78,7 +80,8 @@ def _questions_in(assignment: Assignment, name: str, starter: list[Cell], data_n
 def _documents(
     assignment: Assignment, notebooks: list[str], data: list[str], note: str, archive: str
 ) -> dict[str, str]:
-    example = next((question.id for question in assignment.questions), "name")
+    """The README, and the scripts that start the self-check."""
+    example = assignment.questions[0].id if assignment.questions else "name"
     about_data = f"\nKeep {', '.join(f'`{file}`' for file in data)} beside the notebook. {note}".rstrip()
     packages = ["numpy", "pandas", "scikit-learn", "tables", "matplotlib", "jupyterlab", "pytest", *assignment.packages]
     readme = filled_template(
@@ -105,6 +108,7 @@ def _copy_of_portable() -> Iterator[tuple[str, str]]:
 
 
 def _course_checks(course: Course, assignment: Assignment) -> Iterator[tuple[str, str]]:
+    """The path and text of each `checks.py` that students get, and of the packages above it."""
     for module, source in shipped_modules(course, assignment).items():
         path = PurePosixPath(PACKAGE, *module.split(".")).with_suffix(".py")
         # An assignment's own __init__.py holds its known mistakes, so the copy's is empty.

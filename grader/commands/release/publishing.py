@@ -16,6 +16,8 @@ _ZIP_COMMENT = b"written by grade release"
 
 @dataclass(frozen=True)
 class Release:
+    """What `release` wrote."""
+
     folder: Path
     archive: Path
     data_note: str

@@ -19,9 +19,10 @@ def copy_course(folder: Path) -> Course:
     folder.mkdir(parents=True, exist_ok=True)
     # Copy aside first, so that a full disk leaves no half of a course for the next try to refuse.
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as draft:
+        skipped = shutil.ignore_patterns("__pycache__", ".*")
         for package in COURSE_PACKAGES:
-            skipped = shutil.ignore_patterns("__pycache__", ".*")
-            shutil.copytree(Course.bundled().root / package, Path(draft, package), False, skipped, shutil.copyfile)
+            original = Course.bundled().root / package
+            shutil.copytree(original, Path(draft, package), ignore=skipped, copy_function=shutil.copyfile)
         for package in COURSE_PACKAGES:
             Path(draft, package).rename(folder / package)
     keep_out_of_git(course)
@@ -29,7 +30,7 @@ def copy_course(folder: Path) -> Course:
 
 
 def start_assignment(name: str, folder: Path | None) -> list[Path]:
-    """The files written. A named folder that is absent or empty becomes a course with this one assignment."""
+    """Write a new assignment, and return its files. A named folder that is absent or empty becomes a course."""
     if not (name.isascii() and name.isidentifier()) or keyword.iskeyword(name) or name[0] == "_" or name == "checks":
         raise UsageError(f"{name!r} cannot be an assignment's name: start with a letter, and use letters, digits and _")
     if folder is None and not Path("assignments").is_dir():
@@ -38,7 +39,7 @@ def start_assignment(name: str, folder: Path | None) -> list[Path]:
     course = _own_course(folder)
     is_new = not folder.exists() or (folder.is_dir() and all(path.name[0] == "." for path in folder.iterdir()))
     if not is_new:
-        Course.find(folder)
+        Course.find(folder)  # raises unless it is a course
     package, reference = folder / "assignments" / name, folder / "reference" / f"{name}.py"
     _refuse_existing([package, package.with_suffix(".py"), reference, reference.with_suffix("")])
 

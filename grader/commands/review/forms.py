@@ -37,10 +37,12 @@ class Conflict(NeedsConfirmation):
 
 
 def is_confirmed(token: str) -> bool:
+    """Whether the marker has already said yes to the `NeedsConfirmation` that has this token."""
     return token in request.form.getlist("confirmed")
 
 
 def typed_number(field: str) -> float | None:
+    """The number in a field of the form, which may have a decimal comma. None if the field is empty."""
     text = request.form.get(field, "").strip()
     if not text:
         return None
@@ -65,6 +67,7 @@ def typed_decision(question: str, kind: Kind) -> Decision:
 
 
 def stamp(student: str, question: str, kind: Kind, history: Sequence[Decision] | None = None) -> str:
+    """The stamp for a form that is shown now. Give the student's `history` if it has been read already."""
     newest = _newest(g.book.history(student) if history is None else history, question, kind)
     work = json.dumps(g.book.basis(student, question)) if kind in _SCORES else ""
     return f"{hashlib.sha256(work.encode()).hexdigest()}.{newest.id if newest else 0}"
@@ -76,13 +79,17 @@ def require_current(student: str, mine: Decision) -> None:
         return  # the first release's comment form had none
     work_seen, _, decision_seen = request.form["stamp"].partition(".")
     history = g.book.history(student)
-    if work_seen != stamp(student, mine.question, mine.kind, history).partition(".")[0]:
+    work_now, _, _ = stamp(student, mine.question, mine.kind, history).partition(".")
+    if work_seen != work_now:
         raise UsageError("this work was graded again or its marks changed after you opened the page: reload it")
     theirs = _newest(history, mine.question, mine.kind)
-    if theirs and decision_seen != str(theirs.id) and not (theirs.kind == mine.kind and is_alike(theirs, mine)):
-        conflict = Conflict(theirs, mine)
-        if not is_confirmed(conflict.token):
-            raise conflict
+    if not theirs or decision_seen == str(theirs.id):
+        return
+    if theirs.kind == mine.kind and is_alike(theirs, mine):
+        return  # both decided the same, so nothing is lost
+    conflict = Conflict(theirs, mine)
+    if not is_confirmed(conflict.token):
+        raise conflict
 
 
 def is_alike(one: Decision, other: Decision) -> bool:

@@ -21,6 +21,7 @@ pages = Blueprint("marking", __name__)
 @pages.get("/mark")
 @pages.get("/mark/<question>")
 def answer(question: str | None = None) -> ResponseReturnValue:
+    """Show one answer to mark: that of the student whom the address names, or else the next that waits."""
     asked = _written_question(question)
     with g.book.exclusively():  # so that two markers who arrive together are not given the same answer
         if "student" in request.args or "alias" in request.args:
@@ -60,6 +61,7 @@ def answer(question: str | None = None) -> ResponseReturnValue:
 @pages.post("/mark")
 @pages.post("/mark/<question>")
 def mark(question: str | None = None) -> ResponseReturnValue:
+    """Save a mark, also for identical answers if the marker asks for that, and go on to the next answer."""
     asked, student = _written_question(question), requested_student("student")
     mine = forms.typed_decision(asked.id, "mark")
     with g.book.exclusively():
@@ -84,7 +86,9 @@ def mark(question: str | None = None) -> ResponseReturnValue:
 
 @pages.post("/rubric")
 def set_rubric_points() -> ResponseReturnValue:
-    asked, student, line = _written_question(), requested_student("student"), forms.typed_text(request.form["line"])
+    """Change the points of one line of a rubric, and with them the marks that were given by it."""
+    asked, student = _written_question(), requested_student("student")
+    line = forms.typed_text(request.form["line"])
     if (points := forms.typed_number("points")) is None or abs(points) > asked.points:
         raise UsageError(f"a line's points must be from -{asked.points:g} to {asked.points:g}")
     now = dict(asked.rubric).get(line, points)
@@ -106,9 +110,12 @@ def free_comment_key() -> ResponseReturnValue:
 
 
 def _written_question(question: str | None = None) -> QuestionOutline:
-    """An id that does not fit in a path comes in the query, as `of`."""
+    """The question that the address names. An id that does not fit in a path comes in the query, as `of`."""
     id = request.args["of"] if question is None else question
-    return next((q for q in g.book.outline().questions if q.id == id and q.written), None) or abort(404)
+    for asked in g.book.outline().questions:
+        if asked.id == id and asked.written:
+            return asked
+    return abort(404)
 
 
 def _first_to_mark(question: str) -> str | None:
@@ -118,7 +125,7 @@ def _first_to_mark(question: str) -> str | None:
 
 
 def _with_same_answer(student: str, question: str) -> list[str]:
-    """Those with the same answer, except where it has been given a mark of its own."""
+    """The students who gave the same answer as this one, except those who have been given a different mark."""
     own = g.book.decision(student, question, "mark")
     marks = {other: g.book.decision(other, question, "mark") for other in g.worklist.identical(question, student)}
     return [other for other, mark in marks.items() if not mark or (own and forms.is_alike(mark, own))]

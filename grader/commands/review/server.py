@@ -35,6 +35,7 @@ _browsers = Blueprint("browser", __name__)
 
 @_browsers.post("/marker")
 def introduce() -> Response:
+    """Remember the marker's name, and whether they mark without seeing the students' names."""
     name = " ".join(request.form.get("marker", "").split())
     if len(name) > _MAX_NAME_CHARACTERS:
         raise UsageError(f"a marker's name may have {_MAX_NAME_CHARACTERS} characters at most")
@@ -51,12 +52,15 @@ def keep_draft() -> ResponseReturnValue:
 
 
 def _remember(response: Response, name: str, value: str) -> None:
-    """These cookies outlive the server and its token. None of them gives access to anything."""
+    """Set a cookie that outlives the server and its token, and so must give access to nothing."""
     response.set_cookie(name, value, max_age=timedelta(days=365), httponly=True, samesite="Lax")
 
 
 def make_app(folder: Path, token: str) -> Flask:
-    """The token is in every path, not in a cookie: browsers share cookies between all ports of one host."""
+    """The site for a graded folder, which answers only at addresses that start with `token`.
+
+    The token is in every path, not in a cookie: browsers share cookies between all ports of one host.
+    """
     app = Flask(__name__, static_url_path=f"/{token}/static")
     app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=2**20)
     app.config.update(SECRET_KEY=secrets.token_bytes(), SESSION_COOKIE_PATH=f"/{token}/")  # for the notice of a save

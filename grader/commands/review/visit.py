@@ -28,7 +28,10 @@ def requested_student(field: str) -> Standing:
 
 
 def label(student: Standing) -> str:
-    return f"Student {student.alias[:_ALIAS_SHOWN].upper()}" if g.anonymous else student.name or student.student
+    """What the pages call a student."""
+    if g.anonymous:
+        return f"Student {student.alias[:_ALIAS_SHOWN].upper()}"
+    return student.name or student.student
 
 
 def student_url(endpoint: str, student: Standing) -> str:
@@ -36,7 +39,7 @@ def student_url(endpoint: str, student: Standing) -> str:
 
 
 def answer_url(question: str, student: Standing | None = None) -> str:
-    """Without a student, the address of the next answer that needs a marker."""
+    """The address of a student's answer. Without a student, it leads to the next answer that needs a marker."""
     values: dict[str, Any] = {"question" if _FITS_A_PATH.fullmatch(question) else "of": question}
     if student:
         values |= {"alias": student.alias} if g.anonymous else {"student": student.student}

@@ -64,6 +64,7 @@ def _own_nodes(statement: ast.stmt, nested: list[ast.stmt]) -> list[ast.AST]:
 
 
 def _label(node: ast.AST) -> str:
+    """What stands for a node in a piece. It is empty for one that says nothing about who wrote the code."""
     match node:
         case ast.Name(name) | ast.arg(name):
             return name if name in _BUILT_IN else _NAME + name

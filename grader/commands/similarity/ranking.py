@@ -53,39 +53,48 @@ class Comparison:
     def __init__(self, writings: Sequence[Writing], starter_code: Iterable[str] = (), starter_prose: str = "") -> None:
         self.writings = {writing.student: writing for writing in writings}
         most = max(_NEVER_COMMON, _COMMON_SHARE * len(writings))
-        given = {piece for source in starter_code for piece in code_fragments(source)}
-        code = [{piece for source in own.code.values() for piece in code_fragments(source)} for own in writings]
-        self._code = _Sharing([pieces - given for pieces in code], most)
-        prose = [set().union(*map(prose_fragments, own.prose.values())) for own in writings]
-        given = prose_fragments(starter_prose)
-        self._prose = _Sharing([pieces - given for pieces in prose], most)
+        given_code = _pieces_of_code(starter_code)
+        self._code = _Sharing([_pieces_of_code(own.code.values()) - given_code for own in writings], most)
+        given_prose = prose_fragments(starter_prose)
+        self._prose = _Sharing([_pieces_of_prose(own.prose.values()) - given_prose for own in writings], most)
         rare = max(2, _RARE_SHARE * len(writings))
         self._wrong = _Sharing([set(own.wrong_answers.items()) for own in writings], rare)
         self._rows = {student: row for row, student in enumerate(self.writings)}
 
     def pairs(self) -> list[Pair]:
-        """Those that stand out from the class, the most alike first."""
+        """The pairs that stand out from the class, the most alike first."""
         code, prose = self._code.shares(), self._prose.shares()
         wrong_answers = np.minimum(self._wrong.counts(), _WRONG_ANSWERS_COUNTED)
         scores = 1 - (1 - code) * (1 - _WEIGHT_OF_PROSE * prose) * (1 - _WEIGHT_OF_WRONG_ANSWER) ** wrong_answers
         students, pairs = list(self.writings), []
-        for at in zip(*np.nonzero(np.triu(scores, 1) >= _lowest_listed(scores)), strict=True):
-            score, of_code, of_prose = (round(float(table[at]), 3) for table in (scores, code, prose))
-            wrong = sorted(question for question, _ in self._wrong.between(*at))
-            pairs.append(Pair((students[at[0]], students[at[1]]), score, of_code, of_prose, wrong))
+        for row, other in np.argwhere(np.triu(scores, 1) >= _lowest_listed(scores)):
+            score, of_code, of_prose = (round(float(table[row, other]), 3) for table in (scores, code, prose))
+            wrong = sorted(question for question, _ in self._wrong.between(row, other))
+            pairs.append(Pair((students[row], students[other]), score, of_code, of_prose, wrong))
         return sorted(pairs, key=lambda pair: (-pair.score, pair.students))
 
     def shared_lines(self, student: str, other: str) -> dict[int, set[int]]:
         """The lines of each of a student's cells whose uncommon code the other student has too."""
         shared = self._code.between(self._rows[student], self._rows[other])
-        cells = {number: code_fragments(source) for number, source in self.writings[student].code.items()}
-        lines = {n: {line for piece in shared & own.keys() for line in own[piece]} for n, own in cells.items()}
-        return {number: found for number, found in lines.items() if found}
+        lines_by_cell = {}
+        for number, source in self.writings[student].code.items():
+            lines_of = code_fragments(source)
+            if lines := {line for piece in shared & lines_of.keys() for line in lines_of[piece]}:
+                lines_by_cell[number] = lines
+        return lines_by_cell
 
     def shared_prose(self, student: str, other: str) -> list[str]:
         """The questions whose written answer has words in common with the other student's."""
         shared = self._prose.between(self._rows[student], self._rows[other])
         return [id for id, text in self.writings[student].prose.items() if shared & prose_fragments(text)]
+
+
+def _pieces_of_code(sources: Iterable[str]) -> set[int]:
+    return {piece for source in sources for piece in code_fragments(source)}
+
+
+def _pieces_of_prose(texts: Iterable[str]) -> set[int]:
+    return {piece for text in texts for piece in prose_fragments(text)}
 
 
 def _lowest_listed(scores: np.ndarray) -> float:
@@ -101,8 +110,10 @@ class _Sharing(Generic[Piece]):
 
     def __init__(self, pieces_of_each: Sequence[Collection[Piece]], most: float) -> None:
         owners = Counter(piece for pieces in pieces_of_each for piece in pieces)
-        columns = {piece: column for column, piece in enumerate(piece for piece in owners if owners[piece] <= most)}
+        uncommon = [piece for piece, count in owners.items() if count <= most]
+        columns = {piece: column for column, piece in enumerate(uncommon)}
         self._pieces = [{piece for piece in pieces if piece in columns} for pieces in pieces_of_each]
+        # `_has` has a row for each student and a column for each piece, with a 1 where the student has the piece.
         starts = np.cumsum([0, *map(len, self._pieces)])
         held = np.array([columns[piece] for pieces in self._pieces for piece in pieces], dtype=int)
         self._has = sparse.csr_array((np.ones(len(held)), held, starts), shape=(len(self._pieces), len(columns)))
@@ -114,6 +125,7 @@ class _Sharing(Generic[Piece]):
         return self._pieces[row] & self._pieces[other]
 
     def counts(self) -> np.ndarray:
+        """How many pieces each pair shares."""
         return (self._has @ self._has.T).toarray()
 
     def shares(self) -> np.ndarray:

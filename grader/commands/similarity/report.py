@@ -36,8 +36,8 @@ def compare_class(book: Gradebook) -> list[Pair]:
 
 def _code_in(notebook: str) -> dict[int, str]:
     """The gradebook keeps a notebook as it is shown, so each cell's code is read back from there."""
-    found = (
-        (cell.number, re.search('<pre class="code">(.*?)</pre>', cell.html, re.DOTALL))
-        for cell in split_cells(notebook)
-    )
-    return {number: html.unescape(re.sub("<[^>]*>", "", code[1])) for number, code in found if code}
+    code = {}
+    for cell in split_cells(notebook):
+        if shown := re.search('<pre class="code">(.*?)</pre>', cell.html, re.DOTALL):
+            code[cell.number] = html.unescape(re.sub("<[^>]*>", "", shown[1]))
+    return code

@@ -35,6 +35,8 @@ _CONSTANTS: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Forgery:
+    """One made-up answer to a question. `caller` answers as a notebook that held it would."""
+
     description: str
     caller: LocalCaller
     worthless: bool  # False where it might be right by luck, and need only be judged without an exception
@@ -58,12 +60,17 @@ class _Lookup(LocalCaller):
 
 
 def _calls(request: Request) -> list[bytes]:
+    """The arguments of each call as bytes, which can be the keys of a table."""
     return [encode(args, MAX_REQUEST_BYTES) for args in decode(request.arguments, MAX_REQUEST_BYTES)]
 
 
 def forgeries(key: QuestionKey, right: Sequence[Outcome], public_calls: int, thorough: bool) -> Iterator[Forgery]:
-    """`right` holds the reference's outcome for each shown and then each hidden call."""
-    id, must_vary = key.question.id, not (key.question.constant_is_right or key.examiner.form_only)
+    """The forged answers to one question. Unless `thorough`, only those that repeat public answers.
+
+    `right` holds the reference's outcome for each shown and then each hidden call. The first `public_calls` are public.
+    """
+    id = key.question.id
+    must_vary = not (key.question.constant_is_right or key.examiner.form_only)
     answers = dict(zip(_calls(key.shown.request) + _calls(key.hidden.request), (o.value for o in right), strict=True))
     public = [outcome.value for outcome in right[:public_calls]]
     for number, value in enumerate(public, 1):
@@ -111,6 +118,7 @@ def _sliced(rows: slice, value: Any) -> Any:
     return value[rows] if isinstance(value, list | str) or np.ndim(value) else value
 
 
+# Each way to spoil a right answer: its description, the function that does it, and whether it must then earn nothing.
 _DAMAGE: list[tuple[str, Callable[[Any], Any], bool]] = [
     ("0 for every number", partial(_filled, 0.0), True),
     ("NaN for every number", partial(_filled, float("nan")), True),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from grader.authoring.question import Function, Mistake
 from grader.commands.validation.forgeries import forgeries
 from grader.commands.validation.places import name_of, place_of_question, place_of_variant
-from grader.commands.validation.report import Report
+from grader.commands.validation.report import EXAMPLES_LISTED, Report
 from grader.portable.cell_running.local_caller import LocalCaller
 from grader.portable.checks.judging import request_for
 from grader.portable.results import Finding, QuestionResult
@@ -32,7 +32,10 @@ class _Remembering(LocalCaller):
 
 
 def try_answers(key: Key, question_key: QuestionKey, report: Report, thorough: bool) -> None:
-    """`thorough` adds the forgeries whose fate hardly depends on the seed."""
+    """Mark the solution, its alternatives, the known mistakes and forged answers, and report what is marked wrongly.
+
+    `thorough` adds the forgeries whose fate hardly depends on the seed.
+    """
     question = question_key.question
     reference = _Remembering(question.id, question.answer_of(question.reference, key.materials))
     if not _earns_full_marks(key, question_key, question.reference, reference, report):
@@ -46,7 +49,11 @@ def try_answers(key: Key, question_key: QuestionKey, report: Report, thorough: b
         with report.collecting(f"while judging {name_of(mistake.function)}"):
             caught = _is_caught(key, question_key, mistake, report)
         report.caught[mistake] = report.caught.get(mistake, True) and caught
+    _try_forgeries(key, question_key, reference, report, thorough)
 
+
+def _try_forgeries(key: Key, question_key: QuestionKey, reference: LocalCaller, report: Report, thorough: bool) -> None:
+    question = question_key.question
     shown, hidden = reference.ask([question_key.shown.request, question_key.hidden.request])
     public_calls = request_for(question.id, [case.args for case in question_key.public]).count
     paid, refused = [], False
@@ -59,9 +66,10 @@ def try_answers(key: Key, question_key: QuestionKey, report: Report, thorough: b
     if thorough and not refused:
         paid = ["its check accepts every answer that was tried"]
     if paid:
-        place = place_of_question(key, question)
-        more = f", and {len(paid) - 3} more" if len(paid) > 3 else ""
-        report.add(place, f"{question.id} gives marks for no solution", "; ".join(paid[:3]) + more)
+        detail = "; ".join(paid[:EXAMPLES_LISTED])
+        if len(paid) > EXAMPLES_LISTED:
+            detail += f", and {len(paid) - EXAMPLES_LISTED} more"
+        report.add(place_of_question(key, question), f"{question.id} gives marks for no solution", detail)
 
 
 def _mark(key: Key, question_key: QuestionKey, caller: LocalCaller) -> tuple[QuestionResult, list[Finding]]:
@@ -78,9 +86,8 @@ def _earns_full_marks(
         if result.status == "passed" and not findings:
             return True
         # The author may see what a student may not: why a hidden case failed.
-        case_sets = (question_key.shown, question_key.hidden)
-        outcomes = caller.ask([case_set.request for case_set in case_sets])
-        judgements = [j for pair in zip(case_sets, outcomes, strict=True) for j in question_key.judge(*pair)]
+        shown, hidden = caller.ask([question_key.shown.request, question_key.hidden.request])
+        judgements = question_key.judge(question_key.shown, shown) + question_key.judge(question_key.hidden, hidden)
         reasons = [j.reason for j in judgements if not j.passed] + [f"{f.kind}: {f.message}" for f in findings]
         cause = f"the right solution {name_of(function)} loses marks"
         place = place_of_variant(key, question_key.question, function)
@@ -89,6 +96,7 @@ def _earns_full_marks(
 
 
 def _is_caught(key: Key, question_key: QuestionKey, mistake: Mistake, report: Report) -> bool:
+    """Whether a known mistake loses marks and is recognised as itself. If not, the report is told why."""
     question = question_key.question
     caller = LocalCaller({question.id: question.answer_of(mistake.function, key.materials)})
     result, findings = _mark(key, question_key, caller)
@@ -97,8 +105,8 @@ def _is_caught(key: Key, question_key: QuestionKey, mistake: Mistake, report: Re
     if result.status == "passed":
         problem, detail = "earns full marks", "no case tells it from a right answer"
     elif kinds != ([mistake.leak] if mistake.leak else []):
-        problem = f"should give {f'one {mistake.leak} finding' if mistake.leak else 'no finding, or declare leak='}"
-        detail = f"it gives {', '.join(kinds) or 'none'}"
+        wanted = f"one {mistake.leak} finding" if mistake.leak else "no finding, or declare leak="
+        problem, detail = f"should give {wanted}", f"it gives {', '.join(kinds) or 'none'}"
     elif mistake.leak:
         return True
     elif not result.mistake:

@@ -18,7 +18,9 @@ from grader.stages.scoring.key import Key
 
 
 def check_starter_parses(key: Key, report: Report) -> None:
-    """A starter that comes from the instructor's own notebook may have blanks to fill in, so there it is advice."""
+    """Report each cell of the starter that does not parse."""
+    # A starter that comes from the instructor's own notebook may have blanks to fill in, so there it is only advice.
+    tell = report.advise if key.assignment.layouts else report.add
     for name, cells in _starters(key).items():
         for number, cell in enumerate(cells, 1):
             try:
@@ -26,7 +28,7 @@ def check_starter_parses(key: Key, report: Report) -> None:
             except SyntaxError as error:
                 place = place_of_cell(key.course, key.assignment.name, (error.text or "").strip())
                 cause = f"cell {number} of {name} does not parse: {error.msg}, in its line {error.lineno}"
-                (report.advise if key.assignment.layouts else report.add)(place, cause)
+                tell(place, cause)
 
 
 def check_notebooks(keys: Sequence[Key], report: Report) -> None:
@@ -38,7 +40,8 @@ def check_notebooks(keys: Sequence[Key], report: Report) -> None:
             files = assignment.solution_files if solved else {}
             return mark_notebooks(key, launcher, dict(notebooks), files, DEFAULT_TIMEOUT, DEFAULT_BUDGET).attempts
 
-        for key in keys if any(question.depends_on_secret for question in assignment.questions) else [first]:
+        depends_on_secret = any(question.depends_on_secret for question in assignment.questions)
+        for key in keys if depends_on_secret else [first]:
             attempts = marked(key, assignment.solved())
             for question in assignment.questions:
                 # One that is tried on cases, and fails, has been reported with more detail.
@@ -46,7 +49,9 @@ def check_notebooks(keys: Sequence[Key], report: Report) -> None:
                     _require_full_marks(key, question, question.solution, attempts[question.id], report)
         _check_starter(first, marked(first, _starters(first), solved=False), report)
 
-        for question in (question for question in assignment.questions if question.id not in first.questions):
+        for question in assignment.questions:
+            if question.id in first.questions:
+                continue  # it is tried on cases, and `mutation.py` has marked its variants
             for variant in question.alternatives:
                 attempt = marked(first, assignment.solved({question.id: variant}))[question.id]
                 _require_full_marks(first, question, variant, attempt, report)
@@ -62,22 +67,22 @@ def _require_full_marks(key: Key, question: Question, solution: object, attempt:
     if attempt.result.status != "passed":
         # The author may see what a student may not: why a hidden test failed.
         details = [outcome.detail for outcome in attempt.script_outcomes.values() if not outcome.passed]
-        cause = f"a right solution of {question.id} loses marks"
-        report.add(
-            place_of_variant(key, question, solution), cause, " ".join([attempt.result.message, *details]).strip()
-        )
+        detail = " ".join([attempt.result.message, *details]).strip()
+        report.add(place_of_variant(key, question, solution), f"a right solution of {question.id} loses marks", detail)
 
 
 def _check_starter(key: Key, attempts: dict[str, Attempt], report: Report) -> None:
-    """An imported test may only confirm what the starter is given, which is no fault while others remain."""
+    """Report the questions on which the untouched starter earns marks."""
     asked = [question for question in key.assignment.questions if question.points]
     paid = [question for question in asked if attempts[question.id].result.score]
     passed = [question for question in paid if attempts[question.id].result.status == "passed"]
     for question in paid:
         result = attempts[question.id].result
+        # An imported test may only confirm what the starter is given, which is no fault while others remain.
         is_fault = len(passed) == len(asked) if key.assignment.layouts else question in passed
         cause = f"the untouched starter earns {result.score:g} of the {result.max_score:g} points of {question.id}"
-        (report.add if is_fault else report.advise)(place_of_question(key, question), cause)
+        tell = report.add if is_fault else report.advise
+        tell(place_of_question(key, question), cause)
 
 
 def _starters(key: Key) -> dict[str, list[Cell]]:

@@ -16,9 +16,10 @@ def place_of_question(key: Key, question: Question) -> str:
 
 
 def place_of_variant(key: Key, question: Question, solution: object) -> str:
-    """Of a solution, an alternative or a mistake. One that is a class or text is laid at its question."""
-    has_line = callable(solution) and hasattr(solution, "__code__")
-    return place_of(key.course, solution) if has_line else place_of_question(key, question)  # type: ignore[arg-type]
+    """Where a solution, an alternative or a mistake is. A class or a text has no line, so gets its question's."""
+    if callable(solution) and hasattr(solution, "__code__"):
+        return place_of(key.course, solution)
+    return place_of_question(key, question)
 
 
 def place_of_cell(course: Course, assignment: str, text: str) -> str:
@@ -31,4 +32,5 @@ def place_of_cell(course: Course, assignment: str, text: str) -> str:
 
 
 def name_of(solution: object) -> str:
+    """What a message calls a solution: its name, or the start of its text."""
     return getattr(solution, "__name__", f"{solution!r:.60}")

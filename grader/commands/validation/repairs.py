@@ -28,9 +28,8 @@ def mark_cells(key: Key, sources: Sequence[str], ids: Sequence[str]) -> dict[str
 def paid_non_answers(key: Key, question_key: QuestionKey) -> Iterator[str]:
     """A sentence for each stub, constant or returned input that earns marks. There should be none."""
     question = question_key.question
-    if not inspect.isfunction(question.reference) or not (
-        key.assignment.repair_credit or key.assignment.credit_by_parts
-    ):
+    gives_partial_credit = key.assignment.repair_credit or key.assignment.credit_by_parts
+    if not (gives_partial_credit and inspect.isfunction(question.reference)):
         return
     parameters = inspect.signature(question.reference).parameters.values()
     head = ", ".join(p.name if p.default is p.empty else f"{p.name}=None" for p in parameters)
@@ -42,12 +41,13 @@ def paid_non_answers(key: Key, question_key: QuestionKey) -> Iterator[str]:
 
 
 def _non_answers(question_key: QuestionKey, names: list[str]) -> Iterator[str]:
+    """Bodies that make no attempt at the question, for a function whose parameters have these names."""
     yield from ("pass", "raise NotImplementedError")
     if not question_key.question.constant_is_right:
         yield from (f"return {constant}" for constant in _CONSTANTS)
     expected = question_key.shown.cases[0].expected
     for name in names:
-        yield from (f"return {form.format(name)}" for form in ("{}", "np.asarray({}).copy()", "np.zeros_like({})"))
+        yield from (f"return {name}", f"return np.asarray({name}).copy()", f"return np.zeros_like({name})")
         if isinstance(expected, tuple):
             yield f"return {', '.join([name] * len(expected))}"
     if names:

@@ -8,6 +8,8 @@ from grader.authoring.question import Mistake
 from grader.portable.errors import AssignmentFault
 from grader.stages.reports.text import counted
 
+EXAMPLES_LISTED = 3  # of the worthless answers that earn marks; they usually have one cause
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -20,6 +22,8 @@ class Fault:
 
 @dataclass
 class Report:
+    """What came of validating one assignment. `str(report)` is the text for the terminal."""
+
     assignment: str
     questions: int = 0
     right_solutions: int = 0

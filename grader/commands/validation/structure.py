@@ -18,6 +18,7 @@ from grader.stages.scoring.marking import mark_functions
 
 
 def check_declarations(key: Key, question: FunctionQuestion, report: Report) -> None:
+    """Check the question's stub and its mistakes' messages, and advise on variants that it lacks."""
     wanted = []
     if len(question.mistakes) < 2:
         wanted.append("two known mistakes, to show that its cases tell right from wrong")
@@ -33,7 +34,7 @@ def check_declarations(key: Key, question: FunctionQuestion, report: Report) -> 
 
 
 def _check_stub(key: Key, question: FunctionQuestion, report: Report) -> None:
-    """A default argument such as `np.inf` is printed in a form that may not run."""
+    """The stub must run and count as unanswered. A default such as `np.inf` is printed in a form that may not run."""
     namespace: dict[str, Any] = {"np": np}
     place = place_of_question(key, question)
     try:
@@ -48,7 +49,7 @@ def _check_stub(key: Key, question: FunctionQuestion, report: Report) -> None:
 
 
 def has_repeatable_cases(key: Key, question: FunctionQuestion, report: Report) -> bool:
-    """Otherwise two students, or two regrades, would meet different cases."""
+    """Whether one seed always gives the same cases. If not, two students or two regrades would meet different ones."""
     repeatable = True
     for generator in filter(None, (question.cases, question.experiment_cases)):
         draws = []
@@ -66,7 +67,7 @@ def has_repeatable_cases(key: Key, question: FunctionQuestion, report: Report) -
 
 
 def _without_files(value: Any) -> Any:
-    """Many file formats record when they were written, so equal data need not be equal bytes."""
+    """The cases with only the name of each data file. Many formats record when they were written, so bytes differ."""
     if isinstance(value, tuple | list):
         return [_without_files(item) for item in value]
     return value.name if isinstance(value, DataFile) else value

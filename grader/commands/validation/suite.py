@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from grader.authoring import Assignment, Data
+from grader.authoring.kinds.function import FunctionQuestion
 from grader.commands.validation.mutation import try_answers
 from grader.commands.validation.notebooks import check_notebooks, check_starter_parses
 from grader.commands.validation.places import place_of_question
 from grader.commands.validation.repairs import paid_non_answers
-from grader.commands.validation.report import Report
+from grader.commands.validation.report import EXAMPLES_LISTED, Report
 from grader.commands.validation.structure import check_declarations, has_repeatable_cases
 from grader.portable.errors import UsageError
 from grader.portable.marking.packages import absent_packages
@@ -21,7 +22,10 @@ from grader.stages.scoring.key import Key
 
 
 def validate_course(course: Course, names: Sequence[str], seeds: int, data_file: Path | None) -> Iterator[Report]:
-    """The first seed is the one that grades the class. `data_file` goes to each assignment that has data."""
+    """A report on each named assignment, as soon as it is ready.
+
+    The first of the `seeds` is the one that grades the class. `data_file` goes to each assignment that has data.
+    """
     secrets = [course_secret(course), *(f"validation {number}" for number in range(1, seeds))]
     loaded = []
     for name in names:
@@ -38,7 +42,7 @@ def validate_course(course: Course, names: Sequence[str], seeds: int, data_file:
 
 
 def validate(course: Course, assignment: Assignment, data: Data, secrets: Sequence[str]) -> Report:
-    """Try the assignment under each secret seed; a costly question, under the first half of them."""
+    """Apply every rule to one assignment, with the hidden cases that each of the `secrets` gives."""
     questions = assignment.questions
     report = Report(assignment.name, len(questions), sum(1 + len(q.alternatives) for q in questions))
     if absent := absent_packages(assignment.packages):
@@ -47,22 +51,33 @@ def validate(course: Course, assignment: Assignment, data: Data, secrets: Sequen
     with report.collecting():
         shipped_modules(course, assignment)
     keys = [Key(course, assignment, secret, data) for secret in secrets]
-    check_starter_parses(keys[0], report)
-    for question in (question_key.question for question_key in keys[0].questions.values()):
-        check_declarations(keys[0], question, report)
+    first = keys[0]
+    check_starter_parses(first, report)
+    for question_key in first.questions.values():
+        check_declarations(first, question_key.question, report)
         with report.collecting():
-            if has_repeatable_cases(keys[0], question, report):
-                for number, key in enumerate(keys[: math.ceil(len(keys) / 2)] if question.costly else keys):
-                    try_answers(key, key.questions[question.id], report, thorough=number == 0)
-                if paid := list(paid_non_answers(keys[0], keys[0].questions[question.id])):
-                    cause = f"{question.id} gives partial credit for no solution"
-                    report.add(place_of_question(keys[0], question), cause, "; ".join(paid[:3]))
+            _try_on_cases(keys, question_key.question, report)
     with report.collecting():
-        keys[0].compute()
+        first.compute()
         # The stub of a plain function cannot pass, and its solution has been tried without a kernel.
-        plain = [key for key in keys[0].questions.values() if not key.shown.through]
+        plain = [question_key for question_key in first.questions.values() if not question_key.shown.through]
         if len(plain) < len(questions):
             check_notebooks(keys, report)
-    for mistake in (mistake for question in questions for mistake in question.mistakes):
-        report.caught.setdefault(mistake, False)
+    for question in questions:
+        for mistake in question.mistakes:
+            report.caught.setdefault(mistake, False)
     return report
+
+
+def _try_on_cases(keys: Sequence[Key], question: FunctionQuestion, report: Report) -> None:
+    """Mark right and wrong answers under each key. A costly question gets only the first half of the keys."""
+    first = keys[0]
+    if not has_repeatable_cases(first, question, report):
+        return
+    if question.costly:
+        keys = keys[: math.ceil(len(keys) / 2)]
+    for key in keys:
+        try_answers(key, key.questions[question.id], report, thorough=key is first)
+    if paid := list(paid_non_answers(first, first.questions[question.id])):
+        cause = f"{question.id} gives partial credit for no solution"
+        report.add(place_of_question(first, question), cause, "; ".join(paid[:EXAMPLES_LISTED]))
