@@ -10,5 +10,5 @@ class AssignmentFault(UsageError):
 
 
 def fault_at(place: str, cause: str) -> AssignmentFault:
-    """`place` is the author's file and line."""
+    """The error to raise for a fault at `place`, which is the author's file and line."""
     return AssignmentFault(f"fault in the assignment at {place}: {cause}")

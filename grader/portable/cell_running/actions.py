@@ -43,13 +43,13 @@ class Actions:
         self._tester: Tester | None = None
 
     def perform(self, request: bytes, converse: Transport) -> bytes:
-        """`converse` replies in the middle of an action, and returns the next request."""
+        """Carry out an `order`. In the middle of it, `converse` sends a reply and returns the next request."""
         self._converse = converse
         action, *args = decode(request, MAX_REQUEST_BYTES)
         return getattr(self, action)(*args) or DONE  # an empty reply would mean that the kernel has failed
 
     def prepare(self, for_experiments: bool, for_figures: bool, is_shown: bool) -> None:
-        """Before the first cell, which may import what the recorder must wrap."""
+        """Set the kernel up. This must come before the first cell, which may import what the recorder wraps."""
         if not is_shown:  # drawing a figure costs more than most cells
             self._shell.display_formatter.active_types = ["text/plain"]  # type: ignore[union-attr]
         if for_experiments:
@@ -62,7 +62,7 @@ class Actions:
         self._shell.run_definitions(number, source)
 
     def finish(self, functions: list[str]) -> bytes:
-        """After the last cell. Replies with the shell's notes, and the cell of each function and class."""
+        """After the last cell, put back these functions. Replies with the notes, and the cell of each definition."""
         if functions:
             self._shell.restore_definitions(functions)
         kinds = (types.FunctionType, type)
@@ -121,7 +121,7 @@ class Actions:
         return self._kernel_end.serve(message, self._converse)
 
     def import_libraries(self, setups: list[str]) -> None:
-        """The first order for a process that runs tests."""
+        """Import what the tests' setups do, so that no test is charged for it. It is a tester's first order."""
         install_peer_modules()
         for setup in setups:
             for line in setup.splitlines():

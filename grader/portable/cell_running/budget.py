@@ -15,7 +15,10 @@ _SHORT_MESSAGE_SHARE = 1 / 3
 
 
 class Budget:
-    """`timeout` is for one cell or question, and `total` for all of them. Half of it is kept for the questions."""
+    """The seconds that a submission has left. Each step gets an *allowance* of them, and is then charged its time.
+
+    `timeout` is for one cell or question, and `total` for all of them. Half of the total is kept for the questions.
+    """
 
     def __init__(self, timeout: float, total: float) -> None:
         self.timeout, self.total = timeout, total
@@ -33,11 +36,12 @@ class Budget:
         vars(self).update(vars(earlier))
 
     def cell_allowance(self, first_run: bool) -> float:
+        """The seconds that a cell may take. In a replay it may also use the time that is kept for the questions."""
         available = max(self.left_for_cells, _LEAST_CELL_SECONDS) if first_run else self.left
         return min(self.timeout, available)
 
     def question_allowance(self) -> float:
-        """Answers that hang get less and less, which leaves time for the right ones after them."""
+        """The seconds that an answer may take. Those that hang get less and less, which leaves time for the rest."""
         share = max(self.left * _SHARE_WHEN_SHORT, _LEAST_SECONDS) if self.has_hung else self.left
         return min(self.timeout, share)
 

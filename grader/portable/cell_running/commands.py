@@ -26,6 +26,7 @@ def skip_note(program: str) -> str:
 
 
 def intercept_commands(note: Callable[[str], None]) -> None:
+    """From now on, skip installs and downloads in this process, and give other commands the notebook's own `/tmp`."""
     start, temporary = subprocess.Popen.__init__, OwnTemporaryFolder(Path.cwd())
 
     def skip(program: str) -> int:
@@ -56,6 +57,7 @@ def intercept_commands(note: Callable[[str], None]) -> None:
 
 
 def _command_line(words: list[str]) -> str:
+    """The text in which to look for a program: a shell's script, or else the words without the code after `-c`."""
     if words and Path(words[0]).name in ("sh", "bash"):
         return words[-1]
     return subprocess.list2cmdline(words[: words.index("-c")] if "-c" in words else words)

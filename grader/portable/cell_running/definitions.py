@@ -27,14 +27,15 @@ class Definitions:
         self._namespace = namespace
         self._note = note
         self._last: dict[str, tuple[Any, _Substance]] = {}
-        self._unwritten: dict[tuple[str, int], _Substance] = {}  # by file name and first line
+        self._substance_at: dict[tuple[str, int], _Substance] = {}  # of each function, by file name and first line
 
     def read(self, statements: Iterable[ast.stmt], filename: str) -> None:
+        """Note which of these functions and methods are stubs, which only their source can tell."""
         for statement in statements:
             if isinstance(statement, ast.ClassDef):
                 self.read(statement.body, filename)
             elif isinstance(statement, ast.FunctionDef):
-                self._unwritten[filename, first_line(statement)] = _substance_of_source(statement)
+                self._substance_at[filename, first_line(statement)] = _substance_of_source(statement)
 
     @contextlib.contextmanager
     def watching(self, code: CodeType, cell: int) -> Iterator[None]:
@@ -75,7 +76,7 @@ class Definitions:
     def _substance(self, value: Any) -> _Substance:
         members = vars(value).values() if inspect.isclass(value) else [value]
         codes = [member.__code__ for member in members if inspect.isfunction(member)]
-        known = (self._unwritten.get((code.co_filename, code.co_firstlineno), _Substance.WRITTEN) for code in codes)
+        known = (self._substance_at.get((code.co_filename, code.co_firstlineno), _Substance.WRITTEN) for code in codes)
         return max(known, default=_Substance.WRITTEN)
 
 

@@ -30,6 +30,7 @@ class LocalCaller:
         """The names are there already."""
 
     def ask(self, requests: Sequence[Request]) -> list[list[Outcome]]:
+        """One outcome for each call of each request."""
         return [self._outcomes(request) for request in requests]
 
     def experiment(self, function: str, args: tuple[Any, ...], watch: Any = None) -> Outcome:
@@ -41,6 +42,7 @@ class LocalCaller:
         return read_reply(reply, 1)[0]
 
     def apply(self, function: Callable[..., Any], *args: Any, seconds: float | None = None) -> Outcome:
+        """Run `function(namespace, *args)`. Nothing can stop it in this process, so `seconds` is not enforced."""
         return LocalCaller({"": functools.partial(function, self.namespace)}).experiment("", args)
 
     @contextlib.contextmanager

@@ -59,18 +59,22 @@ class DataPaths:
         self.kernel_pid = os.getpid()
 
     def install(self) -> None:
+        """Redirect, for good, each function of this process that takes a path."""
         real_open = io.open
         for module, name, position, parameter, use in _TAKES_A_PATH:
             when_imported(module, functools.partial(self._redirect, name, position, parameter, use))
         builtins.open = io.open
-        for names in (vars(sys.modules[module]) for module in _KEEP_THEIR_OWN_OPEN if module in sys.modules):
-            names.update({name: io.open for name, value in names.items() if value is real_open})
+        for module in _KEEP_THEIR_OWN_OPEN:
+            if module in sys.modules:
+                names = vars(sys.modules[module])
+                names.update({name: io.open for name, value in names.items() if value is real_open})
         os.chdir = functools.partial(self._change_folder, os.chdir)
         sys.path_hooks.insert(0, self._find_modules_in)
 
     def _redirect(self, name: str, position: int, parameter: str, use: Use, owner: Any) -> None:
         *within, name = name.split(".")
-        owner = functools.reduce(lambda outer, inner: getattr(outer, inner, None), within, owner)
+        for part in within:
+            owner = getattr(owner, part, None)
         if (function := getattr(owner, name, None)) is None:  # the student's own module of that name
             return
 

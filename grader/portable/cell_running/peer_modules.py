@@ -27,8 +27,8 @@ def install_peer_modules(check: Callable[..., Any] | None = None) -> None:
         export = to_pdf = run_plugin = add_plugin_files = submit = staticmethod(lambda *args, **kwargs: None)
 
     _module("otter", Notebook=Notebook, __version__="7.0.0")
-    for package, name in (("nose", "tools"), ("nbgrader", "tests")):
-        _module(package, **{name: _module(f"{package}.{name}", __getattr__=_test_helper)})
+    _module("nose", tools=_module("nose.tools", __getattr__=_test_helper))
+    _module("nbgrader", tests=_module("nbgrader.tests", __getattr__=_test_helper))
 
 
 def _module(name: str, **members: Any) -> ModuleType:

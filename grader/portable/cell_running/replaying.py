@@ -23,7 +23,7 @@ from .testing import Tests
 Step = int | Script
 LossStatus = Literal["timeout", "crashed", "unasked"]
 
-_ONLY_SELF_CHECK = re.compile(r"""\s*check\((["']\w+["'])?\)\s*""")
+_ONLY_SELF_CHECK = re.compile(r"""\s*check\((["']\w+["'])?\)\s*""")  # such a cell does nothing here, so is not run
 _PREPARE_SECONDS = 120.0  # for importing libraries, which is no fault of the notebook's
 
 

@@ -8,6 +8,7 @@ ERRORS_OF_THIS_MACHINE = (ImportError, OSError, EOFError)
 
 
 def statements_after(statements: list[ast.stmt], line: int) -> Iterator[ast.stmt]:
+    """The statements that start below the line that raised. An import on that line is tried again, module by module."""
     for statement in statements:
         if statement.lineno > line:
             yield statement

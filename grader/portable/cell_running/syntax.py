@@ -73,7 +73,7 @@ def without_syntax_errors(source: str, cell: int) -> tuple[str, list[tuple[int, 
 
 
 def _broken_statements(lines: list[str]) -> Iterator[tuple[int, int, SyntaxError]]:
-    """The runs of lines that make no statement, each with its error."""
+    """Each run of lines that makes no statement, as the start and end of its slice of `lines`, with its error."""
     starts = [0, *(n for n in range(1, len(lines)) if _starts_statement(lines[n], lines[n - 1])), len(lines)]
     room, at = _SEARCHED_CHARACTERS, 0
     while at < len(starts) - 1:

@@ -14,6 +14,8 @@ _real_stat, _real_mkdir = os.stat, os.mkdir
 
 
 class OwnTemporaryFolder:
+    """Turns paths in `/tmp` and its like into paths in this process's temporary folder. `home` is the notebook's."""
+
     def __init__(self, home: Path) -> None:
         self._folder = tempfile.gettempdir()
         # Python itself, or the notebook's folder, may lie under /tmp.

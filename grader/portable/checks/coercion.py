@@ -9,6 +9,9 @@ import pandas as pd
 from ..wire.values import Opaque
 from .verdict import Wrong
 
+# A general eigensolver returns complex numbers for a symmetric matrix, with rounding noise for imaginary parts.
+_IMAGINARY_NOISE = 1e-9  # as a share of the largest value
+
 
 def kind_of(value: Any) -> str:
     """The end of a sentence such as "The answer is ...", for a value of the wrong type."""
@@ -27,18 +30,22 @@ def as_array(
     array = numbers_in(answer)
     if array is None:
         raise Wrong(f"Numbers were expected, but {name} is {kind_of(answer)}.", "type")
-    if shape is not None and len(shape) == 0 and array.size == 1:
-        array = array.reshape(())
-    if shape is not None and not (
-        array.ndim == len(shape) and all(n in (None, got) for n, got in zip(shape, array.shape, strict=True))
-    ):
-        wanted = str(tuple(shape)).replace("None", "any") if shape else "a single number"
-        if array.ndim == 2 and array.shape[::-1] == tuple(shape):
-            raise Wrong(f"The shape of {name} is {array.shape}, not {wanted}: it is transposed.", "transposed")
-        raise Wrong(f"The shape of {name} is {array.shape}, not {wanted}.", "shape")
+    if shape is not None:
+        array = _in_shape(array, shape, name)
     if finite and not np.isfinite(array).all():
         raise Wrong(f"There is NaN or infinity in {name}.", "nan")
     return array
+
+
+def _in_shape(array: np.ndarray, shape: Sequence[int | None], name: str) -> np.ndarray:
+    if len(shape) == 0 and array.size == 1:
+        return array.reshape(())
+    if array.ndim == len(shape) and all(extent in (None, got) for extent, got in zip(shape, array.shape, strict=True)):
+        return array
+    wanted = str(tuple(shape)).replace("None", "any") if shape else "a single number"
+    if array.ndim == 2 and array.shape[::-1] == tuple(shape):
+        raise Wrong(f"The shape of {name} is {array.shape}, not {wanted}: it is transposed.", "transposed")
+    raise Wrong(f"The shape of {name} is {array.shape}, not {wanted}.", "shape")
 
 
 def numbers_in(answer: Any) -> np.ndarray | None:
@@ -51,8 +58,7 @@ def numbers_in(answer: Any) -> np.ndarray | None:
             array = array.astype(float)  # integers too large for int64
     except (ValueError, TypeError):
         return None
-    # A general eigensolver returns complex numbers for a symmetric matrix, with rounding noise for imaginary parts.
-    if array.dtype.kind == "c" and np.abs(array.imag).max(initial=0) <= 1e-9 * np.abs(array).max(initial=0):
+    if array.dtype.kind == "c" and np.abs(array.imag).max(initial=0) <= _IMAGINARY_NOISE * np.abs(array).max(initial=0):
         array = array.real
     return array.astype(float, copy=False) if array.dtype.kind in "biuf" else None
 

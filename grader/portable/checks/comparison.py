@@ -54,6 +54,7 @@ class _Comparison:
     ordered: bool
 
     def compare(self, answer: Any, expected: Any, name: str, labels: Sequence[Any] | None = None) -> None:
+        """Raises `Wrong` unless the two agree. Its message calls the answer `name`, and the rows by their `labels`."""
         if isinstance(expected, tuple):
             names = [f"part {number}" for number in range(1, len(expected) + 1)]
             self._by_parts(list(zip(names, as_parts(answer, *names), expected, strict=True)))
@@ -63,7 +64,7 @@ class _Comparison:
         elif isinstance(expected, pd.DataFrame | pd.Series):
             self._labelled(answer, expected, name)
         elif type(answer) is type(expected) is int and not self.rtol and abs(expected) > _LARGEST_EXACT_FLOAT:
-            self._single(answer, expected, name)
+            self._single(answer, expected, name)  # as floats, two different integers of this size could be equal
         elif (numbers := numbers_in(expected)) is not None:
             same_numbers(answer, numbers, self.rtol, self.atol, name, labels)
         elif isinstance(expected, np.ndarray) and expected.ndim == 0:
@@ -103,6 +104,7 @@ class _Comparison:
         return self._in_order(answer.iloc[rows], expected, name)
 
     def _in_order(self, answer: Any, expected: Any, name: str) -> None:
+        """Compare two tables row by row. Their columns are still paired by their labels, if both have labels."""
         labels = None if is_row_numbers(expected.index) else expected.index
         if isinstance(expected, pd.Series):
             return self.compare(answer.to_numpy(), expected.to_numpy(), name, labels)
@@ -111,8 +113,9 @@ class _Comparison:
         columns = positions(answer.columns, expected.columns, f"the columns of {name}")
         if len(answer) != len(expected):
             raise Wrong(f"There are {len(answer)} rows in {name}, but {len(expected)} were expected.", "shape")
-        pairs = zip(columns, expected.items(), strict=True)
-        named = [(f"the column {key}", answer.iloc[:, at].to_numpy(), column.to_numpy()) for at, (key, column) in pairs]
+        named = []
+        for position, (label, wanted) in zip(columns, expected.items(), strict=True):
+            named.append((f"the column {label}", answer.iloc[:, position].to_numpy(), wanted.to_numpy()))
         return self._by_parts(named, labels)
 
     def _item_by_item(self, answer: Any, wanted: list[Any], name: str, labels: Sequence[Any] | None) -> None:

@@ -1,25 +1,20 @@
 """Judging outcomes against cases. Grading and the student's self-check both decide here."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..results import Finding
 from ..wire.calls import Caller, Calls, Outcome, Request
+from .abridging import abridged, labelled
 from .verdict import Wrong
 
 Check = Callable[[Any, Any, Any], bool]
 Experiment = Callable[..., list[Finding]]  # experiment(run, *args), where run(*args, watch=None) -> Outcome
-
-# A failing example is cut down to what a student can take in at a glance.
-_SHOWN_CHARACTERS = 1_200
-_SHOWN_ITEMS = 8
-_SHOWN_COLUMNS = 10
 
 
 @dataclass(frozen=True)
@@ -77,6 +72,7 @@ class CaseSet:
         return request_for(self.name, [case.args for case in self.cases], self.through)
 
     def judge(self, outcomes: Sequence[Outcome]) -> list[Judgement]:
+        """One judgement for each case, from the outcomes of `request`."""
         return judge(self.check, self.cases, outcomes)
 
 
@@ -106,19 +102,21 @@ def _calls(args: tuple[Any, ...]) -> Sequence[tuple[Any, ...]]:
 
 
 def by_case(cases: Sequence[tuple[Any, ...]], outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
-    """One outcome for each case, from one for each call."""
+    """One outcome for each case, from one for each call. A case of several calls fails with the first that does."""
     remaining = iter(outcomes)
     for args in cases:
         parts = [next(remaining) for _ in _calls(args)]
         failed = [part for part in parts if part.status != "returned"]
-        if failed or not isinstance(args, Calls):
-            yield (failed or parts)[0]
-        else:
+        if failed:
+            yield failed[0]
+        elif isinstance(args, Calls):
             yield Outcome("returned", [part.value for part in parts], cell=parts[0].cell, line=parts[0].line)
+        else:
+            yield parts[0]
 
 
 def apply_check(check: Check, answer: Any, expected: Any, args: tuple[Any, ...]) -> Wrong | None:
-    """None only if the check says True. Any other exception is a fault in the check, and passes on."""
+    """Why the answer is wrong, or None if the check says True. Any exception but `Wrong` is the check's own fault."""
     try:
         with np.errstate(all="ignore"):
             verdict = check(answer, expected, args)
@@ -167,12 +165,14 @@ def _size(value: Any) -> int:
 def behaviour_of(shown: Sequence[Judgement], hidden: Sequence[Judgement]) -> str:
     """A short code that wrong answers share if they return or raise the same. It tells nothing of a hidden case."""
     with np.printoptions(suppress=True):
-        seen = [j.passed or j.error_type or _abridged(j.outcome.value, 0) for j in shown]
+        seen = [j.passed or j.error_type or abridged(j.outcome.value) for j in shown]
     form_only = all(j.passed and not j.case.args for j in shown)
     if form_only:  # with no input, the value is the student's alone
-        seen = [_abridged(j.outcome.value, 0) for j in shown]
+        seen = [abridged(j.outcome.value) for j in shown]
     elif all(j.passed for j in shown):
-        seen += [j.wrong.difference if j.wrong else "raised" for j in hidden if not j.passed][:1]
+        failures = [j for j in hidden if not j.passed]
+        if failures:
+            seen.append(failures[0].wrong.difference if failures[0].wrong else "raised")
     return hashlib.sha256(repr(seen).encode(errors="replace")).hexdigest()[:8]
 
 
@@ -183,47 +183,11 @@ def describe_example(
     lines = []
     for args in _calls(judgement.case.args):
         names = parameters[: len(args)]
-        lines.append(f"{opening}{', '.join(names)}".removesuffix(", ") + (") with" if names else ")"))
-        lines += [_shown(f"  {name} = ", arg) for name, arg in zip(names, args, strict=False)]
+        call = f"{opening}{', '.join(names)}".removesuffix(", ")
+        lines.append(f"{call}) with" if names else f"{call})")
+        lines += [labelled(f"  {name} = ", arg) for name, arg in zip(names, args, strict=False)]
     if show_returned and judgement.outcome.status == "returned":
-        lines.append(_shown("returned ", judgement.outcome.value))
+        lines.append(labelled("returned ", judgement.outcome.value))
     if show_expected:
-        lines.append(_shown("expected ", judgement.case.expected))
+        lines.append(labelled("expected ", judgement.case.expected))
     return "\n".join(lines)
-
-
-def _shown(label: str, value: Any, depth: int = 0) -> str:
-    return label + _abridged(value, depth)[:_SHOWN_CHARACTERS].replace("\n", "\n" + " " * len(label))
-
-
-def _abridged(value: Any, depth: int) -> str:
-    if isinstance(value, np.ndarray) and value.dtype != object and value.ndim <= 4:
-        return np.array2string(value, precision=6, threshold=48, edgeitems=3, separator=", ", max_line_width=80)
-    if isinstance(value, pd.DataFrame | pd.Series):
-        table = pd.DataFrame(value).iloc[:, :_SHOWN_COLUMNS]
-        if depth < 2:
-            # A cell may hold a whole table, whose own text could be of any size.
-            texts = {n: _cell_text for n, dtype in enumerate(table.dtypes) if dtype == np.dtype(object)}
-            formatters = [texts.get(n) for n in range(table.shape[1])] if texts else None
-            return table.to_string(max_rows=6, max_colwidth=40, show_dimensions=True, formatters=formatters)
-        return f"<table of shape {value.shape}>"
-    if isinstance(value, tuple | list) and depth < 3:
-        parts = [_abridged(part, depth + 1) for part in value[:_SHOWN_ITEMS]] + _dots_for_rest(value)
-        inner = (",\n" if any("\n" in part for part in parts) else ", ").join(parts).replace("\n", "\n ")
-        return f"({inner})" if isinstance(value, tuple) else f"[{inner}]"
-    if isinstance(value, dict) and depth < 3:
-        parts = [_shown(f"{key!r:.40}: ", part, depth + 1) for key, part in list(value.items())[:_SHOWN_ITEMS]]
-        return "{" + ",\n ".join(part.replace("\n", "\n ") for part in parts + _dots_for_rest(value)) + "}"
-    if isinstance(value, str) and value.startswith("# The function"):  # an argument that is passed as its source
-        return value.partition("\n")[2]
-    if isinstance(value, float | np.floating):
-        return repr(float(f"{value:.9g}"))
-    return repr(value.item() if isinstance(value, np.integer | np.bool_ | np.str_) else value)
-
-
-def _dots_for_rest(items: Sized) -> list[str]:
-    return ["..."] if len(items) > _SHOWN_ITEMS else []
-
-
-def _cell_text(value: Any) -> str:
-    return value[:80] if isinstance(value, str) else _abridged(value, 2)[:80]

@@ -18,7 +18,8 @@ def same_numbers(
     got = as_array(answer, want.shape, name=name, finite=False)
     finite = np.isfinite(want)
     if not (finite.all() and np.isfinite(got).all()):
-        misplaced = (np.isfinite(got) != finite) | (~finite & (got != want) & ~(np.isnan(got) & np.isnan(want)))
+        is_same = (got == want) | (np.isnan(got) & np.isnan(want))
+        misplaced = (np.isfinite(got) != finite) | (~finite & ~is_same)
         if misplaced.any():
             reason = f"NaN or infinity in {name} does not match the expected value."
             raise Wrong(reason, "nan", size=float(misplaced.mean()))
@@ -38,6 +39,8 @@ def same_numbers(
 def _difference(
     got: np.ndarray, want: np.ndarray, tolerance: np.ndarray, name: str, labels: Sequence[Any] | None
 ) -> Wrong:
+    """The simplest account of how two arrays differ: by sign, transposition, scale or offset, or else by values."""
+
     def matches(candidate: np.ndarray) -> bool:
         return bool((np.abs(candidate - want) <= tolerance).all())
 

@@ -11,14 +11,16 @@ MAX_REASONS = 3  # a student reads no further
 class Parts:
     """Lets a check go on after a wrong part, so that the right parts can earn marks.
 
-    def same_line(answer, expected, args):
-        w, b = as_parts(answer, "w", "b")
-        parts = Parts()
-        with parts.judging("w", weight=2):
-            close(w, expected[0], name="w")
-        with parts.judging("b"):
-            close(b, expected[1], name="b")
-        return parts.verdict()
+        def same_line(answer, expected, args):
+            w, b = as_parts(answer, "w", "b")
+            parts = Parts()
+            with parts.judging("w", weight=2):
+                close(w, expected[0], name="w")
+            with parts.judging("b"):
+                close(b, expected[1], name="b")
+            return parts.verdict()
+
+    The right parts earn their share of the weights only where the assignment has `credit_by_parts`.
     """
 
     def __init__(self) -> None:

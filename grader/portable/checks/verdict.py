@@ -25,9 +25,11 @@ class Wrong(Exception):
 
         raise Wrong(f"The weights sum to {total:.3g}, not to 1.", tag="sum")
 
-    `reason` is shown only for cases that are not hidden, so it may quote numbers. `tag` names a broken
-    rule, for questions with many right answers: two answers that break the same rule make the same mistake.
-    `size` is the error as a share of the expected value; of several differences, the largest is reported first.
+    reason: shown only for cases that are not hidden, so it may quote numbers.
+    difference: chooses the fixed sentence that a student gets for a hidden case.
+    tag: names a broken rule, for questions with many right answers. Two answers that break the same rule make the
+        same mistake.
+    size: the error as a share of the expected value. Of several differences, the largest is reported first.
     """
 
     def __init__(self, reason: str, difference: Difference = "property", tag: str = "", size: float = math.inf) -> None:

@@ -61,6 +61,7 @@ class End:
         return self._answer(*self._receive(message))
 
     def perform(self, request: str, *args: Any) -> Any:
+        """Do what the other side has requested, and return the result."""
         raise NotImplementedError
 
     def news(self) -> dict[str, Any]:
@@ -68,6 +69,7 @@ class End:
         raise NotImplementedError
 
     def take_news(self, news: dict[str, Any]) -> None:
+        """Act on what the other side's `news` gave."""
         raise NotImplementedError
 
     def describe(self, value: Any, writer: "Writer") -> Any:
@@ -83,12 +85,14 @@ class End:
         return not isinstance(value, np.ndarray) or (value.dtype.kind != "V" and not np.ma.is_masked(value))
 
     def number_of(self, value: Any) -> int:
+        """The number by which the other side may, from now on, refer to this object of ours."""
         if id(value) not in self.own_numbers:
             number = self.own_numbers[id(value)] = next(self.counter)
             self.own[number] = value
         return self.own_numbers[id(value)]
 
     def keep_theirs(self, number: int, stand_in: Any) -> Any:
+        """Remember what stands here for the other side's object of this number, and return it."""
         self.their_numbers.pop(id(self.theirs.get(number)), None)
         self.theirs[number], self.their_numbers[id(stand_in)] = stand_in, number
         return stand_in
@@ -103,6 +107,7 @@ class End:
         return self._compose(kind, body, answering=True)
 
     def _compose(self, kind: str, body: Any, answering: bool = False) -> bytes:
+        """A message of five parts: the changes in place, the news, `kind`, `body`, and the links that were dropped."""
         news, changed = tuple(self.news().items()), self.links.changed()
         dropped: list[int] = []
         for by_handle in (False, True):
@@ -123,6 +128,7 @@ class End:
         raise AssertionError("unreachable")
 
     def _receive(self, message: bytes) -> tuple[str, Any]:
+        """The kind and the body of a message. Reading it also applies its changes and its news."""
         try:
             _, news, kind, body, dropped = Reader(self).read(message, MAX_REPLY_BYTES)
             if type(kind) is not str or (kind == "raised" and not issubclass(type(body), BaseException)):
@@ -136,6 +142,8 @@ class End:
 
 
 class Writer(ExactEncoder):
+    """Writes one message. Plain data is copied, and linked if it can change. The end describes any other object."""
+
     def __init__(self, end: End) -> None:
         super().__init__(_MAX_MESSAGE_BYTES)
         self.end, self.libraries = end, end.libraries
@@ -186,6 +194,8 @@ class Writer(ExactEncoder):
 
 
 class Reader(ExactDecoder):
+    """Reads one message that the other side's `Writer` wrote."""
+
     def __init__(self, end: End) -> None:
         self.end = end
         self.classes: list[type] = []

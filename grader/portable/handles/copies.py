@@ -78,6 +78,7 @@ def is_sparse(value: Any) -> bool:
 
 
 def has_plain_form(kind: type) -> bool:
+    """Whether the objects of this class stand for plain data, which `plain_form` gives."""
     converts = any(hasattr(kind, name) for name in ("__array__", "__float__"))
     return converts or issubclass(kind, Mapping | Set | list | tuple | deque | str | bytearray)
 
@@ -109,7 +110,8 @@ class ExactEncoder(Encoder):
         if kind in (tuple, list, dict, set):
             return super().tagged(value, depth)
         if kind in _BY_PARTS:
-            return ["parts", kind.__name__, self.keys(_BY_PARTS[kind][0](value), depth)]
+            parts_of, _ = _BY_PARTS[kind]
+            return ["parts", kind.__name__, self.keys(parts_of(value), depth)]
         if id(value) in _CONSTANT_NAMES:
             return ["constant", _CONSTANT_NAMES[id(value)]]
         if kind in (np.matrix, np.ma.MaskedArray):

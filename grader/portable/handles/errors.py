@@ -10,6 +10,7 @@ class Broken(BaseException):
 
 
 def name_of(definition: Any) -> str:
+    """The name by which both sides know a class or a function, such as "numpy:ndarray"."""
     return f"{definition.__module__}:{definition.__qualname__}"
 
 
@@ -26,6 +27,7 @@ def twin_class(name: str, bases: list[type[BaseException]]) -> type[BaseExceptio
 
 
 def twin_error(kind: type[BaseException], args: tuple[Any, ...], text: str, attributes: dict[str, Any]) -> Any:
+    """An exception like the other side's, from what `parts_of` gave there. `kind` comes from `twin_class`."""
     built_in = next(base for base in kind.__mro__ if base.__module__ == "builtins")
     try:
         error = kind(*args) if kind is built_in else built_in.__new__(kind, *args)  # type: ignore[call-overload]

@@ -48,7 +48,8 @@ def check_example(example: doctest.Example, run: Callable[[], object], notebook_
     except Exception as error:
         if example.exc_msg is None:
             raise
-        if not _matches(example.exc_msg, got := traceback.format_exception_only(error)[-1], flags):
+        got = traceback.format_exception_only(error)[-1]
+        if not _matches(example.exc_msg, got, flags):
             raise WrongOutput(example, got) from None
         return
     finally:
@@ -59,7 +60,8 @@ def check_example(example: doctest.Example, run: Callable[[], object], notebook_
     if _matches(example.want, whole, flags) or _matches(example.want, quiet, flags):
         return
     # The wanted text may have been saved from a notebook, which prints values in its own way.
-    if not (values and _matches(example.want, "".join(f"{_as_in_a_notebook(value)}\n" for value in values), flags)):
+    in_a_notebook = "".join(f"{_as_in_a_notebook(value)}\n" for value in values)
+    if not (values and _matches(example.want, in_a_notebook, flags)):
         raise WrongOutput(example, whole)
 
 
@@ -78,5 +80,7 @@ def _as_python_prints_it(text: str) -> str:
 
 
 def _matches(wanted: str, got: str, flags: int) -> bool:
-    wanted, got = map(_as_python_prints_it, (wanted, got))
-    return doctest.OutputChecker().check_output(wanted, got if got.endswith("\n") or not got else f"{got}\n", flags)
+    wanted, got = _as_python_prints_it(wanted), _as_python_prints_it(got)
+    if got and not got.endswith("\n"):
+        got += "\n"
+    return doctest.OutputChecker().check_output(wanted, got, flags)

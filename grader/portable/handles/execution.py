@@ -64,6 +64,7 @@ class Execution:
         return outcome
 
     def set_up(self) -> None:
+        """Run the script's `setup`, and bind its `given` values."""
         earlier = dict(dict.items(self.names))
         for statement in parse(self.script.setup).body:
             with contextlib.suppress(ImportError):  # the test may not need it, and says so if it does

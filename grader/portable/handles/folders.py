@@ -12,6 +12,8 @@ Changes = list[tuple[str, bytes | bool]]  # a path, with its content; or True fo
 
 
 class Folder:
+    """One side's folder. Its `changes` go to the other side, which gives them to its own folder's `apply`."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self._known = self._scan()
@@ -30,13 +32,16 @@ class Folder:
         changes: Changes = [(name, False) for name in sorted(before.keys() - self._known.keys(), reverse=True)]
         room = MAX_BYTES
         for name, state in sorted(self._known.items()):
-            if name not in before or before[name] != state:
-                if state is None:
-                    changes.append((name, True))
-                elif state[0] <= room:
-                    room -= state[0]
-                    with contextlib.suppress(OSError):
-                        changes.append((name, (self.root / name).read_bytes()))
+            if name in before and before[name] == state:
+                continue
+            if state is None:
+                changes.append((name, True))
+                continue
+            size, _ = state
+            if size <= room:
+                room -= size
+                with contextlib.suppress(OSError):
+                    changes.append((name, (self.root / name).read_bytes()))
         return changes
 
     def apply(self, changes: Changes) -> None:

@@ -140,7 +140,7 @@ class KernelEnd(End):
             dense = "torch" in self.libraries and str(value.layout) == "torch.strided"
             return dense and not value.requires_grad and value.nbytes <= MAX_BYTES
         if isinstance(value, pd.DataFrame | pd.Series):
-            return value.size * 8 <= MAX_BYTES
+            return value.size * 8 <= MAX_BYTES  # as if every cell were a float
         return super().copies(value) and getattr(value, "nbytes", 0) <= MAX_BYTES
 
     def describe(self, value: Any, writer: Writer) -> Any:
@@ -170,6 +170,8 @@ class KernelEnd(End):
         return self.keep_theirs(number, self._function(name) if how == "function" else self._proxy(name, specials))
 
     def _function(self, name: str) -> Any:
+        """What the student's code gets for a function of the test's. Each call goes back to the test."""
+
         def call_back(*args: Any, **keywords: Any) -> Any:
             return self.ask("special", call_back, "__call__", args, tuple(keywords.items()))
 
@@ -177,6 +179,8 @@ class KernelEnd(End):
         return call_back
 
     def _proxy(self, name: str, specials: list[str]) -> Any:
+        """What the student's code gets for any other object that stays with the test."""
+
         def special(method: str, proxy: Any, /, *args: Any, **keywords: Any) -> Any:
             return self.ask("special", proxy, method, args, tuple(keywords.items()))
 

@@ -14,7 +14,10 @@ _KERNEL_MODULES = ("matplotlib.pyplot", "pylab", "inspect")
 
 
 class Names(dict[str, Any]):
-    """Also tells the kernel when the test deletes or rebinds a name that the student's code uses."""
+    """A test's globals. A name that the test has not bound is fetched from the kernel.
+
+    The kernel is also told when the test deletes or rebinds a name that the student's code uses.
+    """
 
     def __init__(self, end: ScriptEnd) -> None:
         self._end = end
@@ -25,6 +28,7 @@ class Names(dict[str, Any]):
         self._forget()
 
     def begin(self) -> None:
+        """Start on a new test, for which the student's names are fetched afresh."""
         self._forget()
         self._end.reporters.append(self._report)
         self._end.listeners.append(self._listen)
@@ -37,6 +41,7 @@ class Names(dict[str, Any]):
         self._bindings: list[tuple[str, tuple[Any, ...]]] = []
 
     def own(self) -> dict[str, Any]:
+        """The names that tests have bound here, without the student's."""
         return {name: value for name, value in dict.items(self) if not name.startswith("__")}
 
     def share(self, name: str, *value: Any) -> None:
@@ -104,6 +109,7 @@ class Names(dict[str, Any]):
         return dict(self.items())
 
     def _students(self, name: str) -> tuple[Any, ...]:
+        """The student's value in a tuple, which is empty if the notebook lacks the name."""
         if name not in self._read:
             found = self._read[name] = self._end.ask("name", name)
             if found and callable(found[0]):

@@ -15,12 +15,13 @@ _ALWAYS = ("__repr__", "__str__", "__format__", "__dir__")
 
 
 def specials_of(kind: type) -> list[str]:
-    """Those that a class has, so that what stands for its objects is callable or iterable only if they are."""
+    """The special methods of a class. What stands for its objects gets these, so is callable only if they are."""
     own = {name: method for base in reversed(kind.__mro__[:-1]) for name, method in vars(base).items()}
     return sorted({*_ALWAYS, *(name for name in SPECIAL & own.keys() if own[name] is not None)})
 
 
 def run_special(target: Any, name: str, args: tuple[Any, ...], keywords: list[tuple[str, Any]]) -> Any:
+    """Call a special method of `target` as Python would, if it is one that the other side may ask for."""
     if name not in SPECIAL:
         raise AttributeError(name)
     if name == "__call__":

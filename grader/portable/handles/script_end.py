@@ -20,6 +20,8 @@ _NO_PLACE = (None, None, False)
 
 
 class ScriptEnd(End):
+    """Speaks for one test after another. If the kernel breaks the rules, `broken` says how, and no more is sent."""
+
     def __init__(self, apart: bool) -> None:
         super().__init__(apart)
         self.begin(Script(""), self.respond)
@@ -27,6 +29,7 @@ class ScriptEnd(End):
         self._fitted: dict[int, Handle] = {}  # by id: the test's objects whose copies in the kernel have moved on
 
     def begin(self, script: Script, transport: Transport) -> None:
+        """Start on a new test. Handles from earlier ones stay valid."""
         self.script, self.transport, self.links = script, transport, Links()
         self.has_spoken = False
         self.broken = ""
@@ -114,10 +117,9 @@ class ScriptEnd(End):
             case [_, int(number), description, str(named), int() | None as key_hash]:
                 if type(description) is not int:
                     ancestry, specials, has_plain_form = description
-                    reader.classes.append(
-                        handle_class(tuple(map(str, ancestry)), tuple(specials), bool(has_plain_form))
-                    )
-                    description = -1
+                    kind = handle_class(tuple(map(str, ancestry)), tuple(specials), bool(has_plain_form))
+                    reader.classes.append(kind)
+                    description = -1  # a later object of this class in the message gives only its index
                 if number not in self.theirs:
                     self.keep_theirs(number, object.__new__(reader.classes[description]))
                 for slot, value in (("_script_end", self), ("_named", named), ("_key_hash", key_hash)):
@@ -145,6 +147,7 @@ def _is_the_tests(definition: Any) -> bool:
 
 
 def _stays_here(value: Any, whole: bool = True) -> bool:
+    """Whether the kernel gets a stand-in for this object, and not a pickle. `whole` is false inside a pickle."""
     if isinstance(value, types.MethodType):
         return _stays_here(value.__self__)
     if _is_the_tests(value if isinstance(value, type | types.FunctionType) else type(value)):

@@ -108,7 +108,7 @@ class CaseAttempt(Attempt):
         if examiner.experiment is None:
             return
         gives_right_type = any(j.passed or (j.wrong and j.wrong.difference != "type") for j in self.shown)
-        if not gives_right_type:
+        if not gives_right_type:  # an experiment could make nothing of what it returns
             self._experiments_stopped = True
         for args in examiner.hidden_experiments if hidden else examiner.public_experiments:
             if self.settled or self.findings or self._experiments_stopped:
@@ -138,7 +138,7 @@ class CaseAttempt(Attempt):
         """Turn `credit` and the experiments into marks. Call it again after changing `credit` or the message."""
         examiner, result = self.examiner, self.result
         # Leakage marks are for an answer that was shown not to leak, and not for the absence of one.
-        cleared = self.credit > 0 and not (self.findings or self._why_undecided or self._experiments_stopped)
+        cleared = self.credit > 0 and self._is_cleared_of_leaks
         held = self.credit > 0 and bool(self._why_undecided) and not self.findings
         for_values = self.credit * (examiner.points - examiner.leak_points)
         self.award(for_values + (examiner.leak_points if cleared else 0), held)
@@ -173,13 +173,18 @@ class CaseAttempt(Attempt):
             wrong = next(judgement for judgement in self.hidden if not judgement.passed).wrong
             result.message = f"{_ON_HIDDEN} {WITHOUT_DATA[wrong.difference] if wrong else 'The call failed.'}"
 
+    @property
+    def _is_cleared_of_leaks(self) -> bool:
+        """Whether every experiment ran to its end, and none found a leak."""
+        return not (self.findings or self._why_undecided or self._experiments_stopped)
+
     def _summary(self) -> str:
         if self.examiner.form_only:
             return "the form is right; only grading checks the value" if self.right else "the form is not right"
         count = f"{self.result.public_passed} of {self.result.public_total} public cases pass"
         if self.findings:
             return f"{count}, and it leaks"
-        cleared = self.examiner.experiment and not (self._why_undecided or self._experiments_stopped)
+        cleared = self.examiner.experiment and self._is_cleared_of_leaks
         return f"{count}, and no leak shows" if cleared else count
 
 

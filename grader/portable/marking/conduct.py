@@ -19,6 +19,7 @@ class ConductCaseSet(CaseSet):
 
     def _judge_one(self, case: Case, outcome: Outcome) -> Judgement:
         wanted = case.expected
+        # A failing example shows this case, with the expected value in place of the whole record.
         plain = Case(case.args, Words(f"to raise {wanted['raised'][0]}") if wanted["raised"] else wanted["returned"])
         if outcome.status != "returned":
             return Judgement(plain, outcome)
@@ -33,6 +34,7 @@ class ConductCaseSet(CaseSet):
 
 
 def _misconduct(seen: dict[str, Any], wanted: dict[str, Any]) -> Wrong | None:
+    """The first way in which the answer's record differs from the reference's, apart from the returned value."""
     raised = [name for name in seen["raised"] if isinstance(name, str)]
     if wanted["raised"] and wanted["raised"][0] not in raised:
         return Wrong(f"It must raise {wanted['raised'][0]} on this input.", tag="does not raise")

@@ -1,4 +1,8 @@
-"""What marking needs of a question, whatever its kind."""
+"""What marking needs of a question, whatever its kind.
+
+Each question has one `Examiner` for the whole class. Given a student's cells, as an `Arrangement`, it begins an
+`Attempt`, which asks the running `Notebook` for the answer and ends with the question's result.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -107,7 +111,7 @@ class Attempt:
         self.settled = True
 
     def settle_if_unanswered(self, outcomes: Sequence[Outcome], hidden: bool) -> bool:
-        """End the attempt if these calls were never made, hung or crashed, or found nothing written."""
+        """End the attempt if these calls were never made, hung, crashed or found nothing written. True if it ended."""
         for outcome in outcomes:
             if outcome.status == "unasked":
                 self.settle("held", NEVER_ASKED)

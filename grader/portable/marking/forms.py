@@ -11,7 +11,7 @@ from ..wire.values import Opaque
 
 
 def form_of(value: Any) -> tuple[str, Any]:
-    """A kind and its detail. Sizes are left out, as a count is often what is asked for."""
+    """The kind of a value, and for an array its number of dimensions. A size is left out: it may be the answer."""
     if value is None:
         return "anything", None
     if isinstance(value, str):
@@ -31,7 +31,7 @@ def form_of(value: Any) -> tuple[str, Any]:
 
 def has_form(answer: Any, expected: tuple[str, Any], args: Any = ()) -> bool:
     """A check whose `expected` is what `form_of` gave."""
-    kind, detail = expected
+    kind, dimensions = expected
     if kind != "anything" and (answer is None or isinstance(answer, Opaque)):
         found = "None" if answer is None else f"of type {answer.type_name}"
         raise Wrong(f"The answer is {found}, which is not the kind of value asked for.", "type")
@@ -46,7 +46,7 @@ def has_form(answer: Any, expected: tuple[str, Any], args: Any = ()) -> bool:
     elif kind == "number":
         as_array(answer, (), finite=False)
     elif kind == "array":
-        as_array(answer, [None] * detail, finite=False)
+        as_array(answer, [None] * dimensions, finite=False)
     return True
 
 

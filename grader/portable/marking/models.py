@@ -28,11 +28,14 @@ class ModelExaminer(Examiner):
         attempt = ModelAttempt(self)
         place = attempt.result.cell = notebook.places.get(self.id)
         # Going back to its place means fitting the model again, which only a later use of its name calls for.
-        later = (cell.source for cell in notebook.cells[place:] if cell.kind == "code") if place else ()
-        attempt.place = place if any(re.search(rf"\b{self.id}\b", source) for source in later) else None
+        if place:
+            later = (cell.source for cell in notebook.cells[place:] if cell.kind == "code")
+            if any(re.search(rf"\b{self.id}\b", source) for source in later):
+                attempt.place = place
         return attempt
 
     def measure(self, truth: np.ndarray, predicted: Any) -> float:
+        """The metric's value. Raises `Wrong` if the predictions cannot be scored."""
         from sklearn import metrics
 
         metric = self.metric or getattr(metrics, self.metric_name)
@@ -51,11 +54,14 @@ class ModelExaminer(Examiner):
         return value
 
     def points_for(self, value: float) -> float:
+        """The points of the best tier that this value of the metric reaches."""
         sign = 1 if self.higher_is_better else -1
         return next((points for threshold, points in self.tiers if sign * value >= sign * threshold), 0.0)
 
 
 class ModelAttempt(Attempt):
+    """One notebook's model, with the value of the metric that it reaches."""
+
     def __init__(self, examiner: ModelExaminer) -> None:
         super().__init__(examiner)
         self.examiner = examiner

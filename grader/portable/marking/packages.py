@@ -25,12 +25,15 @@ USUAL_PACKAGES = {
 }
 # Grading supplies replacements for these.
 _REPLACED = {"check", "selfcheck", "google", "otter", "nbgrader", "nose", "__main__"}
+_ALWAYS_THERE = _REPLACED.union(sys.stdlib_module_names, *USUAL_PACKAGES.values())
+# A line that is an import and nothing else, for a cell that does not parse.
 _IMPORT_LINE = re.compile(
     r"^[ \t]*(?:from +([^\W\d]\w*)[\w.]* +import\b|import +([^\W\d]\w*)[\w.]*(?: +as +\w+)? *$)", re.M
 )
-_CERTAIN = _REPLACED.union(sys.stdlib_module_names, *USUAL_PACKAGES.values())
+# A quick search for the module that each import names first, and for an import that names further ones.
 _AFTER_IMPORT = re.compile(r"\b(?:from\s+(?=[\w.]+\s+import\b)|import\s+)(\w+)(?:[\w.]*\s+import\b)?")
 _IMPORT_OF_SEVERAL = re.compile(r"(?:^|;)[ \t]*import .*[,\\]", re.M)
+# How Python and pandas say that a module is absent.
 _FAILED_IMPORT = re.compile(r"(?:No module named '|Missing optional dependency '|`Import )([^\W\d]\w*)['`]")
 
 
@@ -45,12 +48,13 @@ def imported_modules(sources: Iterable[str], own_files: Mapping[str, bytes], err
         if path.suffix == ".py":
             for part in (*path.parts[:-1], path.stem):
                 own.setdefault(part, []).append(content)
-    waiting, found = list(sources), {name for error in errors for name in _FAILED_IMPORT.findall(error)}
+    found = {name for error in errors for name in _FAILED_IMPORT.findall(error)}
+    waiting = list(sources)
     while waiting:
         for module in set(_imports_in(waiting.pop())) - found:
             found.add(module)
             waiting += [content.decode(errors="replace") for content in own.get(module, [])]
-    return found - own.keys() - _CERTAIN
+    return found - own.keys() - _ALWAYS_THERE
 
 
 def absent_modules(modules: Iterable[str]) -> list[str]:
@@ -59,7 +63,7 @@ def absent_modules(modules: Iterable[str]) -> list[str]:
 
 
 def absent_packages(packages: Iterable[str]) -> list[str]:
-    """Those that this Python lacks, or has in another version, of packages named as pip or `import` names them."""
+    """The packages that this Python lacks, or has in a wrong version. Each is named as pip or `import` names it."""
     return [package for package in packages if not (modules_of(package) and _has_version(package))]
 
 
@@ -94,7 +98,7 @@ def undeclared_import_warnings(sources: Iterable[str], home: Path, declared: Col
 
 
 def _imports_in(source: str) -> Iterator[str]:
-    if _CERTAIN.issuperset(_AFTER_IMPORT.findall(source)) and not _IMPORT_OF_SEVERAL.search(source):
+    if _ALWAYS_THERE.issuperset(_AFTER_IMPORT.findall(source)) and not _IMPORT_OF_SEVERAL.search(source):
         return  # most cells import only what is always there, and parsing them all would slow a class down
     nodes: list[ast.AST] = list(statements(source))
     if not nodes:  # a slip elsewhere in the cell

@@ -16,7 +16,10 @@ _CHECK_CALL = re.compile(r"""^check\((["'])(.+)\1\)\s*$""", re.MULTILINE)
 
 
 def arrange_like(starter: Sequence[Cell], cells: Sequence[Cell], questions: Sequence[str]) -> Arrangement:
-    """Leave the cells in their order. A question is asked where the next one begins, before a name can be reused."""
+    """How to run a student's cells as an answer to this starter.
+
+    The cells keep their order. A question is asked where the next one begins, before a name can be reused.
+    """
     running, notes = list(cells), []
     for number in _leftover_stubs(starter, cells):
         running[number - 1] = replace(cells[number - 1], kind="raw")
@@ -33,24 +36,24 @@ def _leftover_stubs(starter: Sequence[Cell], cells: Sequence[Cell]) -> list[int]
     for number, cell in enumerate(cells, 1):
         if cell.kind != "code":
             continue
-        if cell.source.strip() not in given:
-            written |= names_in(cell.source).binds
-        elif cell.source.strip() in stubs and (names := names_in(cell.source).binds) and names <= written:
-            below = takewhile(lambda later: later.kind == "code", cells[number:])
-            own = (later.source for later in below if later.source.strip() not in given)
-            if not any(_first_values(cell.source) & names_in(source).reads for source in own):
-                leftovers.append(number)
+        text, names = cell.source.strip(), names_in(cell.source).binds
+        if text not in given:
+            written |= names
+        elif text in stubs and names and names <= written and not _is_built_on(cell, cells[number:], given):
+            leftovers.append(number)
     return leftovers
 
 
-def _first_values(source: str) -> set[str]:
-    """The names of lines such as `scores = []`, on which the student's next cells may build."""
-    lines = (line for line in statements(source) if isinstance(line, ast.Assign) and not is_stub(line))
-    return {name for line in lines for name in bound_by(line)}
+def _is_built_on(stub: Cell, below: Sequence[Cell], given: set[str]) -> bool:
+    """Whether the student's code directly under a stub uses a first value that it gives, such as `scores = []`."""
+    assignments = [line for line in statements(stub.source) if isinstance(line, ast.Assign) and not is_stub(line)]
+    first_values = {name for line in assignments for name in bound_by(line)}
+    code = takewhile(lambda cell: cell.kind == "code", below)
+    return any(first_values & names_in(cell.source).reads for cell in code if cell.source.strip() not in given)
 
 
 def _places(starter: Sequence[Cell], cells: Sequence[Cell]) -> dict[str, int]:
-    """A question has no place, and so is asked at the end, if the student wrote no code under its heading."""
+    """By question: the student's cell after which to ask. One with no code under its heading is asked at the end."""
     found = {_first_line(cell): number for number, cell in enumerate(cells, 1) if cell.kind == "markdown"}
     checked = {id: number for number, cell in enumerate(cells, 1) for id in _checked_in(cell)}
     given = {cell.source.strip() for cell in starter}

@@ -24,14 +24,15 @@ def draws_something(answer: Any, expected: Any = None, args: Any = ()) -> bool:
 
 
 def same_plot(answer: Any, expected: Any, args: Any = (), *, compare: Sequence[str] = ASPECTS) -> bool:
-    """Marks of a kind that the expected plot lacks are taken for decoration, and so are labels that it lacks."""
+    """The check of a plot question. Labels and kinds of mark that the expected plot lacks are taken for decoration."""
     draws_something(answer)
     if len(answer) != len(expected):
         raise Wrong(f"It draws on {len(answer)} axes, but {len(expected)} were expected.", "shape")
-    lacking = [fault for pair in zip(answer, expected, strict=True) for fault in _faults(*pair, compare)]
-    if lacking:
+    faults = [fault for got, want in zip(answer, expected, strict=True) for fault in _faults(got, want, compare)]
+    if faults:
+        parts, sentences = zip(*faults, strict=True)
         # Two plots with the right data make the same mistake only if all the same parts are amiss.
-        raise Wrong(lacking[0][1], tag=", ".join(part for part, _ in lacking))
+        raise Wrong(sentences[0], tag=", ".join(parts))
     return True
 
 
@@ -75,14 +76,22 @@ def _same_data(kind: str, drawn: list[Any], wanted: list[np.ndarray]) -> None:
 
 
 def _agree(kind: str, drawn: list[Any], wanted: list[np.ndarray], joined: bool) -> bool:
-    """Through the same x values, a line must have the same y values; if it is `joined`, also in the same order."""
+    """Whether two sets of marks show the same data.
+
+    Points and bars must lie where the expected ones do. So must those of a line through the same x values, and if
+    it is `joined`, it must also join them in the same way. Any other line need only follow the same curve.
+    """
     parts = [as_array(part, (None, 2), name=f"the {kind}", finite=False) for part in drawn]
     everything = np.concatenate(wanted)
     finite = np.where(np.isfinite(everything), everything, np.nan)
     low, high = np.nanmin(finite, axis=0), np.nanmax(finite, axis=0)
     extent = np.where(high > low, high - low, np.maximum(np.abs(high), 1))
-    got, want = ([(part[np.isfinite(part).all(axis=1)] - low) / extent for part in side] for side in (parts, wanted))
-    got_x, want_x = (np.sort(np.concatenate(side)[:, 0]) for side in (got, want))
+
+    def scaled(points: np.ndarray) -> np.ndarray:
+        return (points[np.isfinite(points).all(axis=1)] - low) / extent
+
+    got, want = list(map(scaled, parts)), list(map(scaled, wanted))
+    got_x, want_x = np.sort(np.concatenate(got)[:, 0]), np.sort(np.concatenate(want)[:, 0])
     same_x = got_x.shape == want_x.shape and np.allclose(got_x, want_x)
     as_points = kind in ("points", "bars") or (kind == "line" and same_x)
     if as_points and not _distance(np.concatenate(got), np.concatenate(want)) <= _POINT_TOLERANCE:

@@ -45,6 +45,7 @@ class Marking:
         self._run_scripts(notebook, hidden=True)
 
     def conclude(self) -> None:
+        """Give each attempt its score and its message."""
         for attempt in self.attempts.values():
             self._step(attempt, attempt.conclude)
 

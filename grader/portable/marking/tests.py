@@ -23,12 +23,16 @@ class ScoredTest:
     scored_by_value: bool = False  # if its last expression is a number, it earns that, from 0 up to `points`
 
     def earned(self, outcome: ScriptOutcome) -> float:
+        """The points that this outcome of the test earns."""
+        if not outcome.passed:
+            return 0.0
         value = outcome.value.item() if isinstance(outcome.value, np.generic) else outcome.value
-        if outcome.passed and self.scored_by_value and type(value) in (int, float):
+        if self.scored_by_value and type(value) in (int, float):
             return float(min(value, self.points)) if value > 0 else 0.0
-        return self.points if outcome.passed else 0.0
+        return self.points
 
     def passes(self, outcome: ScriptOutcome) -> bool:
+        """Whether the test ran to its end and earned all of its points."""
         return outcome.passed and self.earned(outcome) == self.points
 
 

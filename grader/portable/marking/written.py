@@ -33,6 +33,8 @@ _ELSEWHERE = "Nothing is written in the answer's place, so the marker gets the n
 
 @dataclass(frozen=True)
 class _Passage:
+    """A cell, or a piece of one, that is all prose or all code."""
+
     cell: int
     text: str
     is_code: bool = False
@@ -83,10 +85,10 @@ def find_answers(starter: Sequence[Cell], cells: Sequence[Cell]) -> dict[str, An
     answers = {}
     for id in given.ids:
         own = places.get(id, [])
+        elsewhere = prose if id in places else prose_and_plots
         if any(passage.text for passage in own):
             answers[id] = _answer(own, cells)
-        # Only a person can tell whether something elsewhere answers the question.
-        elif elsewhere := (prose if id in places else prose_and_plots):
+        elif elsewhere:  # only a person can tell whether it answers the question
             answers[id] = _answer([*own, *elsewhere], cells, _ELSEWHERE)
         else:
             answers[id] = Answer([passage.cell for passage in own[:1]], blank=True)
@@ -153,17 +155,23 @@ def _passages(given: _Starter, cells: Sequence[Cell], markers: re.Pattern[str]) 
             if not is_code:
                 cuts |= {marker.start() for marker in markers.finditer(text)}
                 cuts |= {line.start() for line in re.finditer("^#.*", text, re.M) if _title(line[0]) in given.prose}
-            ends = sorted(cuts)
-            pieces = (text[start:end].strip() for start, end in itertools.pairwise(ends))
-            yield from (_Passage(number, piece, is_code) for piece in pieces if piece)
+            for start, end in itertools.pairwise(sorted(cuts)):
+                if piece := text[start:end].strip():
+                    yield _Passage(number, piece, is_code)
 
 
 def _prose_and_code(source: str) -> Iterator[tuple[str, bool]]:
-    """A script, or a Markdown cell that was turned into code, has its prose in comments, in strings, or bare."""
+    """Each run of a code cell's text, and whether it is code.
+
+    A script, or a Markdown cell that was turned into code, has its prose in comments, in strings, or bare.
+    """
     position = 0
     for prose in _PROSE_IN_CODE.finditer(source):
         yield source[position : prose.start()], True
-        yield re.sub("^# ?", "", prose["comments"] or "", flags=re.M) or prose["string"] or prose["raw"] or "", False
+        if prose["comments"]:
+            yield re.sub("^# ?", "", prose["comments"], flags=re.M), False
+        else:
+            yield prose["string"] or prose["raw"] or "", False
         position = prose.end()
     yield source[position:], True
 
@@ -210,12 +218,14 @@ def _is_plot(passage: _Passage) -> bool:
 
 
 def _answer(passages: list[_Passage], cells: Sequence[Cell], note: str = "") -> Answer:
+    """The passages as one piece of Markdown for the marker."""
     texts, room = [], MAX_ANSWER_CHARACTERS
     for passage in passages:
         text = passage.text[: max(room, 0)]
         room -= len(passage.text)
         if text and passage.is_code:
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+            longest_run = max(map(len, re.findall("`+", text)), default=0)
+            fence = "`" * max(3, longest_run + 1)  # which nothing in the code can close
             texts.append(f"{fence}python\n{text}\n{fence}")
         elif text:
             texts.append(with_pictures(cells[passage.cell - 1], text))

@@ -5,7 +5,12 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Finding:
-    """One leak. `cell` counts all of the notebook's cells from 1, and `line` that cell's lines."""
+    """One leak, as an experiment reports it.
+
+        Finding("look-ahead-feature", "Changing the last value moved earlier ones.", fix="Use a trailing window.")
+
+    `cell` counts all of the notebook's cells from 1, and `line` that cell's lines.
+    """
 
     kind: str
     message: str

@@ -16,6 +16,7 @@ GRADE_COLUMNS = ("student", "status", "score", "max_score")  # grades.csv has th
 
 
 def status_of_score(score: float, full_marks: float) -> QuestionStatus:
+    """The status of an answer that was judged to the end."""
     if score >= full_marks:
         return "passed"
     return "partial" if score else "failed"

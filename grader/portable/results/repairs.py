@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass
 class Repair:
-    """`cell` counts all of the notebook's cells from 1, and `line` that cell's lines."""
+    """A faulty line and its edit. `cell` counts all of the notebook's cells from 1, and `line` that cell's lines."""
 
     cell: int
     line: int

@@ -42,10 +42,10 @@ class Handout:
     written: list[str] = field(default_factory=list)  # the ids of those that a person marks
     names: list[str] = field(default_factory=list)  # what students define
     packages: list[str] = field(default_factory=list)  # the modules, beyond the usual ones, that grading has
-    data: list[str] = field(default_factory=list)
+    data: list[str] = field(default_factory=list)  # the names of the data files
     timeout: float = DEFAULT_TIMEOUT
-    watches_fits: bool = False
-    looks_at_plots: bool = False
+    watches_fits: bool = False  # some question runs leakage experiments
+    looks_at_plots: bool = False  # some question may look at a figure
     imported: bool = False  # its source is a notebook, so the release has a layout for each starter
 
     @property
@@ -53,11 +53,13 @@ class Handout:
         return [id for ids in self.notebooks.values() for id in ids]
 
     def manifest(self) -> str:
+        """The text of `release.json`."""
         fields = {name: value for name, value in vars(self).items() if name != "folder"}
         return json.dumps({"format": FORMAT, **fields}, indent=1) + "\n"
 
     @classmethod
     def read(cls, folder: Path) -> "Handout":
+        """The release in this folder. Raises `UsageError`, in words for a student, if it cannot be read."""
         path = folder / MANIFEST
         try:
             fields = json.loads(path.read_bytes())
@@ -68,7 +70,7 @@ class Handout:
             raise UsageError(f"{path} is missing or damaged. {_DAMAGED}") from error
 
     def examiners(self, ids: list[str]) -> dict[str, Examiner]:
-        """Read afresh each time, so that nothing done to a case outlives one check."""
+        """The examiners of these questions. They are read afresh, so that no change to a case outlives one check."""
         return {id: self._unpacked(cases_file(id)) for id in ids}
 
     def starter(self, notebook: str) -> list[Cell]:

@@ -28,13 +28,12 @@ _START_SECONDS = 300  # the first import of the libraries can take minutes on a 
 
 
 def start_notebook(
-    handout: Handout, home: Path, cells: dict[int, str], scripts: Iterable[Script], functions: Iterable[str]
+    handout: Handout, home: Path, cells: list[Cell], scripts: Iterable[Script], functions: Iterable[str]
 ) -> Questioner:
-    """A notebook of these code cells, given by number, which runs in `home` by the same rules as in grading."""
+    """A notebook of these cells, which runs in `home` by the same rules as in grading."""
     host = _StudentsHost(home, [str(handout.folder / name) for name in handout.data])
-    numbered = [Cell("code", cells.get(number, "")) for number in range(1, max(cells, default=0) + 1)]
     budget = Budget(handout.timeout, TIMEOUTS_IN_BUDGET * handout.timeout)
-    return Questioner(host, numbered, budget, scripts, functions, handout.watches_fits)
+    return Questioner(host, cells, budget, scripts, functions, handout.watches_fits)
 
 
 class _StudentsHost:
@@ -65,7 +64,7 @@ class _Process:
 
     def __init__(self, home: Path, data: list[str]) -> None:
         self.seconds = 0.0
-        root = Path(__file__).parents[__name__.count(".")]
+        root = Path(__file__).parents[__name__.count(".")]  # the folder from which this module can be imported
         code = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import serve; serve()"
         settings = {"MPLBACKEND": "Agg", "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "OMP_NUM_THREADS": "1"}
         command, pipe = [sys.executable, "-P", "-c", code, str(root)], subprocess.PIPE
@@ -122,11 +121,12 @@ def _read_all(pipe: IO[bytes], answers: "queue.SimpleQueue[Any]") -> None:
 
 
 def serve() -> None:
+    """The main loop of a `_Process`. A request is an order for `Actions` as bytes, or a cell's number and source."""
     orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     shell = NotebookShell.instance()
     shell.settle_in(*pickle.load(orders))
     actions, itself = Actions(shell), os.getpid()
-    with open(os.devnull, "r+b") as nothing:
+    with open(os.devnull, "r+b") as nothing:  # so that the notebook neither reads the orders nor prints among replies
         for descriptor in (0, 1, 2):
             os.dup2(nothing.fileno(), descriptor)
 

@@ -13,6 +13,8 @@ from .handout import Handout
 
 @dataclass
 class Saved:
+    """A notebook file of the student's, with its cells as grading would run them."""
+
     path: Path
     arrangement: Arrangement
     notes: list[str] = field(default_factory=list)

@@ -17,12 +17,14 @@ from .wording import attempt_text, closing, passes
 
 @dataclass
 class Report:
+    """What came of checking the saved notebooks."""
+
     notes: list[str] = field(default_factory=list)
     attempts: dict[str, Attempt] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)  # what may cost marks though every check passes
 
     def problem(self, question: str) -> str:
-        """Nothing, if the question's public checks pass."""
+        """What is wrong with the answer to a question. It is empty if the public checks pass."""
         attempt = self.attempts[question]
         return "" if passes(attempt) else "\n".join([attempt_text(attempt), *self.notes])
 
@@ -33,6 +35,7 @@ class Report:
 
 
 def main(folder: Path) -> int:
+    """Run `check.py` for the release in this folder, and return its exit status."""
     parser = argparse.ArgumentParser(description="Run your saved notebook from the top, and try the public checks.")
     parser.add_argument(
         "notebook", nargs="?", type=Path, metavar="NOTEBOOK", help="default: the fullest one in this folder"
@@ -51,8 +54,10 @@ def main(folder: Path) -> int:
 
 
 def check_saved(handout: Handout, notebook: Path | None = None) -> Report:
+    """Run and check this notebook, or else the ones in the folder that grading would choose."""
     report = Report()
-    for saved in [read_saved(handout, notebook)] if notebook else find_saved(handout):
+    notebooks = [read_saved(handout, notebook)] if notebook else find_saved(handout)
+    for saved in notebooks:
         _check_one(handout, saved, report)
     return report
 
@@ -60,8 +65,7 @@ def check_saved(handout: Handout, notebook: Path | None = None) -> Report:
 def _check_one(handout: Handout, saved: Saved, report: Report) -> None:
     cells, home = saved.arrangement.cells, saved.path.parent
     marking = begin_marking(handout, saved.arrangement)
-    code = {number: cell.source for number, cell in enumerate(cells, 1) if cell.kind == "code" and cell.source.strip()}
-    with start_notebook(handout, home, code, marking.scripts, marking.functions) as running:
+    with start_notebook(handout, home, cells, marking.scripts, marking.functions) as running:
         try_public(marking, running)
     report.attempts |= marking.attempts
     report.notes += [
@@ -70,4 +74,5 @@ def _check_one(handout: Handout, saved: Saved, report: Report) -> None:
         *saved.arrangement.notes,
         *running.notes,
     ]
-    report.warnings += undeclared_import_warnings(code.values(), home, handout.packages)
+    code = [cell.source for cell in cells if cell.kind == "code"]
+    report.warnings += undeclared_import_warnings(code, home, handout.packages)

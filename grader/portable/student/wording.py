@@ -4,20 +4,27 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from html import escape
+from typing import NamedTuple
 
 from ..marking.examiner import NOT_WRITTEN, Attempt
 from ..results import Finding
 
 HIDDEN_CASES = "Grading also uses hidden cases, so passing the public ones does not promise full marks."
 
-# Each status's word, colour and sign. The colours are of middle brightness, as the theme may be light or dark.
+
+class _Look(NamedTuple):
+    word: str  # in a terminal
+    colour: str  # of middle brightness, as a notebook's theme may be light or dark
+    sign: str
+
+
 _LOOKS = {
-    "passed": ("pass", "#2e9e4f", "✓"),
-    "pending": ("note", "#3b82c4", "✎"),
-    "missing": ("TODO", "#8a8f98", "○"),
-    "held": ("ERROR", "#c98a00", "!"),
+    "passed": _Look("pass", "#2e9e4f", "✓"),
+    "pending": _Look("note", "#3b82c4", "✎"),
+    "missing": _Look("TODO", "#8a8f98", "○"),
+    "held": _Look("ERROR", "#c98a00", "!"),
 }
-_FAILED = ("FAIL", "#d9453d", "✗")
+_FAILED = _Look("FAIL", "#d9453d", "✗")
 _SUMMARIES = {
     "missing": "not written yet",
     "pending": "a person will mark it",
@@ -36,8 +43,8 @@ def passes(attempt: Attempt) -> bool:
 
 def attempt_text(attempt: Attempt) -> str:
     result = attempt.result
-    word, _, _ = _LOOKS.get(result.status, _FAILED)
-    lines = [f"{word:<6}{result.id}: {_summary(attempt)}"]
+    look = _LOOKS.get(result.status, _FAILED)
+    lines = [f"{look.word:<6}{result.id}: {_summary(attempt)}"]
     for label, text in _paragraphs(attempt):
         lines += textwrap.wrap(f"{label} {text}".strip(), 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
     if result.example:
@@ -57,7 +64,7 @@ def notebook_text(attempts: Sequence[Attempt], warnings: Sequence[str]) -> str:
 
 def notebook_html(attempts: Sequence[Attempt], warnings: Sequence[str]) -> str:
     boxes = [_attempt_html(attempt, unfolded=len(attempts) == 1) for attempt in attempts]
-    boxes += [f'<div style="{_BOX.format(_LOOKS["held"][1])}">{escape(warning)}</div>' for warning in warnings]
+    boxes += [f'<div style="{_BOX.format(_LOOKS["held"].colour)}">{escape(warning)}</div>' for warning in warnings]
     boxes.append(f'<div style="opacity:.7;font-size:.9em">{closing(attempts)}</div>')
     # The two classes keep MathJax 2 and 3 from reading dollar signs in an error message as a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(boxes)}</div>'
@@ -88,6 +95,7 @@ def _summary(attempt: Attempt) -> str:
 
 
 def _paragraphs(attempt: Attempt) -> Iterator[tuple[str, str]]:
+    """The label and the text of each paragraph under an answer's summary."""
     # These repeat the summary. A name that is not there at all is worth a sentence: it may be a typo.
     if attempt.result.message and not attempt.result.message.endswith(_ADDS_NOTHING):
         yield "", attempt.result.message

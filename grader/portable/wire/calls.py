@@ -16,6 +16,7 @@ MAX_REQUEST_BYTES = 16 * MAX_BYTES  # requests come from the instructor, and may
 MAX_REPLY_BYTES = 2 * MAX_BYTES
 MAX_ERROR_CHARACTERS = 1_000
 MAX_PRINTED_CHARACTERS = 5_000
+_MAX_LINE_NUMBER = 10**6  # no test or notebook is so long, so a larger line or cell is forged
 
 # "unasked": the submission's time ran out before the call had its full allowance, so nothing is known of it.
 OutcomeStatus = Literal["returned", "raised", "missing", "timeout", "crashed", "unasked"]
@@ -23,7 +24,10 @@ _CELL_FILE = re.compile(r"<cell (\d+)>")
 
 
 class Calls(tuple[tuple[Any, ...], ...]):
-    """One case made of several calls, each a tuple of arguments. Its answer is the list of their results."""
+    """One case made of several calls, each a tuple of arguments: `yield Calls((X,), (2 * X,))`.
+
+    The check gets the list of their results as its answer.
+    """
 
     def __new__(cls, *calls: tuple[Any, ...]) -> "Calls":
         return super().__new__(cls, calls)
@@ -44,6 +48,7 @@ class Request:
 
     @classmethod
     def of(cls, function: str, calls: Sequence[tuple[Any, ...]], through: str = "") -> "Request":
+        """The request to call `function` once with each tuple of arguments."""
         return cls(function, encode(list(calls), MAX_REQUEST_BYTES), len(calls), through)
 
 
@@ -108,7 +113,7 @@ def read_reply(reply: bytes, count: int) -> list[Outcome]:
 def _read_outcome(row: Any) -> Outcome:
     match row:
         case (
-            str(status),
+            str("returned" | "raised" | "missing" as status),  # `str` first, since an array has its own `==`
             bytes(value),
             str(error),
             int() | None as cell,
@@ -116,16 +121,15 @@ def _read_outcome(row: Any) -> Outcome:
             bytes(records),
             int() | None as defined_in,
         ):
-            if status in ("returned", "raised", "missing"):
-                return Outcome(
-                    status,  # type: ignore[arg-type]
-                    decode(value) if value else None,
-                    error[:MAX_ERROR_CHARACTERS],
-                    cell,
-                    line,
-                    decode(records) if records else None,
-                    defined_in,
-                )
+            return Outcome(
+                status,
+                decode(value) if value else None,
+                error[:MAX_ERROR_CHARACTERS],
+                cell,
+                line,
+                decode(records) if records else None,
+                defined_in,
+            )
     raise Refused("it does not answer the question asked")
 
 
@@ -142,7 +146,7 @@ def read_script_reply(reply: bytes) -> ScriptOutcome:
                 int() | None as cell,
                 int() | None as line,
                 _,
-            ] if all(0 < number < 10**6 for number in (script_line, cell, line) if number is not None):
+            ] if all(0 < number < _MAX_LINE_NUMBER for number in (script_line, cell, line) if number is not None):
                 message = clean_text(message, MAX_ERROR_CHARACTERS)
                 printed = clean_text(printed, MAX_PRINTED_CHARACTERS)
                 return ScriptOutcome(status, message, value, printed, script_line, cell, line)

@@ -20,6 +20,8 @@ from .values import MAX_BYTES, DataFile, Refused
 
 
 class Recorder(Protocol):
+    """Watches the fits that one call makes. `leakage.recorder` is the only one, and this layer cannot import it."""
+
     def start(self, options: Any) -> None: ...
 
     def stop(self, namespace: Mapping[str, Any]) -> Any: ...
@@ -121,12 +123,13 @@ def _call(
     except BaseException as error:  # SystemExit too: exit() costs one answer
         frames = list(traceback.walk_tb(error.__traceback__))
         # A stub raises by itself. NotImplementedError from a library is a failure like any other.
-        raiser = frames[-1][0]
+        raiser, _ = frames[-1]
         in_answer = raiser.f_globals is namespace if through else raiser.f_code is getattr(function, "__code__", None)
         if type(error) is NotImplementedError and in_answer:
             return "missing", b"", f"{name} is not written yet.", cell, line
-        raised_at = innermost_cell_line(reversed(frames))
-        cell, line = raised_at if raised_at[0] else (cell, line)
+        raised_in, raised_at = innermost_cell_line(reversed(frames))
+        if raised_in:
+            cell, line = raised_in, raised_at
         return "raised", b"", describe_error(error), cell, line
 
 

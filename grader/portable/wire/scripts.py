@@ -32,7 +32,7 @@ class Script:
 
 @dataclass
 class ScriptOutcome:
-    """`message`, `printed`, `cell` and `line` may be shown to the student: a hidden test leaves them neutral."""
+    """What came of one test. After `as_shown`, its `message`, `printed`, `cell` and `line` are fit for the student."""
 
     status: ScriptStatus
     message: str = ""
@@ -48,7 +48,7 @@ class ScriptOutcome:
         return self.status == "passed"
 
     def as_shown(self, script: Script) -> "ScriptOutcome":
-        """Whatever the student's code says after a hidden input could give that input away, so it is set aside."""
+        """The outcome without what the student's code said in a hidden test, which could give its input away."""
         if not script.hidden or self.status == "unasked":
             return self
         return ScriptOutcome(

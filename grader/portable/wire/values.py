@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+# Whatever a kernel sends must be cheap to read, since the grader does so outside the sandbox.
 MAX_BYTES = 16 * 2**20
 MAX_ITEMS = 300_000
 MAX_DEPTH = 24
@@ -23,7 +24,10 @@ class Opaque:
 
 @dataclass(frozen=True)
 class DataFile:
-    """An argument that reaches the student's function as the path of a file with this content."""
+    """An argument that reaches the student's function as the path of a file with this content.
+
+    In a generator of cases: `yield (DataFile("words.txt", b"to be or not"),)`.
+    """
 
     name: str
     content: bytes

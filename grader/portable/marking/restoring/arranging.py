@@ -122,6 +122,7 @@ def _new_definitions(slot: Slot, cell: Cell) -> str:
 
 
 def _put_back(slot: Slot, kept: set[str]) -> Cell:
+    """What runs in a slot whose cell the student has deleted."""
     cell = Cell(slot.kind, slot.source, note=_PUT_BACK if slot.kind == "code" and slot.source else "")
     # A cell that the student merged into another has run there, and could undo an answer if it ran again.
     parts = _dumps(slot.source) if slot.kind == "code" else set()
@@ -164,4 +165,6 @@ def _provider(item: Placed, name: str, binders: list[Placed]) -> Placed | None:
         return max(before, key=lambda other: other.position or 0)
     put_back = [other for other in binders if other.position is None and name in item.names.needs]
     is_helper = len(binders) == 1 and not (binders[0].fills or binders[0].names.needs or hasattr(builtins, name))
-    return next(iter(binders if is_helper else put_back), None)
+    if is_helper:
+        return binders[0]
+    return put_back[0] if put_back else None

@@ -54,14 +54,18 @@ class Layout:
         }
         slots, reach = self.answers[id], self._reach(id)
         if cells := {number: item.cell for number, item in own.items() if item.slot in reach}:
-            return Answer(list(cells), "\n\n".join(with_pictures(c) for c in cells.values() if c.kind != "code"))
+            prose = [with_pictures(cell) for cell in cells.values() if cell.kind != "code"]
+            return Answer(list(cells), "\n\n".join(prose))
+
+        # Nothing is there. That is a blank answer, and so a zero, only if the answer cannot be anywhere else.
         filled = [number for number, item in enumerate(placed, 1) if item.fills and item.slot in slots]
         claimed = {slot for other in self.answers for slot in self._reach(other)}
         strays = [
             item for item in own.values() if item.slot not in claimed and (not item.fills or item.slot == reach.stop)
         ]
-        is_lost = len(filled) < len(slots) and any(not item.fills for item in own.values())
-        if id in self.tasks or is_lost or any(item.cell.kind != "code" and item.slot >= 0 for item in strays):
+        has_stray_prose = any(item.cell.kind != "code" and item.slot >= 0 for item in strays)
+        may_have_moved = len(filled) < len(slots) and any(not item.fills for item in own.values())
+        if id in self.tasks or may_have_moved or has_stray_prose:
             return Answer(filled, note="Nothing is written in this question's place. Look through the notebook.")
         return Answer(filled, blank=True)
 
@@ -77,14 +81,13 @@ class Layout:
 
     def likeness(self, cells: Sequence[Cell]) -> float:
         """From 0 to 1: the share of this notebook's ids, cells or answers' names that the student's has."""
-        bound = {name for cell in cells if cell.kind == "code" for name in names_in(cell.source).binds}
+        ids = {slot.grade_id for slot in self.slots} - {""}
+        given_texts = {plain(slot.source) for slot in self.slots if slot.role != "answer"} - {""}
+        answer_names = {name for slot in self.slots if slot.role == "answer" for name in slot.defines}
         evidence = [
-            ({slot.grade_id for slot in self.slots} - {""}, {cell.grade_id for cell in cells}),
-            (
-                {plain(slot.source) for slot in self.slots if slot.role != "answer"} - {""},
-                {plain(c.source) for c in cells},
-            ),
-            ({name for slot in self.slots if slot.role == "answer" for name in slot.defines}, bound),
+            (ids, {cell.grade_id for cell in cells}),
+            (given_texts, {plain(cell.source) for cell in cells}),
+            (answer_names, {name for cell in cells if cell.kind == "code" for name in names_in(cell.source).binds}),
         ]
         shares = [len(wanted & found) / len(wanted) for wanted, found in evidence if wanted]
         return sum(shares) / len(shares) if shares else 0.0

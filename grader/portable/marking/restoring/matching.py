@@ -55,10 +55,17 @@ def words(source: str) -> frozenset[str]:
 
 
 def likeness(first: str, second: str) -> float:
+    """The share of two cells' words that both have."""
     return len(words(first) & words(second)) / (len(words(first) | words(second)) or 1)
 
 
+def _bound_in(cell: Cell) -> frozenset[str]:
+    return names_in(cell.source).binds if cell.kind == "code" else frozenset()
+
+
 class _Matcher:
+    """Each `by_...` method pairs some of the slots and cells that are still unpaired. Both are given by index."""
+
     def __init__(self, slots: Sequence[Slot], cells: Sequence[Cell]) -> None:
         self.slots, self.cells = slots, cells
         self.pairs: dict[int, int] = {}
@@ -71,10 +78,14 @@ class _Matcher:
     def by_key(self, key: Callable[[Slot | Cell], str]) -> None:
         """Pair what has the same key, if only one slot has it. Pasting a cell copies its key."""
         slots, cells = self.unpaired()
-        counts, candidates = Counter(map(key, self.slots)), defaultdict(list)
+        slot_keys = [key(slot) for slot in self.slots]
+        counts = Counter(slot_keys)
+        candidates = defaultdict(list)
         for cell in cells:
             candidates[key(self.cells[cell])].append(cell)
-        found = {slot: candidates[k] for slot in slots if (k := key(self.slots[slot])) and counts[k] == 1}
+        found = {
+            slot: candidates[slot_keys[slot]] for slot in slots if slot_keys[slot] and counts[slot_keys[slot]] == 1
+        }
         self.pairs |= {slot: copies[0] for slot, copies in found.items() if len(copies) == 1}
         for slot, copies in found.items():
             if len(copies) > 1:
@@ -91,17 +102,15 @@ class _Matcher:
         return is_answered and (defines or is_in_place), is_in_place, bool(found.id) and found.id == wanted.id
 
     def by_defined_names(self, names: Sequence[set[str]]) -> None:
+        """Pair each answer's slot with the cell that defines the most of its `names`."""
         slots, cells = self.unpaired()
         for slot in slots:
             if self.slots[slot].role == "answer" and names[slot]:
-                counts = {cell: len(names[slot] & self._bound_in(cell)) for cell in cells}
+                counts = {cell: len(names[slot] & _bound_in(self.cells[cell])) for cell in cells}
                 if copies := [cell for cell in cells if 0 < counts[cell] == max(counts.values())]:
                     fit = functools.partial(self._rank_of_copy, slot, in_order(self.pairs))
                     self.pairs[slot] = max(copies, key=fit)
                     cells.remove(self.pairs[slot])
-
-    def _bound_in(self, cell: int) -> frozenset[str]:
-        return names_in(self.cells[cell].source).binds if self.cells[cell].kind == "code" else frozenset()
 
     def by_likeness(self) -> None:
         """A cell that was both edited and moved, where exactly one slot and one cell are much alike."""
@@ -128,6 +137,7 @@ class _Matcher:
             self.pairs |= self._align(gap_slots, gap_cells[: _MOST_COMPARISONS // (len(gap_slots) + 1)])
 
     def _align(self, slots: list[int], cells: list[int]) -> dict[int, int]:
+        """The pairs with the highest total fit that keep the order of both lists."""
         # best[j] is the best total, with its pairs, for the slots so far and the first j cells.
         best: list[tuple[float, tuple[tuple[int, int], ...]]] = [(0.0, ())] * (len(cells) + 1)
         for slot in slots:
@@ -135,17 +145,20 @@ class _Matcher:
             for j, cell in enumerate(cells):
                 options = [best[j + 1], row[j]]
                 if fit := self._fit(self.slots[slot], self.cells[cell]):
-                    options.append((best[j][0] + fit, (*best[j][1], (slot, cell))))
+                    total, pairs = best[j]
+                    options.append((total + fit, (*pairs, (slot, cell))))
                 row.append(max(options, key=lambda option: option[0]))
             best = row
-        return dict(best[-1][1])
+        _, pairs = best[-1]
+        return dict(pairs)
 
     @staticmethod
     def _fit(slot: Slot, cell: Cell) -> float:
-        alike = 1.0 if slot.is_untouched(cell.source) else likeness(slot.source, cell.source)
+        """How well a cell that is in the right place would fill a slot. At 0 it cannot."""
         if slot.kind != cell.kind:
             return 0.0
-        binds = names_in(cell.source).binds if cell.kind == "code" else frozenset()
+        alike = 1.0 if slot.is_untouched(cell.source) else likeness(slot.source, cell.source)
+        binds = _bound_in(cell)
         if slot.role == "answer":
             return _ANY_ANSWER + alike + bool(binds & set(slot.defines))
         if slot.role == "open" and binds and binds == set(slot.defines):  # the student rewrote it

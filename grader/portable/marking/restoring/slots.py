@@ -21,6 +21,8 @@ _STUBS = ("", "...", "YOUR ANSWER HERE", "# YOUR CODE HERE raise NotImplementedE
 
 @dataclass
 class Slot:
+    """A cell as it was handed out. Its `role` says what becomes of the student's version of it."""
+
     kind: Literal["code", "markdown", "raw"]
     source: str
     role: Role
@@ -43,4 +45,5 @@ def plain(source: str) -> str:
 
 
 def digest(source: str) -> str:
+    """A short hash of a cell's plain text, by which the cell is recognised after the source has changed."""
     return hashlib.sha256(plain(source).encode()).hexdigest()[:12]
