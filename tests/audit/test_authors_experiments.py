@@ -4,6 +4,7 @@ import pytest
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import train_test_split
 
+from grader.checks import Wrong
 from grader.leakage import Undecided, prediction_leaks, table_leaks
 from grader.portable.cell_running.local_caller import LocalCaller
 
@@ -40,3 +41,13 @@ def test_both_experiments_name_the_same_leaks(name):
 def test_a_function_that_shows_no_model_is_held_and_not_cleared():
     with pytest.raises(Undecided, match="no model"):
         table_leaks(running(len), TABLE)
+
+
+def test_a_function_that_fails_after_an_honest_fit_is_wrong_and_not_cleared():
+    def project(table):
+        train, test = train_test_split(table)
+        Ridge().fit(train[["a", "b"]], train["price"]).score(test[["a", "b"]], test["price"])
+        return table["no such column"]
+
+    with pytest.raises(Wrong, match="KeyError"):
+        table_leaks(running(project), TABLE)

@@ -9,7 +9,7 @@ import pandas as pd
 from ...results import Finding
 from ...wire.calls import Outcome
 from ..intervening.differences import differing
-from ..intervening.runs import Run, Runs
+from ..intervening.runs import CONTROL, Run, Runs
 from ..intervening.tables import Replacement, changeable_rows, changed
 from ..kinds import FULL_SAMPLE, TARGET_IN_FEATURES, Undecided, counted, finding
 from ..loading.tables import as_table, with_values
@@ -33,7 +33,7 @@ def table_leaks(run: Callable[..., Outcome], table: pd.DataFrame) -> list[Findin
     def perform(change: Replacement | None, orders: Mapping[str, Any]) -> Run:
         given = with_values(table, change.values[_SOURCE]) if change else table
         outcome = run(given, watch={"fixed_splits": True, **orders})
-        if change is None and not orders:
+        if change is None and orders == CONTROL:
             returned(outcome)
         return Run(read_records(outcome.records))
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..watching.records import Records, Undecidable
 
 MOST_RUNS = 120  # three times what the most involved of our cases needs
+CONTROL = {"find_dates": True}  # the orders of the unchanged run, whose answer is the program's own
 _Effect = TypeVar("_Effect")
 
 
@@ -34,7 +35,7 @@ class Runs:
         self._perform = perform
         self._runs: dict[Hashable, Run] = {}
         self.count = 0
-        self.control = self.tampered({"find_dates": True})
+        self.control = self.tampered(CONTROL)
 
     def run(self, change: Hashable, orders: Mapping[str, Any] | None = None) -> Run:
         """The run on changed data. Each is made once, however many rules ask for it."""
