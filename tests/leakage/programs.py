@@ -12,7 +12,7 @@ from grader.leakage import recorder
 from grader.portable.leakage.intervening.runs import Run
 from grader.portable.leakage.intervening.series import History, TimedTable
 from grader.portable.leakage.intervening.series_runs import SeriesRuns
-from grader.portable.leakage.investigation import Investigation
+from grader.portable.leakage.series_rules.investigation import SeriesInvestigation
 from grader.portable.leakage.watching.records import read_records
 from grader.portable.wire.invoke import seed_generators
 
@@ -40,4 +40,4 @@ def investigate(source, table, time="date", groups=None, incidental=(), **standi
         return Run(read_records(records))
 
     runs = SeriesRuns(history, perform)
-    return Investigation(runs, incidental).conduct(), runs, namespaces[0]
+    return SeriesInvestigation(runs, incidental).conduct(), runs, namespaces[0]

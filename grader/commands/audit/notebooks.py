@@ -17,8 +17,9 @@ from grader.portable.leakage.intervening.differences import differing
 from grader.portable.leakage.intervening.runs import Run, Runs
 from grader.portable.leakage.intervening.series import Change
 from grader.portable.leakage.intervening.series_runs import SeriesRuns
-from grader.portable.leakage.investigation import Investigation, Report
 from grader.portable.leakage.loading.tables import Table
+from grader.portable.leakage.report import Report
+from grader.portable.leakage.series_rules.investigation import SeriesInvestigation
 from grader.portable.leakage.table_rules.investigation import TableInvestigation
 from grader.portable.leakage.watching.records import Records, Undecidable
 from grader.portable.leakage.watching.schemes import NO_TEST
@@ -115,7 +116,7 @@ class _Examination:
                 raise Undecidable("it fits no model that can be watched" if tables else "it loads no table")
             return
         if series := self._examine_ordinary_tables():
-            self._take(Investigation(self._series_runs(series), incidental=self.program.loop_variables()).conduct())
+            self._take(SeriesInvestigation(self._series_runs(series), self.program.loop_variables()).conduct())
         if not records.complete:
             self.audit.doubts.append("it fits on more data than can be recorded")
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from grader.commands.audit.statements import Program
-from grader.portable.leakage.table_rules.early_stopping import is_monitored_on_its_test
+from grader.portable.leakage.common_rules.early_stopping import is_monitored_on_its_test
 from grader.portable.leakage.watching.records import Event, Records
 from grader.portable.leakage.watching.splits import LEAST_JUDGED
 

@@ -1,8 +1,9 @@
 """Finds data leakage by experiment: a program runs again on changed data, and something moves that must not.
 
-The folders follow the method. `watching` records what goes into each fit, `intervening` changes the data and runs the
-program again, `series_rules` has one rule for each kind of leak, and `evidence` draws the leak and finds its line.
-Start at `investigation.py`, which applies the rules in order. `experiments` holds the functions that assignments call.
+The folders follow the method. `watching` and `adapters` record what goes into each fit, and `intervening` changes the
+data and runs the program again. `series_rules` and `table_rules` have one rule for each kind of leak, and share
+`common_rules`. `evidence` draws a leak and finds its line. `loading` runs a whole notebook for an audit, and
+`experiments` holds the functions that assignments call. Start at `series_rules/investigation.py`.
 """
 
 from .experiments.dated_tables import feature_leaks, split_leaks

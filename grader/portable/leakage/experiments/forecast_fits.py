@@ -8,12 +8,12 @@ from ...results import Finding
 from ..intervening.dating import Dated, date_split
 from ..intervening.differences import differing
 from ..intervening.series_runs import SeriesRuns, cut
-from ..investigation import Investigation, Test
+from ..series_rules.investigation import SeriesInvestigation, Test
 from ..series_rules.label_crosses_boundary import crossing
 from ..watching.schemes import Scheme
 
 
-class ForecastFits(Investigation):
+class ForecastFits(SeriesInvestigation):
     """The returned forecasts settle what the test results choose, and what unwatched models do, by themselves."""
 
     def __init__(self, runs: SeriesRuns, days: np.ndarray, middle: int) -> None:

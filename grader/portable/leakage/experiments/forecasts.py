@@ -9,16 +9,17 @@ import pandas as pd
 from ...checks import Wrong
 from ...results import Finding
 from ...wire.calls import Outcome
+from ..common_rules.choices import chosen_by, reversed_metrics
 from ..evidence import origin
 from ..evidence.timelines import timeline
 from ..intervening.differences import is_tail
-from ..intervening.runs import Run
+from ..intervening.runs import CONTROL, Run
 from ..intervening.series import History
 from ..intervening.series_changes import Change
 from ..intervening.series_runs import Probe, SeriesRuns, cut, spike
-from ..investigation import Report
 from ..kinds import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SELECTION, VALIDATION, Timeline, Undecided, counted, finding
-from ..series_rules.selection_on_test import chosen_by, metrics_from, reversed_metrics
+from ..report import Report
+from ..series_rules.selection_on_test import metrics_from
 from ..watching.records import Undecidable, read_records
 from .dated_tables import returned
 from .direction import forecasts_rises, scoring_fits
@@ -120,7 +121,7 @@ class _Forecast:
         return self._call(closes, {}, must_answer=False).output
 
     def _perform(self, change: Change | None, orders: Mapping[str, Any]) -> Run:
-        is_control = change is None and "find_dates" in orders
+        is_control = change is None and orders == CONTROL
         return self._call(self.history.changed(change)[0][:, 0], orders, must_answer=is_control)
 
     def _call(self, closes: np.ndarray, orders: Mapping[str, Any], must_answer: bool) -> Run:

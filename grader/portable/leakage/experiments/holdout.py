@@ -9,13 +9,13 @@ import pandas as pd
 from ...checks import Wrong
 from ...results import Finding
 from ...wire.calls import Outcome
+from ..common_rules.choices import chosen_by
 from ..evidence import origin
 from ..evidence.timelines import timeline
 from ..intervening.differences import differing
 from ..intervening.runs import Run, Runs
 from ..intervening.series import History
 from ..kinds import BOUNDARY, FULL_SAMPLE, SELECTION, Timeline, finding
-from ..series_rules.selection_on_test import chosen_by
 from ..watching.records import Event, Records, read_records
 from .dated_tables import returned
 from .holdout_folds import fold_leak, with_a_clock

@@ -1,10 +1,10 @@
 """A setting taken from test rows. They must not move a model's parameters, nor what is made of its predictions."""
 
 from ...results import Finding
+from ..common_rules.settings import follows_a_curve, moved_scored_values, moved_setting
 from ..evidence.timelines import split_timeline
 from ..intervening.dating import Dated
 from ..intervening.series_runs import SeriesRuns, cut
-from ..intervening.settings import follows_a_curve, moved_scored_values, moved_setting
 from ..kinds import FULL_SAMPLE, SELECTION, finding
 
 

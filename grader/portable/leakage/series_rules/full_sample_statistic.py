@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...results import Finding
+from ..common_rules.transformers import MOST_TRIED, feeds, leak_by_feeding, only_numbers_categories, statistic_leak
 from ..evidence import impact, origin
 from ..evidence.timelines import split_timeline
 from ..intervening.dating import Dated, observed_days, stated_days
 from ..intervening.differences import differing, is_tail
 from ..intervening.series_runs import SeriesRuns, cut
-from ..kinds import FULL_SAMPLE, counted, finding
+from ..kinds import counted
 from ..watching.records import Event
 from ..watching.splits import Rows
 
-_GARBLED_AT_MOST = 3  # transformers, at one run each
 _BEYOND_A_WINDOW = 0.25  # of the training rows: more than a label or a feature that looks ahead can move
 
 
@@ -36,17 +36,16 @@ def full_sample(runs: SeriesRuns, dated: Dated, explained: bool) -> Finding | No
     if evidence is None:
         return _in_use_all_the_same(runs, dated)
     culprit, probe, rows = transformer_with_test_rows(runs, dated), cut(evidence.day), evidence.rows
-    lead = f"`{culprit.name}` is fitted with test rows." if culprit else "A statistic is taken over test rows."
     change = f"Changing the {history.noun} from {history.date(evidence.day)} on, in the {dated.role} period,"
     days = observed_days(history, rows, rows if rows is split.train else split.truth)
     spans = split_timeline(history, dated, None if days is None else days[evidence.moved], evidence.day)
-    leak = finding(FULL_SAMPLE, f"{lead} {change} changed {evidence.effect}.", culprit or split.train.event, spans)
+    leak = statistic_leak(culprit, f"{change} changed {evidence.effect}.", split.train.event, spans)
     if rows is split.train and "features" in evidence.effect:
         leak.impact = impact.of_statistic(runs.input_cells(rows, probe))
+    if culprit:
+        return leak
     cells = runs.raw_cells(rows, probe) & evidence.moved[:, None]
-    return origin.arising_at(
-        leak, culprit.place if culprit else origin.of_features(runs, leak.kind, rows, probe, cells)
-    )
+    return origin.arising_at(leak, origin.of_features(runs, leak.kind, rows, probe, cells))
 
 
 def transformer_with_test_rows(runs: SeriesRuns, dated: Dated) -> Event | None:
@@ -58,15 +57,17 @@ def transformer_with_test_rows(runs: SeriesRuns, dated: Dated) -> Event | None:
 
 def transformer_on_both_sides(runs: SeriesRuns, dated: Dated) -> Finding | None:
     """For a shuffled split, where days cannot tell: a transformer in use was fitted on the judged rows themselves."""
-    split = dated.split
-    judged = split.judged.event.raw[split.judged.index]
+    model, judged = dated.split.train.event, dated.split.judged
+    if not judged.event.has_distinct_rows:
+        return None
+    judged_rows = set(map(bytes, judged.event.raw[judged.index]))
     for fit in runs.control.records.of_kind("fit"):
-        is_before = not fit.predicts and fit.order < split.train.event.order and split.judged.event.has_distinct_rows
+        if fit.predicts or fit.order >= model.order or only_numbers_categories(fit):
+            continue
         # Windows cut from a scaled series are no rows of the scaler's, but then it had more rows than both sides.
-        has_them = set(map(bytes, judged)) <= set(map(bytes, fit.raw)) or len(fit.X) >= len(split.train) + len(judged)
-        if is_before and has_them and not _encodes(fit) and _is_used(runs, fit, split.train.event):
-            message = f"`{fit.name}` is fitted with the test rows, and giving it other data changed the training rows."
-            return origin.arising_at(finding(FULL_SAMPLE, message, fit), fit.place)
+        has_them = judged_rows <= set(map(bytes, fit.raw)) or len(fit.X) >= dated.split.size
+        if has_them and feeds(runs, fit, model, labels_may_move=True):
+            return leak_by_feeding(fit)
     return None
 
 
@@ -74,13 +75,12 @@ def _in_use_all_the_same(runs: SeriesRuns, dated: Dated) -> Finding | None:
     """A selector can be fitted with test rows and still choose alike, so ask whether its choice is used at all."""
     model = dated.split.train.event
     earlier = [fit for fit in _fitted_with_test_rows(runs, dated) if fit.order < model.order and not fit.chosen]
-    culprit = next((fit for fit in earlier[-_GARBLED_AT_MOST:] if _is_used(runs, fit, model)), None)
-    if culprit is None:
-        return None
-    message = f"`{culprit.name}` is fitted with test rows. Giving it other data changed the model's training rows."
-    leak = finding(FULL_SAMPLE, message, culprit, split_timeline(runs.history, dated, None))
-    leak.impact = "Changing the test period did not change what it gave this time, so the effect is small."
-    return origin.arising_at(leak, culprit.place)
+    for fit in earlier[-MOST_TRIED:]:
+        if feeds(runs, fit, model, labels_may_move=True):
+            leak = leak_by_feeding(fit, split_timeline(runs.history, dated, None))
+            leak.impact = "Changing the test period did not change what it gave this time, so the effect is small."
+            return leak
+    return None
 
 
 def _evidence(runs: SeriesRuns, dated: Dated, explained: bool) -> Iterator[_Evidence]:
@@ -102,24 +102,15 @@ def _evidence(runs: SeriesRuns, dated: Dated, explained: bool) -> Iterator[_Evid
         yield _Evidence(dated.middle, f"the features of {counted(count, 'earlier test row')}", judged, moved & earlier)
 
 
-def _encodes(fit: Event) -> bool:
-    """An encoder learns only which values there are."""
-    return fit.name.endswith(("Encoder", "Binarizer")) and fit.name != "TargetEncoder"
-
-
 def _fitted_with_test_rows(runs: SeriesRuns, dated: Dated) -> Iterator[Event]:
-    split = dated.split
-    seen_places = set()
-    for fit in runs.control.records.of_kind("fit"):
-        if fit.order > split.judged.event.order or fit is split.train.event or _encodes(fit) or fit.site in seen_places:
-            continue
-        seen_places.add(fit.site)
-        if not fit.in_tuner and runs.features(Rows.all_of(fit), cut(dated.middle)).any():
-            judged_apart = any(p.model == fit.key for p in runs.control.records.of_kind("predict"))
-            if not (fit.predicts and judged_apart):
-                yield fit
-
-
-def _is_used(runs: SeriesRuns, fit: Event, model: Event) -> bool:
-    other = runs.tampered({"garble": [fit.key]}).records.events.get(model.key)
-    return other is not None and (other.X.shape != model.X.shape or bool(differing(model.X, other.X).any()))
+    """The first fit at each place before the test whose rows follow the test period, apart from judged models."""
+    split, records = dated.split, runs.control.records
+    judged_models = {prediction.model for prediction in records.of_kind("predict")}
+    first_at: dict[str, Event] = {}
+    for fit in records.of_kind("fit"):
+        if fit.order < split.judged.event.order and fit is not split.train.event and not only_numbers_categories(fit):
+            first_at.setdefault(fit.site, fit)
+    for fit in first_at.values():
+        is_judged = fit.predicts and fit.key in judged_models
+        if not fit.in_tuner and runs.features(Rows.all_of(fit), cut(dated.middle)).any() and not is_judged:
+            yield fit

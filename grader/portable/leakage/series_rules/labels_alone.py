@@ -7,13 +7,14 @@ not even by its scale.
 import numpy as np
 
 from ...results import Finding
-from ..evidence import impact, origin
+from ..common_rules.transformers import statistic_leak
+from ..evidence import impact
 from ..evidence.timelines import split_timeline, training_days
 from ..intervening.dating import LONGEST_HORIZON, Dated, observed_days
 from ..intervening.differences import differing, differing_beyond_limits, is_tail
 from ..intervening.label_patterns import of_returns
 from ..intervening.series_runs import SeriesRuns, cut
-from ..kinds import FULL_SAMPLE, counted, finding
+from ..kinds import counted
 from ..watching.records import Undecidable
 from ..watching.schemes import NO_TEST
 from ..watching.splits import Split
@@ -113,12 +114,11 @@ def _has_every_day(runs: SeriesRuns, trained: np.ndarray) -> bool:
 
 def _statistic(runs: SeriesRuns, dated: Dated, scaled: np.ndarray, flipped: np.ndarray) -> Finding:
     history, culprit = runs.history, transformer_with_test_rows(runs, dated)
-    lead = f"`{culprit.name}` is fitted with test rows." if culprit else "A statistic is taken over test rows."
-    message = (
-        f"{lead} Changing the {history.noun} from {history.date(dated.middle)} on, in the test period, changed the "
-        f"labels of {counted(int(scaled.sum()), 'earlier training row')}."
+    evidence = (
+        f"Changing the {history.noun} from {history.date(dated.middle)} on, in the test period, changed the labels of "
+        f"{counted(int(scaled.sum()), 'earlier training row')}."
     )
     spans = split_timeline(history, dated, training_days(history, dated, scaled), dated.middle)
-    leak = finding(FULL_SAMPLE, message, culprit or dated.split.train.event, spans)
+    leak = statistic_leak(culprit, evidence, dated.split.train.event, spans)
     leak.impact = impact.of_statistic(flipped)
-    return origin.arising_at(leak, culprit.place if culprit else None)
+    return leak

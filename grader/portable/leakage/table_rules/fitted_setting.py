@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...results import Finding
-from ..intervening.settings import moved_scored_values, moved_setting
+from ..common_rules.settings import moved_scored_values, moved_setting
 from ..kinds import FULL_SAMPLE, counted, finding
 from .held_out import Contrast, HeldOut, Placed
 

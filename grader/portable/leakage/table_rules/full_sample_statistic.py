@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...results import Finding
+from ..common_rules.transformers import MOST_TRIED, feeds, leak_by_feeding, only_numbers_categories, statistic_leak
 from ..evidence.origin import arising_at
-from ..intervening.differences import differing
 from ..intervening.runs import Runs
 from ..kinds import FULL_SAMPLE, counted, finding
 from ..watching.records import Event, Records
@@ -18,7 +18,6 @@ from ..watching.splits import Rows, Split, rows_among
 from . import origin
 from .held_out import Contrast, HeldOut, Placed
 
-_MOST_GARBLED = 3
 _MOST_RARE_COLUMNS = 3  # those with the most categories, at a run each
 # These only number the categories that exist, or their parts are tested by the change of rows itself.
 _NOT_STATISTICS = ("Encoder", "Binarizer", "ColumnTransformer", "Pipeline")
@@ -31,9 +30,8 @@ def moved_by_test_rows(
     for model in held_out.models:
         if effect := next(_effects(model, contrast, among_test_rows), None):
             culprit = _culprit(held_out, model, contrast)
-            lead = f"`{culprit.name}` is fitted with test rows." if culprit else "A statistic is taken over test rows."
-            message = f"{lead} Changing {what} of {counted(len(contrast.rows), 'test row')} changed {effect}."
-            leak = _finding(message, model, culprit)
+            evidence = f"Changing {what} of {counted(len(contrast.rows), 'test row')} changed {effect}."
+            leak = statistic_leak(culprit, evidence, model.split.train.event)
             return model, leak if culprit else arising_at(leak, origin.of_statistic(held_out.runs, model, contrast))
     return None
 
@@ -57,7 +55,7 @@ def admits_other_rows(held_out: HeldOut, contrast: Contrast, columns: Sequence[i
                 "Rows are dropped by limits that are taken over test rows too, as for outliers. Changing "
                 f"{counted(len(contrast.rows), 'test row')} let other rows back in."
             )
-            return _finding(message, model, None)
+            return finding(FULL_SAMPLE, message, model.split.train.event)
     return None
 
 
@@ -69,7 +67,7 @@ def merges_rare_categories(held_out: HeldOut, features: Sequence[int]) -> Findin
                 "Categories are merged or chosen by counts that include test rows. Giving a rare category to some of "
                 "the test rows changed the features of the training rows."
             )
-            leak = _finding(message, model, None)
+            leak = finding(FULL_SAMPLE, message, model.split.train.event)
             leak.impact = "Only the counts of the test rows' categories are used, so this is a minor leak."
             return arising_at(leak, origin.of_statistic(held_out.runs, model, contrast))
     return None
@@ -90,25 +88,22 @@ def _group_sizes(features: np.ndarray) -> list[list[int]]:
 
 def used_though_unmoved(held_out: HeldOut, contrasts: Sequence[Contrast]) -> Finding | None:
     """A selector can be fitted with test rows and still choose alike, so ask whether its choice is used at all."""
-    suspects = {
-        fit.site: fit for c in contrasts for model in held_out.models for fit in _moved_fits(held_out, model, c)
-    }
-    for fit in [fit for fit in suspects.values() if not fit.name.endswith(_NOT_STATISTICS)][-_MOST_GARBLED:]:
-        for model in held_out.models:
-            if _reaches(held_out.runs, fit, model.split.train.event):
-                message = f"`{fit.name}` is fitted with test rows. Giving it other data changed the training rows."
-                return _finding(message, model, fit)
-    return None
+    experiments = itertools.product(contrasts, held_out.models)
+    moved = [fit for contrast, model in experiments for fit in _moved_fits(held_out, model, contrast)]
+    return _first_in_use(held_out.runs, moved, [model.split for model in held_out.models])
 
 
 def given_every_test_row(runs: Runs, splits: Sequence[Split]) -> Finding | None:
     """For rows that were not found in a table, such as sums by customer: a transformer in use was given them all."""
     fits = (fit for fit in runs.control.records.of_kind("fit") if not (fit.predicts or fit.in_tuner or fit.resamples))
-    suspects = {fit.site: fit for fit in fits if not fit.name.endswith(_NOT_STATISTICS) and _has_all(fit, splits)}
-    for fit in list(suspects.values())[-_MOST_GARBLED:]:
-        if any(_reaches(runs, fit, split.train.event) for split in splits):
-            message = f"`{fit.name}` is fitted with test rows. Giving it other data changed the training rows."
-            return arising_at(finding(FULL_SAMPLE, message, fit), fit.place)
+    return _first_in_use(runs, [fit for fit in fits if _has_all(fit, splits)], splits)
+
+
+def _first_in_use(runs: Runs, transformers: Sequence[Event], splits: Sequence[Split]) -> Finding | None:
+    last_at_each_place = {fit.site: fit for fit in transformers if not fit.name.endswith(_NOT_STATISTICS)}
+    for fit in list(last_at_each_place.values())[-MOST_TRIED:]:
+        if any(feeds(runs, fit, split.train.event) for split in splits):
+            return leak_by_feeding(fit)
     return None
 
 
@@ -125,26 +120,10 @@ def _culprit(held_out: HeldOut, model: Placed, contrast: Contrast) -> Event | No
     for fit in list(_moved_fits(held_out, model, contrast))[::-1]:
         count = len(fit.X)
         has_test_rows = count in (judged, train + judged) or count > len(held_out.table) - len(model.test)
-        if (
-            has_test_rows
-            and count != train
-            and any(_reaches(held_out.runs, fit, rows.event) for rows in (model.split.train, model.split.judged))
-        ):
+        calls = model.split.train.event, model.split.judged.event
+        if has_test_rows and count != train and any(feeds(held_out.runs, fit, call) for call in calls):
             return fit
     return None
-
-
-def _reaches(runs: Runs, fit: Event, before: Event) -> bool:
-    """Whether fitting on nonsense changes what a model is given, while its labels show the same rows."""
-    after = runs.tampered({"garble": [fit.key]}).records.events.get(before.key)
-    if after is None or not np.array_equal(after.y, before.y, equal_nan=True):
-        return False
-    return after.X.shape != before.X.shape or bool(differing(before.X, after.X).any())
-
-
-def _finding(message: str, model: Placed, culprit: Event | None) -> Finding:
-    leak = finding(FULL_SAMPLE, message, culprit or model.split.train.event)
-    return arising_at(leak, culprit.place if culprit else None)
 
 
 def _is_a_search_with_its_own_parts(model: Placed) -> bool:
@@ -173,8 +152,7 @@ def _moved_fits(held_out: HeldOut, model: Placed, contrast: Contrast) -> Iterato
     judged = {prediction.model for prediction in records.of_kind("predict")}
     for fit in records.of_kind("fit"):
         is_candidate = fit.key not in judged and not (fit.in_tuner or fit.chosen or fit.resamples)
-        only_numbers = fit.name.endswith(_NOT_STATISTICS[:2]) and not (len(fit.y) and "Target" in fit.name)
-        if is_candidate and not only_numbers and fit.order < model.split.judged.event.order:
+        if is_candidate and not only_numbers_categories(fit) and fit.order < model.split.judged.event.order:
             rows = Rows.all_of(fit)
             if contrast.moved(rows).any() or (len(fit.y) and contrast.moved(rows, "y").any()):
                 yield fit

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from ...results import Finding
+from ..common_rules.early_stopping import stops_on_test_rows
 from ..intervening.runs import Runs
 from ..intervening.tables import Strength
-from ..investigation import Report
 from ..kinds import FULL_SAMPLE, SELECTION
 from ..loading.tables import Table
+from ..report import Report
 from ..watching.records import Undecidable
 from ..watching.schemes import NO_TEST, Scheme, schemes_of
 from ..watching.splits import Rows, rows_among
 from . import impact
-from .early_stopping import stops_on_test_rows
 from .fitted_setting import fitted_setting
 from .full_sample_statistic import (
     admits_other_rows,

@@ -1,15 +1,15 @@
 """Test results that choose the model: turn the results round, and see whether another model is chosen."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from ...results import Finding
-from ..intervening.settings import follows_a_curve, given_other_values
+from ..common_rules.choices import Choices, reversed_metrics, uses_choice
+from ..common_rules.settings import follows_a_curve, given_other_values
 from ..kinds import SELECTION, finding
-from ..series_rules.selection_on_test import changed_choice, reversed_metrics, substituted, uses_choice
 from ..watching.records import Event, Records, Undecidable
 from ..watching.splits import Rows, Split
 from .held_out import Contrast, HeldOut, Placed
@@ -33,7 +33,7 @@ def searched_with_test_rows(held_out: HeldOut, contrasts: Sequence[Contrast]) ->
                     "The search that chose the tested model's parameters was given test rows: changing their target "
                     "changed its labels."
                 )
-                return _finding(message, search)
+                return _with_fix(finding(SELECTION, message, search))
     return None
 
 
@@ -46,23 +46,12 @@ def chosen_by_test_scores(held_out: HeldOut, incidental: Collection[str]) -> Fin
     of_seen_fits = (event for event in control.of_kind("predict") if event.model in control.events)
     predictions = [event for event in of_seen_fits if Rows.all_of(event).identity in tested]
     predictions += [event for model in models for event in model.scheme.predictions if event not in predictions]
-    experiments: list[tuple[dict[str, Any], str]] = []
-    if replace := reversed_metrics(metrics):
-        experiments.append(({"replace": replace}, "Reversing the order of the test scores"))
-    # A score that is worked out by hand turns round with the predictions.
-    if len({prediction.model for prediction in predictions}) > 1:
-        experiments.append(({"flip": [prediction.key for prediction in predictions]}, "Turning the predictions round"))
-    for orders, action in experiments:
-        if event := runs.effect_of(orders, partial(substituted, control, "replace" in orders, None)):
-            leak = _finding(f"{action} changed which model or setting is used afterwards.", event)
-        elif name := runs.effect_of(orders, partial(changed_choice, control, predictions, incidental)):
-            leak = _finding(f"{action} changed which model or setting `{name}` holds.", [*metrics, *predictions][0])
-        else:
-            continue
-        if "flip" in orders and any(_predicts_other_sets_too(control, model.split) for model in models):
-            raise Undecidable("a model is chosen by predictions that may be of validation rows or of test rows")
-        return leak
-    return None
+    choices = Choices(runs, metrics, predictions, incidental)
+    if leak := choices.by_scores():
+        return _with_fix(leak)
+    if (leak := choices.by_predictions()) and any(_predicts_other_sets_too(control, model.split) for model in models):
+        raise Undecidable("a model is chosen by predictions that may be of validation rows or of test rows")
+    return leak and _with_fix(leak)
 
 
 def _predicts_other_sets_too(records: Records, split: Split) -> bool:
@@ -80,7 +69,7 @@ def cut_off_from_a_curve(held_out: HeldOut) -> Finding | None:
             f"The cut-off between the classes is read from a `{curve.name}` of the test rows. Giving that curve "
             "other labels changed the classes that are scored."
         )
-        return _finding(message, event)
+        return _with_fix(finding(SELECTION, message, event))
     return None
 
 
@@ -101,7 +90,7 @@ def split_chosen_by_scores(held_out: HeldOut) -> Finding | None:
                 "Several splits are scored, and the best is kept. Reversing the order of their scores changed which "
                 "rows the model is then tested on."
             )
-            return _finding(message, tried[0], _FIX_OF_A_SPLIT)
+            return _with_fix(finding(SELECTION, message, tried[0]), _FIX_OF_A_SPLIT)
     return None
 
 
@@ -117,7 +106,6 @@ def _holdouts(held_out: HeldOut) -> list[Placed]:
     return [model for model in held_out.models if not model.scheme.tuning]
 
 
-def _finding(message: str, at: Event, fix: str = _FIX) -> Finding:
-    leak = finding(SELECTION, message, at)
-    leak.fix = fix
-    return leak
+def _with_fix(leak: Finding, fix: str = _FIX) -> Finding:
+    """The usual fix speaks of periods, which a table does not have."""
+    return replace(leak, fix=fix)

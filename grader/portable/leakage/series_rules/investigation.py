@@ -5,52 +5,36 @@ ahead, for labels that cross, and for statistics; after that come the folds, and
 """
 
 import contextlib
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
-from ..results import Finding
-from .intervening.dating import FEW_ROWS, Dated, date_split, indexed_days, label_days, level_days
-from .intervening.label_patterns import of_levels
-from .intervening.series_runs import SeriesRuns, cut
-from .kinds import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SELECTION, SHUFFLED, VALIDATION
-from .series_rules.back_fill import back_filled
-from .series_rules.fitted_setting import fitted_setting
-from .series_rules.full_sample_statistic import full_sample, transformer_on_both_sides
-from .series_rules.label_crosses_boundary import MAY_LACK_A_PURGE, crossing, crossing_labels, may_be_a_window
-from .series_rules.labels_alone import dated_by_labels, dated_by_share, leak_through_labels
-from .series_rules.look_ahead_feature import days_ahead
-from .series_rules.selection_on_test import selection
-from .series_rules.shuffled_split import shuffled
-from .series_rules.validation_leak import doubtful_fold, fold_leak, shuffles_inside
-from .table_rules.early_stopping import stops_on_test_rows
-from .watching.records import Undecidable
-from .watching.schemes import NO_TEST, Scheme, schemes_of
-from .watching.splits import Split, as_regression, rows_among
+from ...results import Finding
+from ..common_rules.early_stopping import stops_on_test_rows
+from ..intervening.dating import FEW_ROWS, Dated, date_split, indexed_days, label_days, level_days
+from ..intervening.label_patterns import of_levels
+from ..intervening.series_runs import SeriesRuns, cut
+from ..kinds import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SELECTION, SHUFFLED, VALIDATION
+from ..report import Report
+from ..watching.records import Undecidable
+from ..watching.schemes import NO_TEST, Scheme, schemes_of
+from ..watching.splits import Split, as_regression, rows_among
+from .back_fill import back_filled
+from .fitted_setting import fitted_setting
+from .full_sample_statistic import full_sample, transformer_on_both_sides
+from .label_crosses_boundary import MAY_LACK_A_PURGE, crossing, crossing_labels, may_be_a_window
+from .labels_alone import dated_by_labels, dated_by_share, leak_through_labels
+from .look_ahead_feature import days_ahead
+from .selection_on_test import selection
+from .shuffled_split import shuffled
+from .validation_leak import doubtful_fold, fold_leak, shuffles_inside
 
 Test = tuple[Scheme, Dated]
 _STRAY_SHARE = 0.1  # of a validation set's rows, which may follow the test period through features that look ahead
 
 
-@dataclass
-class Report:
-    """What the experiments showed. Without findings, the program is clean only if there are no doubts either."""
-
-    findings: list[Finding] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)  # clauses that say what could not be examined
-    notes: list[str] = field(default_factory=list)  # whole sentences on what may be a leak, and may be honest
-
-    @contextlib.contextmanager
-    def doubting(self) -> Iterator[None]:
-        """An experiment that cannot be settled leaves a doubt, and the others go on."""
-        try:
-            yield
-        except Undecidable as doubt:
-            self.doubts.append(str(doubt))
-
-
-class Investigation:
+class SeriesInvestigation:
     """Examines a whole notebook. `incidental` names variables that merely hold the last item of a loop."""
 
     def __init__(self, runs: SeriesRuns, incidental: Collection[str] = ()) -> None:

@@ -11,11 +11,11 @@ from functools import partial
 
 import numpy as np
 
+from ..intervening.differences import differing
+from ..intervening.runs import Runs
 from ..kinds import counted
 from ..watching.records import Event, Records
 from ..watching.splits import Split
-from .differences import differing
-from .runs import Runs
 
 _EXACT = 1e-5  # of the values' spread. What is left of a blend of 32-bit predictions is smaller
 _ROWS_FOR_A_WEIGHT = 3  # with fewer, some blend of the predictions would give any values

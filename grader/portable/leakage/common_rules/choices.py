@@ -1,0 +1,137 @@
+"""Whether test results choose the model: turn the results round, and see whether another model is used."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...results import Finding
+from ..evidence import impact, origin
+from ..intervening.runs import Runs
+from ..kinds import SELECTION, Timeline, finding
+from ..watching.records import Event, Records
+
+
+class Choices:
+    """The two experiments on the `metrics` and the `predictions` of one set of test rows.
+
+    `incidental` names the variables that merely hold a loop's last item, and so no choice.
+    """
+
+    def __init__(
+        self,
+        runs: Runs,
+        metrics: Sequence[Event],
+        predictions: Sequence[Event],
+        incidental: Collection[str],
+        timeline: Timeline | None = None,
+    ) -> None:
+        self._runs, self._metrics, self._predictions = runs, metrics, predictions
+        self._incidental, self._timeline = incidental, timeline
+
+    def by_scores(self) -> Finding | None:
+        """A choice that follows the value of a metric."""
+        replace = reversed_metrics(self._metrics)
+        if replace and (leak := self._changed_by({"replace": replace}, "Reversing the order of the test scores")):
+            return chosen_by(leak, [metric for metric in self._metrics if metric.key in replace])
+        return None
+
+    def by_predictions(self) -> Finding | None:
+        """A choice by a score that is worked out by hand, which turns round with the predictions."""
+        if len({prediction.model for prediction in self._predictions}) < 2:
+            return None
+        orders = {"flip": [prediction.key for prediction in self._predictions]}
+        return self._changed_by(orders, "Turning the test predictions round")
+
+    def _changed_by(self, orders: Mapping[str, Any], action: str) -> Finding | None:
+        if leak := other_model_used(self._runs, orders, action, self._timeline):
+            return leak
+        if name := self._runs.effect_of(orders, self._changed_variable):
+            message = f"{action} changed which model or setting `{name}` holds."
+            return finding(SELECTION, message, [*self._metrics, *self._predictions][0], self._timeline)
+        return None
+
+    def _changed_variable(self, tampered: Records) -> str | None:
+        """A variable that holds one of the tested models or of their differing settings, and then another."""
+        control = self._runs.control.records
+        fits = [control.events[prediction.model] for prediction in self._predictions]
+        values = defaultdict(set)
+        for fit in fits:
+            for name, value in fit.settings.items():
+                values[name].add(value)
+        candidates = {fit.key for fit in fits}.union(*(group for group in values.values() if len(group) > 1))
+        candidates -= {"True", "False", "None"}
+        for name, held in control.variables.items():
+            before, after = candidates.intersection(held), candidates.intersection(tampered.variables.get(name, ()))
+            if name not in self._incidental and before - after and after - before:
+                return name
+        return None
+
+
+def other_model_used(
+    runs: Runs, orders: Mapping[str, Any], action: str, timeline: Timeline | None, sites: Collection[str] | None = None
+) -> Finding | None:
+    """The finding, if these orders make a call give way to another. With `sites`, only calls made there count."""
+    compare = partial(_substituted, runs.control.records, "replace" in orders, sites)
+    if event := runs.effect_of(orders, compare):
+        return finding(SELECTION, f"{action} changed which model or setting is used afterwards.", event, timeline)
+    return None
+
+
+def _substituted(control: Records, by_value: bool, sites: Collection[str] | None, tampered: Records) -> Event | None:
+    """A call that gave way to another at the same place. Calls that only changed their order do not count.
+
+    Unless `by_value`, the predictions themselves were changed, so only the shape of what a call is given counts.
+    """
+
+    def signature(records: Records, event: Event) -> tuple[object, ...]:
+        fit = records.events.get(event.model, event)
+        given = (event.X.tobytes(), event.given.tobytes()) if by_value else (event.X.shape, *event.columns)
+        return event.kind, event.site, fit.name, tuple(fit.settings.items()), hash(given)
+
+    before, after = (Counter(signature(r, event) for event in r.events.values()) for r in (control, tampered))
+    gone, new = before - after, after - before
+    kinds = {kind for kind, *_ in new}
+    events = (event for event in control.events.values() if sites is None or event.site in sites)
+    return next((event for event in events if event.kind in kinds and signature(control, event) in gone), None)
+
+
+def reversed_metrics(metrics: Sequence[Event], of_any_rows: bool = False) -> dict[str, float]:
+    """New values that rank the other way round. They keep their range, so `auc > 0.5` is seldom what changes.
+
+    Scores are rivals if they are of one kind and, unless `of_any_rows`, have the same labels.
+    """
+    rivals = defaultdict(list)
+    for metric in metrics:
+        if metric.value is not None and np.isfinite(metric.value):
+            kind = metric.name if metric.kind == "metric" else "score"
+            rivals[kind, b"" if of_any_rows else metric.y.tobytes()].append(metric)
+    new: dict[str, float] = {}
+    for group in rivals.values():
+        values = [metric.value or 0.0 for metric in group]
+        if min(values) < max(values):
+            new |= {metric.key: min(values) + max(values) - value for metric, value in zip(group, values, strict=True)}
+    return new
+
+
+def chosen_by(leak: Finding, scores: Sequence[Event]) -> Finding:
+    """Add what the scores that made the choice show. Their line is the origin, if all are computed on one."""
+    leak.impact = impact.of_choice(scores)
+    places = {score.place for score in scores}
+    return origin.arising_at(leak, places.pop() if len(places) == 1 else None)
+
+
+def uses_choice(runs: Runs, fit: Event, search: Event) -> bool:
+    """Whether a model has the settings that a search chose."""
+    if search.chosen:
+        return _bare(search.chosen) <= _bare(fit.settings)
+    # A forecaster has so few orders to choose from that two may agree by chance.
+    other = runs.tampered({"choose_otherwise": search.site}).records.events.get(fit.key, fit)
+    # Orders that this place had before may only mean that fixed models came in another order.
+    return all(other.settings != own.settings for own in runs.control.records.of_kind("fit") if own.site == fit.site)
+
+
+def _bare(settings: dict[str, str]) -> set[tuple[str, str]]:
+    return {(name.rpartition("__")[2], value) for name, value in settings.items()}
