@@ -138,7 +138,7 @@ def read_script_reply(reply: bytes) -> ScriptOutcome:
     with contextlib.suppress(Refused):
         match decode(reply, MAX_REPLY_BYTES):
             case [
-                "passed" | "failed" | "missing" | "crashed" as status,
+                str("passed" | "failed" | "missing" | "crashed" as status),
                 str(message),
                 value,
                 str(printed),
