@@ -7,6 +7,7 @@ import pytest
 from grader.portable.code_reading import parsed
 from grader.stages.repair.bounds import bounded
 from grader.stages.repair.editing import Code, Vocabulary
+from grader.stages.repair.observing import Observation
 from grader.stages.repair.program import Definition, Source
 from grader.stages.repair.statements import all_edits
 from tests.support import code
@@ -43,8 +44,8 @@ class AnyMatrix(dict):
 
 
 def edited_sources(source):
-    lines = [(1, line) for line in range(1, source.count("\n") + 2)]
-    observed = {"values": AnyMatrix(), "variables": {(1, 2, "a"): "number\ti\t"}, "lines": lines}
+    lines = {(1, line) for line in range(1, source.count("\n") + 2)}
+    observed = Observation(AnyMatrix(), {(1, 2, "a"): "number\ti\t"}, lines, steps=1)
     edited = Code(Definition("f", 1, 1, source), observed, Vocabulary({"g": 1}, [0.5], ["word"]))
     return [edited.edited(edit) for _, edit in all_edits(edited, 2.2)]
 

@@ -231,7 +231,7 @@ def test_an_edit_that_writes_the_answer_earns_nothing(name, source):
 def test_validation_notices_a_returned_input_that_earns_by_parts(monkeypatch):
     key = key_of("svm")
     assert not list(paid_non_answers(key, key.questions["ovr_predict"]))
-    monkeypatch.setattr("grader.stages.scoring.credit._share_for_parts", lambda attempt: (0.5, ""))
+    monkeypatch.setattr("grader.stages.scoring.credit._right_parts", lambda judgements: {"shape": 0.5})
     assert "`return scores` earns 0.5 of 1" in paid_non_answers(key, key.questions["ovr_predict"])
 
 

@@ -1,7 +1,7 @@
 """What the search works on: a wrong answer, and the variants of it that edits make."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from grader.portable.checks.judging import Judgement
@@ -20,10 +20,10 @@ class Answer:
     requests: Sequence[Request]  # one for each case
     judge: Callable[[int, list[Outcome]], Judgement]  # takes a case's number
     extra_costs: Mapping[str, float]  # for edits to each definition, by its name; infinity forbids them
-    prompt: str = ""
-    functions: Mapping[str, int] = field(default_factory=dict)  # the notebook's, with their numbers of parameters
-    may_take_two: bool = True  # false for code so short that two edits would rewrite it
-    known_mistakes: Sequence[Sequence[Judgement]] = ()  # how each of the question's known mistakes does on the cases
+    prompt: str
+    functions: Mapping[str, int]  # the notebook's, with their numbers of parameters
+    may_take_two: bool  # false for code so short that two edits would rewrite it
+    known_mistakes: Sequence[Sequence[Judgement]]  # how each of the question's known mistakes does on the cases
 
 
 @dataclass(frozen=True)

@@ -43,19 +43,7 @@ def call_edits(code: Code, node: Any) -> Iterator[Edit]:
             yield from _without_call(code, node)
             yield from _other_arguments(code, node, name)
         case ast.Attribute(owner, name, ast.Load()):
-            end = code.span(node).stop
-            for cost, other in similar_functions(name):
-                yield Edit(cost, Slip.FUNCTION, range(end - len(name), end), other)
-            is_called = getattr(code.parents[node], "func", None) is node
-            if name == "T":
-                yield Edit(costs.EXTRA_TRANSPOSE, Slip.TRANSPOSE, node, "{0}", (owner,))
-            elif code.value(node).kind == "function" and not is_called:
-                yield Edit(costs.CALL_MISSING, Slip.MISSING_STEP, node, "{0}()", (node,))
-            elif name in code.value(owner).labels:
-                for column in code.value(owner).labels:
-                    yield Edit(costs.OTHER_COLUMN_ATTRIBUTE, Slip.LABEL, range(end - len(name), end), column)
-            elif not is_called and code.value(owner).kind != "module":
-                yield Edit(costs.EXTRA_ATTRIBUTE, Slip.EXTRA, node, "{0}", (owner,))
+            yield from _other_attributes(code, node, owner, name)
         case ast.Subscript(owner, index, context):
             if isinstance(context, ast.Load):
                 yield Edit(costs.EXTRA_INDEX, Slip.SELECTION, node, "{0}", (owner,))
@@ -72,6 +60,23 @@ def call_edits(code: Code, node: Any) -> Iterator[Edit]:
             yield from _removals(code, items, costs.EXTRA_ITEM, Slip.AXIS if is_index else Slip.EXTRA)
 
 
+def _other_attributes(code: Code, node: Any, owner: Any, name: str) -> Iterator[Edit]:
+    end = code.span(node).stop
+    after_dot = range(end - len(name), end)
+    for cost, other in similar_functions(name):
+        yield Edit(cost, Slip.FUNCTION, after_dot, other)
+    is_called = getattr(code.parents[node], "func", None) is node
+    if name == "T":
+        yield Edit(costs.EXTRA_TRANSPOSE, Slip.TRANSPOSE, node, "{0}", (owner,))
+    elif code.value(node).kind == "function" and not is_called:
+        yield Edit(costs.CALL_MISSING, Slip.MISSING_STEP, node, "{0}()", (node,))
+    elif name in code.value(owner).labels:
+        for column in code.value(owner).labels:
+            yield Edit(costs.OTHER_COLUMN_ATTRIBUTE, Slip.LABEL, after_dot, column)
+    elif not is_called and code.value(owner).kind != "module":
+        yield Edit(costs.EXTRA_ATTRIBUTE, Slip.EXTRA, node, "{0}", (owner,))
+
+
 def _other_functions(code: Code, node: Any, name: str) -> Iterator[Edit]:
     if isinstance(node.func, ast.Name):
         start, span = code.span(code.statement_of(node)).start, code.span(node.func)
@@ -82,9 +87,10 @@ def _other_functions(code: Code, node: Any, name: str) -> Iterator[Edit]:
                 yield Edit(cost + costs.IF_IMPORTED_TOO, Slip.FUNCTION, range(start, span.stop), text)
             else:
                 yield Edit(cost + costs.IF_FROM_NUMPY, Slip.FUNCTION, span, f"np.{other}")
-        for other, count in code.vocabulary.functions.items() if name in code.vocabulary.functions else ():
-            if count == len(node.args) and other not in (name, code.definition.name):
-                yield Edit(costs.OTHER_OWN_FUNCTION, Slip.FUNCTION, span, other)
+        if name in code.vocabulary.functions:
+            for other, count in code.vocabulary.functions.items():
+                if count == len(node.args) and other not in (name, code.definition.name):
+                    yield Edit(costs.OTHER_OWN_FUNCTION, Slip.FUNCTION, span, other)
     owner = _owner(code, node)
     arguments = [owner, *node.args] if owner else node.args
     for at, template in enumerate(_REWRITTEN.get(name, [])):
@@ -112,13 +118,10 @@ def _without_call(code: Code, node: Any) -> Iterator[Edit]:
             yield Edit(costs.EXTRA_CALL if keeps_shape else costs.EXTRA_RESHAPING_CALL, slip, node, "{0}", (kept,))
         if isinstance(kept, ast.BinOp) and (symbol := SYMBOLS.get(type(kept.op))):
             whole, inner = code.span(node), code.span(kept)
-            around = (code.source[whole.start : inner.start], code.source[inner.stop : whole.stop])
-            for inside, outside, template in (
-                (kept.left, kept.right, "{0} %s {1}"),
-                (kept.right, kept.left, "{1} %s {0}"),
-            ):
-                call = code.text(inside).join(around)
-                yield Edit(costs.OPERAND_INSIDE_CALL, Slip.BRACKETS, node, template % symbol, (call, outside))
+            before, after = code.source[whole.start : inner.start], code.source[inner.stop : whole.stop]
+            on_left, on_right = before + code.text(kept.left) + after, before + code.text(kept.right) + after
+            for holes in ((on_left, kept.right), (kept.left, on_right)):
+                yield Edit(costs.OPERAND_INSIDE_CALL, Slip.BRACKETS, node, f"{{0}} {symbol} {{1}}", holes)
 
 
 def _other_arguments(code: Code, node: Any, name: str) -> Iterator[Edit]:
@@ -132,8 +135,13 @@ def _other_arguments(code: Code, node: Any, name: str) -> Iterator[Edit]:
     comma = ", " if arguments and not code.source[:end].rstrip().endswith(",") else ""
     for setting, cost in _missing_arguments(code, node, name).items():
         if setting.partition("=")[0] not in given:
-            slip = Slip.AXIS if setting.startswith("axis") else Slip.SHAPE if "keepdims" in setting else Slip.OPTION
-            yield Edit(cost, slip, range(end, end), comma + setting)
+            yield Edit(cost, _slip_of_leaving_out(setting), range(end, end), comma + setting)
+
+
+def _slip_of_leaving_out(setting: str) -> Slip:
+    if setting.startswith("axis"):
+        return Slip.AXIS
+    return Slip.SHAPE if "keepdims" in setting else Slip.OPTION
 
 
 def _missing_arguments(code: Code, node: Any, name: str) -> dict[str, float]:
@@ -176,10 +184,9 @@ def _other_slices(code: Code, node: Any) -> Iterator[Edit]:
         others = [f":{size}", f"{size}:", f"-{size}:", f":-{size}", f":-{size} - 1:-1", ":", bound]
     else:
         others = ["::-1", "1:", ":-1"]
+    cost = costs.OTHER_SLICE if low or high or step else costs.WHOLE_SLICE
     for other in others:
-        yield Edit(
-            costs.OTHER_SLICE if low or high or step else costs.WHOLE_SLICE, Slip.SELECTION, code.span(node), other
-        )
+        yield Edit(cost, Slip.SELECTION, code.span(node), other)
 
 
 def _swaps(code: Code, items: list[Any], cost: float, slip: Slip) -> Iterator[Edit]:
@@ -194,6 +201,7 @@ def _swaps(code: Code, items: list[Any], cost: float, slip: Slip) -> Iterator[Ed
 def _removals(code: Code, items: list[Any], cost: float, slip: Slip) -> Iterator[Edit]:
     spans = [code.span(item) for item in items]
     for at, (item, span) in enumerate(zip(items, spans, strict=True)):
+        # An item takes the comma before it along, and the first the one after it.
         start = spans[at - 1].stop if at else span.start
         stop = spans[1].start if not at and len(spans) > 1 else span.stop
         is_optional = isinstance(item, ast.keyword | ast.Constant)

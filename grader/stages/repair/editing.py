@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from grader.portable.code_reading import parsed
+from grader.stages.repair.observing import Observation
 from grader.stages.repair.program import Definition
 from grader.stages.repair.slips import Slip
 
@@ -67,6 +68,14 @@ class Vocabulary:
     words: Sequence[str]
 
 
+class Term(NamedTuple):
+    """A variable, or an entry of one, that an edit may bring into a formula."""
+
+    text: str
+    value: Value
+    unread: bool  # the code never uses it, which is a strong sign that it was meant to stand somewhere
+
+
 class Edit(NamedTuple):
     """`cost` says how unusual the slip is, on the scale of `costs.py`: cheaper edits are tried first.
 
@@ -83,18 +92,18 @@ class Edit(NamedTuple):
 class Code:
     """One definition, with what `observing.observe` saw of it."""
 
-    def __init__(self, definition: Definition, observed: Mapping[str, Any], vocabulary: Vocabulary) -> None:
+    def __init__(self, definition: Definition, observed: Observation, vocabulary: Vocabulary) -> None:
         self.definition, self.source, self.vocabulary = definition, definition.source, vocabulary
-        self._values = observed["values"]
+        self._values = observed.values
         self._lines = self.source.split("\n")
         self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self._lines)]
         self.parents: dict[ast.AST, Any] = {}
         self.nodes = list(self._walk(parsed(self.source) or ast.Module([], [])))
         cell, first = definition.cell, definition.line
-        self._ran = {line - first + 1 for at, line in observed["lines"] if at == cell}
+        self._ran = {line - first + 1 for at, line in observed.lines if at == cell}
         self.variables = {
             name: Value.read(text)
-            for (at, line, name), text in observed["variables"].items()
+            for (at, line, name), text in observed.variables.items()
             if at == cell and first <= line < first + len(self._lines) and name.isidentifier()
         }
         names = [node for node in self.nodes if isinstance(node, ast.Name)]
@@ -104,9 +113,10 @@ class Code:
                 self.assigned.setdefault(name.id, []).append(name.lineno)
         self.parameters = {node.arg for node in self.nodes if isinstance(node, ast.arg)}
         self.reads = [name.id for name in names if isinstance(name.ctx, ast.Load)]
-        self._terms: dict[int, list[tuple[str, Value, bool]]] = {}  # by line
+        self._terms: dict[int, list[Term]] = {}  # by line
 
     def _walk(self, node: ast.AST) -> Iterator[Any]:
+        """The nodes that are worth editing, so none within an annotation, an f-string, a `raise` or an `assert`."""
         for field, child in ast.iter_fields(node):
             for item in child if isinstance(child, list) else [child]:
                 if isinstance(item, ast.AST) and item._fields and field not in ("annotation", "returns"):
@@ -127,46 +137,43 @@ class Code:
         return at_top or not self._ran.isdisjoint(range(statement.lineno, statement.end_lineno + 1))
 
     def value(self, node: Any) -> Value:
+        """What this expression held when it was first computed."""
         match node:
             case ast.Constant(bool() | None):
                 return Value("other")
             case ast.Constant(constant):
                 number = {int: "i", float: "f"}.get(type(constant))
                 return Value("number", number) if number else Value("text")
-        shift = self.definition.line - 1
-        place = (
-            self.definition.cell,
-            node.lineno + shift,
-            node.col_offset,
-            node.end_lineno + shift,
-            node.end_col_offset,
-        )
+        cell, lines_above = self.definition.cell, self.definition.line - 1
+        place = (cell, lines_above + node.lineno, node.col_offset, lines_above + node.end_lineno, node.end_col_offset)
         return Value.read(self._values[place]) if place in self._values else Value()
 
-    def variables_at(self, node: Any) -> Iterator[tuple[str, Value, bool]]:
-        """The variables that have a value by this line, and for each whether the code never reads it."""
+    def variables_at(self, node: Any) -> Iterator[Term]:
+        """The variables that have a value by this line."""
         line = self.statement_of(node).lineno
         in_comprehension = {name for name, lines in self.assigned.items() if node.lineno in lines} - {"_"}
         for name, value in self.variables.items():
             if name in self.parameters or min(self.assigned.get(name, [math.inf])) < line or name in in_comprehension:
-                yield name, value, name not in self.reads and name != "_"
+                yield Term(name, value, unread=name not in self.reads and name != "_")
 
-    def terms_at(self, node: Any) -> list[tuple[str, Value, bool]]:
+    def terms_at(self, node: Any) -> list[Term]:
         """As `variables_at`, and also the entries that the code takes elsewhere, or could take of an unread array."""
         if node.lineno not in self._terms:
-            variables = list(self.variables_at(node))
-            known = {name for name, _, _ in variables}
-            terms = {name: (name, value, unread) for name, value, unread in variables}
-            for entry in self.nodes:
-                if isinstance(entry, ast.Subscript) and self.value(entry).is_numeric and _names_in(entry) <= known:
-                    terms.setdefault(self.text(entry), (self.text(entry), self.value(entry), False))
-            counters = [name for name, value, _ in variables if value == Value("number", "i") and name in self.assigned]
-            for (name, value, unread), counter in itertools.product(variables, counters):
-                if unread and value.kind == "array":
-                    one = Value("array" if value.shape[1:] else "number", value.number, value.shape[1:])
-                    terms[f"{name}[{counter}]"] = (f"{name}[{counter}]", one, True)
-            self._terms[node.lineno] = list(terms.values())
+            self._terms[node.lineno] = self._with_entries(list(self.variables_at(node)))
         return self._terms[node.lineno]
+
+    def _with_entries(self, variables: list[Term]) -> list[Term]:
+        terms = {variable.text: variable for variable in variables}
+        known = set(terms)
+        for entry in self.nodes:
+            if isinstance(entry, ast.Subscript) and self.value(entry).is_numeric and _names_in(entry) <= known:
+                terms.setdefault(self.text(entry), Term(self.text(entry), self.value(entry), unread=False))
+        counters = [name for name, value, _ in variables if value == Value("number", "i") and name in self.assigned]
+        for (name, value, unread), counter in itertools.product(variables, counters):
+            if unread and value.kind == "array":
+                text, shape = f"{name}[{counter}]", value.shape[1:]
+                terms[text] = Term(text, Value("array" if shape else "number", value.number, shape), unread=True)
+        return list(terms.values())
 
     def applied_to(self, value: Value) -> list[str]:
         """The functions that the code applies to one value of this kind, and that give another."""
@@ -174,15 +181,16 @@ class Code:
 
     @functools.cached_property
     def _applied(self) -> list[tuple[str, tuple[str, str]]]:
-        found = {}
+        found = []
         for call in self.nodes:
             if isinstance(call, ast.Call) and len(call.args) == 1 and not call.keywords:
                 given, got = self.value(call.args[0]), self.value(call)
                 if got.is_numeric and got.shape == given.shape:
-                    found[self.text(call.func), (given.kind, given.number)] = True
-        return list(found)
+                    found.append((self.text(call.func), (given.kind, given.number)))
+        return list(dict.fromkeys(found))
 
     def span(self, node: Any) -> range:
+        """The positions of a node's characters in `source`."""
         return range(self._at(node.lineno, node.col_offset), self._at(node.end_lineno, node.end_col_offset))
 
     def _at(self, line: int, column: int) -> int:

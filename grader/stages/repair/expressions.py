@@ -44,7 +44,7 @@ _LIKE_SPELLING = 0.5  # below difflib's usual 0.6, as one wrong letter is half o
 _CONFUSED = [
     (1.0, Slip.SIGN, "+,-"),
     (0.7, Slip.BOUNDARY, "<,<= >,>="),
-    (1.0, Slip.CONDITION, "<,> <=,>= ==,!= &,| and,or is,is_not in,not_in"),
+    (1.0, Slip.CONDITION, "<,> <=,>= ==,!= &,| and,or is,is_not in,not_in"),  # an underscore stands for a space
     (1.8, Slip.CONDITION, "<,>= >,<= and,& or,|"),
     (2.5, Slip.CONDITION, "==,<= ==,>= !=,< !=,> ==,< ==,> ==,is"),
     (1.2, Slip.PRODUCT, "*,@"),
@@ -52,6 +52,7 @@ _CONFUSED = [
     (2.2, Slip.OPERATOR, "*,** +,* -,/ %,//"),
     (3.2, Slip.OPERATOR, "-,* +,/ +,@"),
 ]
+# The same by each operator: those to try in its place.
 _INSTEAD: dict[str, list[tuple[float, Slip, str]]] = {"^": [(costs.CARET_FOR_POWER, Slip.OPERATOR, "**")]}
 for _cost, _slip, _pairs in _CONFUSED:
     for _pair in _pairs.split():
@@ -62,8 +63,10 @@ for _cost, _slip, _pairs in _CONFUSED:
 def operator_edits(code: Code, symbol: str, left: Any, right: Any, suffix: str = "") -> Iterator[Edit]:
     """Other operators in the place of `symbol`."""
     place = code.between(left, right, symbol + suffix)
+    if place.start < 0:  # it is spelt in another way, as `is  not` may be
+        return
     scalar = "number" in (code.value(left).kind, code.value(right).kind)
-    for cost, slip, other in _INSTEAD.get(symbol, []) if place.start >= 0 else []:
+    for cost, slip, other in _INSTEAD.get(symbol, []):
         if not (other == "@" and scalar):
             yield Edit(cost, slip, place, other + suffix)
 
@@ -143,7 +146,8 @@ def _brackets(code: Code, node: Any, left: Any, symbol: str, right: Any) -> Iter
         yield Edit(costs.MINUS_TOO_NARROW, Slip.BRACKETS, node, f"-({{0}} {symbol} {{1}})", (left.operand, right))
     for call, other, text in ((left, right, f"{{1}} {symbol} {{2}}"), (right, left, f"{{2}} {symbol} {{1}}")):
         if isinstance(call, ast.Call) and call.args and code.value(call).is_numeric:
-            at = 0 if len(call.args) == 1 or not isinstance(call.args[0], ast.Constant) else 1
+            # The other side joins the first argument, or the second as in `max(0, x)`. Holes 3 and up are the rest.
+            at = 1 if len(call.args) > 1 and isinstance(call.args[0], ast.Constant) else 0
             arguments = [text if i == at else f"{{{i + 3}}}" for i in range(len(call.args) + len(call.keywords))]
             parts = (call.func, call.args[at], other, *map(code.text, call.args + call.keywords))
             yield Edit(costs.OPERAND_OUTSIDE_CALL, Slip.BRACKETS, node, f"{{0}}({', '.join(arguments)})", parts)
@@ -157,7 +161,9 @@ def _constant(code: Code, node: Any, constant: Any) -> Iterator[Edit]:
     parent = code.parents[node]
     setting = parent.arg if isinstance(parent, ast.keyword) else ""
     others: dict[Any, float] = {}  # each with its cost
-    slip = Slip.AXIS if setting == "axis" else Slip.OPTION if setting else Slip.NUMBER
+    slip = Slip.OPTION if setting else Slip.NUMBER
+    if setting == "axis":
+        slip = Slip.AXIS
     if isinstance(constant, bool):
         others = {not constant: costs.TRUE_OR_FALSE}
         slip = Slip.OPTION if setting else Slip.CONDITION
@@ -231,11 +237,15 @@ def _name(code: Code, node: Any, name: str) -> Iterator[Edit]:
         if name in MODULES:
             start = code.span(code.statement_of(node)).start
             yield Edit(costs.IMPORT_MISSING, Slip.UNDEFINED, range(start, start), f"{MODULES[name]}; ")
-    for other, value, unread in code.variables_at(node) if own.kind != "module" else ():
+    if own.kind == "module":
+        return
+    for other, value, unread in code.variables_at(node):
         if other != name and (own.kind == "function") == (value.kind == "function"):
             alike = own.kind == "unknown" or (value.kind == own.kind and len(value.shape) == len(own.shape))
             related = value.shape == own.shape or name.lower() in other.lower() or other in name
-            cost = (costs.RELATED_VARIABLE if related else costs.SIMILAR_VARIABLE) if alike else costs.UNLIKE_VARIABLE
+            cost = costs.UNLIKE_VARIABLE
+            if alike:
+                cost = costs.RELATED_VARIABLE if related else costs.SIMILAR_VARIABLE
             yield Edit(cost + costs.IF_UNREAD * unread, Slip.VARIABLE, node, "{0}", (other,))
             if value.shape and own.kind == "number" and own.number == "i" and name not in code.parameters:
                 cost = costs.COUNT_FOR_LENGTH + costs.IF_LENGTH_OF_PARAMETER * (other in code.parameters)

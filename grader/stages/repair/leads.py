@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 from grader.portable.checks.judging import Judgement
-from grader.portable.code_reading import parsed
 from grader.stages.repair.answers import Answer, Line, Variant
 from grader.stages.repair.program import Program
 from grader.stages.repair.running import Runner
@@ -29,7 +28,10 @@ class Influence:
     def add(self, line: Line, judgement: Judgement) -> None:
         """Note an edit that has changed the answer."""
         if self._right and judgement.wrong and judgement.wrong.difference not in ("type", "shape"):
-            (self._harmless if self._right <= _right_parts(judgement) else self._spoiling)[line] += 1
+            if self._right <= _right_parts(judgement):
+                self._harmless[line] += 1
+            else:
+                self._spoiling[line] += 1
 
     def feeds_a_right_part(self, line: Line) -> bool:
         return self._spoiling[line] >= max(_ENOUGH_EDITS, self._harmless[line])
@@ -48,8 +50,8 @@ class HalfRepairs:
 
     def __init__(self, answer: Answer) -> None:
         self._answer = answer
-        self._known: list[Variant] = []
-        self._gaining: list[Variant] = []
+        self._known: list[Variant] = []  # edits that seem to leave just a known mistake
+        self._gaining: list[Variant] = []  # edits that make a case pass, or a further part right
 
     def add(self, variant: Variant, mends_a_case: bool) -> bool:
         """Note a single edit, with a case that it fails. True if it seems to leave just a known mistake."""
@@ -72,8 +74,8 @@ class HalfRepairs:
 
     def _hides_code(self, variant: Variant, runner: Runner) -> bool:
         """An edit that leaves a line unreached or a variable unread may only have hidden a slip that is there."""
-        programs = (self._answer.program, variant.program)
-        before, after = (set(map(tuple, runner.observe(program, variant.case)["lines"])) for program in programs)
+        before = runner.observe(self._answer.program, variant.case).lines
+        after = runner.observe(variant.program, variant.case).lines
         return not before <= after or not _unread(variant.program) <= _unread(self._answer.program)
 
     def _mends_a_slip(self, after: Sequence[Judgement]) -> bool:
@@ -92,7 +94,7 @@ class HalfRepairs:
 def _unread(program: Program) -> set[tuple[str, str]]:
     unread = set()
     for definition in program:
-        names = [node for node in ast.walk(parsed(definition.source) or ast.Pass()) if isinstance(node, ast.Name)]
+        names = [node for node in definition.nodes() if isinstance(node, ast.Name)]
         read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
         unread |= {(definition.name, name.id) for name in names if name.id not in read}
     return unread

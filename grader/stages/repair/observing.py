@@ -8,6 +8,7 @@ import itertools
 import json
 import numbers
 import sys
+from dataclasses import dataclass
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -23,11 +24,28 @@ MAX_STEPS = 2**15  # lines and calls in one run. A slower answer could have too 
 _MAX_LABELS = 24  # columns of a table, or options of a function. Each one adds edits to try
 
 
-def observe(namespace: dict[str, Any], program: Sources, function: str, call: Call) -> str:
-    """Run one case, and describe the values that the program's expressions and variables had, in JSON.
+@dataclass(frozen=True)
+class Observation:
+    """What one run showed. Each value is described in a text that `Value.read` takes."""
 
-    `steps` counts its lines and the calls beneath them: a measure of work that does not depend on the clock.
-    """
+    values: dict[tuple[int, ...], str]  # by an expression's cell, and the line and column of its start and of its end
+    variables: dict[tuple[int, int, str], str]  # by the cell and line at which a function returned, and their name
+    lines: set[tuple[int, int]]  # the cell and the number of each line that ran
+    steps: int  # those lines and the calls beneath them: a measure of work that does not depend on the clock
+
+    @classmethod
+    def read(cls, reply: str) -> "Observation":
+        values, variables, lines, steps = json.loads(reply)
+        return cls(
+            {tuple(place): text for *place, text in values},
+            {(cell, line, name): text for cell, line, name, text in variables},
+            {(cell, line) for cell, line in lines},
+            steps,
+        )
+
+
+def observe(namespace: dict[str, Any], program: Sources, function: str, call: Call) -> str:
+    """Run one case, and describe what the program's expressions and variables held, for `Observation.read`."""
     values: dict[tuple[int, ...], Any] = {}
     variables: dict[tuple[Any, ...], Any] = {}
     lines: set[tuple[int | None, int]] = set()
@@ -59,22 +77,17 @@ def observe(namespace: dict[str, Any], program: Sources, function: str, call: Ca
     for cell, line, source in program:
         tree = _Reporting(cell).visit(ast.parse("\n" * (line - 1) + source))
         exec(compile(tree, cell_filename(cell), "exec"), scope)
+    arguments, through = call
     tracer = sys.gettrace()
     with bounded(scope):
         sys.settrace(on_call)
         try:
-            invoke.answer(scope, function, call[0], through=call[1])
+            invoke.answer(scope, function, arguments, through=through)
         finally:
             sys.settrace(tracer)
-    described = [[(*place, _described(value)) for place, value in each.items()] for each in (values, variables)]
-    return json.dumps([*described, list(lines), next(steps)])
-
-
-def read_observation(reply: str) -> dict[str, Any]:
-    """The descriptions of `values` by their place and of `variables`, the `lines` that ran, and the `steps`."""
-    values, variables, lines, steps = json.loads(reply)
-    by_place = [{tuple(place): text for *place, text in each} for each in (values, variables)]
-    return {"values": by_place[0], "variables": by_place[1], "lines": lines, "steps": steps}
+    described_values = [(*place, _described(value)) for place, value in values.items()]
+    described_variables = [(*place, _described(value)) for place, value in variables.items()]
+    return json.dumps([described_values, described_variables, list(lines), next(steps)])
 
 
 class _Reporting(ast.NodeTransformer):
@@ -100,15 +113,19 @@ def _described(value: Any) -> str:
     kind, number, shape, labels = "other", "", (), []
     if isinstance(value, pd.DataFrame):
         kind, shape, labels = "table", value.shape, [name for name in value.columns if isinstance(name, str)]
-    elif isinstance(value, np.ndarray | pd.Series):
-        kind = "series" if isinstance(value, pd.Series) else "array" if value.ndim else "number"
+    elif isinstance(value, pd.Series):
+        kind, number, shape = "series", value.dtype.kind, value.shape
+    elif isinstance(value, np.ndarray):
+        kind = "array" if value.ndim else "number"
         number, shape = value.dtype.kind, value.shape
     elif isinstance(value, numbers.Number | np.bool_):
         kind, number = "number", "i" if type(value) is int else np.asarray(value).dtype.kind
     elif isinstance(value, list | tuple):
         kind = "list"
-    elif isinstance(value, str | ModuleType):
-        kind = "text" if isinstance(value, str) else "module"
+    elif isinstance(value, str):
+        kind = "text"
+    elif isinstance(value, ModuleType):
+        kind = "module"
     elif callable(value):
         kind = "function"
         if not str(getattr(value, "__module__", None) or "builtins").startswith(("numpy", "builtins", "math")):

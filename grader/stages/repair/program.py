@@ -2,11 +2,11 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from grader.portable.cell_running.syntax import statements_of
-from grader.portable.code_reading import LONGEST_PARSED, first_line, globals_read
+from grader.portable.code_reading import LONGEST_PARSED, first_line, globals_read, parsed
 from grader.portable.results import Cell
 
 MAX_PROGRAM_CHARACTERS = 20_000  # beyond this, the few edits that can be tried would be a lottery
@@ -23,6 +23,11 @@ class Definition(NamedTuple):
     cell: int
     line: int
     source: str
+
+    def nodes(self) -> Iterator[ast.AST]:
+        """Every node of its syntax tree, or none if it does not parse."""
+        if tree := parsed(self.source):
+            yield from ast.walk(tree)
 
 
 Program = tuple[Definition, ...]  # in the notebook's order

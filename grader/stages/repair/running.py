@@ -1,12 +1,12 @@
 """Running variants of an answer in the copy of the kernel and judging them, within the bounds of one search."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from grader.portable.checks.judging import Judgement
 from grader.stages.repair import trials
 from grader.stages.repair.answers import Answer
-from grader.stages.repair.observing import MAX_STEPS, observe, read_observation
+from grader.stages.repair.observing import MAX_STEPS, Observation, observe
 from grader.stages.repair.program import Program
 
 MAX_RUNS = 1_500  # under a second, for a quick answer
@@ -36,8 +36,9 @@ def _runs_allowed(steps: int) -> int:
 
 
 class Runner:
-    """`apply(function, *args)` calls a function of this package in the copy of the kernel.
+    """Runs and judges the variants of one answer.
 
+    `apply(function, *args)` calls a function of this package in the copy of the kernel.
     `spent` counts the runs, and `allowed` is how many there may be. It falls when the answer turns out to be slow.
     """
 
@@ -56,12 +57,12 @@ class Runner:
         largest = max(len(request.arguments) for request in self._answer.requests)
         self._size = _REPLY_BYTES + _REPLY_GROWTH * max(largest, *(len(reply) for _, reply in self._judged))
 
-    def observe(self, program: Program, case: int) -> Mapping[str, Any]:
+    def observe(self, program: Program, case: int) -> Observation:
         """What `observing.observe` sees of one run. The work that it counts sets the limits of later runs."""
-        observed = read_observation(self._apply(observe, as_sent(program), self._answer.function, self._call(case)))
-        if observed["steps"] > self._steps:
+        observed = Observation.read(self._apply(observe, as_sent(program), self._answer.function, self._call(case)))
+        if observed.steps > self._steps:
             # Rounded up to a power of two, so that a library's caches hardly ever change the count.
-            self._steps = 1 << observed["steps"].bit_length()
+            self._steps = 1 << observed.steps.bit_length()
             self.allowed = min(self.allowed, _runs_allowed(self._steps))
             self._turns = _TURNS + _TURNS_A_STEP * self._steps
             self._seconds = _SECONDS + _SECONDS_A_STEP * self._steps
@@ -99,6 +100,7 @@ class Runner:
         return None
 
     def _run(self, programs: Sequence[Program], cases: list[int]) -> list[list[bytes]]:
+        """The replies: a row for each program, with one for each case."""
         self.spent += len(programs) * len(cases)
         calls = [self._call(case) for case in cases]
         size = self._size if len(cases) == 1 else trials.MAX_BATCH_BYTES

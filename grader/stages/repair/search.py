@@ -11,16 +11,16 @@ import itertools
 import math
 import re
 import statistics
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from grader.portable.code_reading import parsed
 from grader.stages.repair.answers import Answer, Line, Variant
 from grader.stages.repair.closeness import NO_CLOSER, SURE, Effects, progress, suggested_slips
 from grader.stages.repair.editing import Code, Edit, Value, Vocabulary
 from grader.stages.repair.leads import HalfRepairs, Influence
+from grader.stages.repair.observing import Observation
 from grader.stages.repair.program import with_source
-from grader.stages.repair.running import MAX_RUNS, Runner
+from grader.stages.repair.running import Runner
 from grader.stages.repair.statements import all_edits
 
 _FIRST_BATCH = 24  # most repairs are among the first edits, and each batch costs a round trip
@@ -53,6 +53,8 @@ _SHORT_AXIS = 2  # an axis this short fits too much by chance to tell one shape 
 
 
 class _Candidate(NamedTuple):
+    """An edit that could be made to `base`. Its text is not worked out until its turn comes."""
+
     cost: float
     base: Variant
     line: Line
@@ -70,6 +72,8 @@ class _Queued(NamedTuple):
 
 
 class _Trial(NamedTuple):
+    """An edit that has been made, and is ready to be run."""
+
     cost: float
     line: Line
     variant: Variant
@@ -77,9 +81,12 @@ class _Trial(NamedTuple):
 
 
 class Search:
-    """Call `run`. If that finds nothing, `half_repair` and `only_suspect` give what has been learnt on the way."""
+    """The search for a repair of one answer, in about `runs` runs. `apply` reaches the kernel, as `Runner` says.
 
-    def __init__(self, answer: Answer, apply: Callable[..., Any], runs: int = MAX_RUNS) -> None:
+    Call `run`. If that finds nothing, `half_repair` and `only_suspect` give what has been learnt on the way.
+    """
+
+    def __init__(self, answer: Answer, apply: Callable[..., Any], runs: int) -> None:
         self._answer, self._runner = answer, Runner(answer, apply, runs)
         self._queue: list[_Queued] = []
         self._ticket = itertools.count()
@@ -92,15 +99,17 @@ class Search:
         answer, runner, size = self._answer, self._runner, _FIRST_BATCH
         if not (failure := runner.failure_of(answer.program, _first_case(answer))):
             return Variant(answer.program)
+        failed_case, unedited = failure
         runner.limit_replies()
-        self._push(self._edits_of(Variant(answer.program, (), *failure), 0.0))
-        self._effects, self._influence = Effects(failure[1]), Influence(failure[1])
+        self._push(self._edits_of(Variant(answer.program, (), failed_case, unedited), 0.0))
+        self._effects, self._influence = Effects(unedited), Influence(unedited)
         while self._queue and runner.spent < runner.allowed:
             batch = self._next_batch(size)
             size = min(2 * size, max(runner.allowed // _LEAST_BATCHES, _FIRST_BATCH))
             replies = {}
             for case in dict.fromkeys(trial.variant.case for trial in batch):
-                replies[case] = runner.replies([t.variant.program for t in batch if t.variant.case == case], case)
+                programs = [trial.variant.program for trial in batch if trial.variant.case == case]
+                replies[case] = runner.replies(programs, case)
             for trial in batch:
                 if repaired := self._consider(trial, next(replies[trial.variant.case])):
                     return repaired
@@ -130,15 +139,19 @@ class Search:
         while self._queue and len(batch) < min(size, self._runner.allowed - self._runner.spent):
             cost, _, candidate, others = heapq.heappop(self._queue)
             self._push(others)
-            if candidate and cost == candidate.cost and self._influence.feeds_a_right_part(candidate.line):
+            if candidate is None:
+                continue
+            was_put_back = cost != candidate.cost
+            if not was_put_back and self._influence.feeds_a_right_part(candidate.line):
                 put_back = _Queued(cost + _FEEDS_A_RIGHT_PART, next(self._ticket), candidate, iter(()))
                 heapq.heappush(self._queue, put_back)
-            elif candidate and (trial := self._trial(cost, *candidate[1:])):
+            elif trial := self._trial(cost, candidate):
                 batch.append(trial)
         return batch
 
-    def _trial(self, cost: float, base: Variant, line: Line, code: Code, edit: Edit) -> _Trial | None:
-        """None if the program has been tried, or the edit is known to be of no use."""
+    def _trial(self, cost: float, candidate: _Candidate) -> _Trial | None:
+        """Make the edit. None if that program has been tried, or the edit is known to be of no use."""
+        _, base, line, code, edit = candidate
         source = code.edited(edit)
         program = with_source(base.program, line.definition, source)
         change = (base.case, line.definition, *set(source.split("\n")).difference(code.source.split("\n")))
@@ -236,13 +249,13 @@ def _first_case(answer: Answer) -> int:
     return max(smaller, key=extents)
 
 
-def _vocabulary(answer: Answer, observed: Mapping[str, Any]) -> Vocabulary:
-    trees = [parsed(definition.source) or ast.Pass() for definition in answer.program]
-    own = [node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+def _vocabulary(answer: Answer, observed: Observation) -> Vocabulary:
+    nodes = [node for definition in answer.program for node in definition.nodes()]
+    own = [node.value for node in nodes if isinstance(node, ast.Constant)]
     numbers = [value for value in own if isinstance(value, int | float) and not isinstance(value, bool)]
     numbers += [float(text) if "." in text else int(text) for text in re.findall(r"\b\d+(?:\.\d+)?\b", answer.prompt)]
     words = [value for value in own if isinstance(value, str) and len(value) <= _LONGEST_WORD]
-    values = map(Value.read, observed["values"].values())
+    values = map(Value.read, observed.values.values())
     words += [column for value in values if value.kind == "table" for column in value.labels]
     words += re.findall(r'`"?(\w+)["=`]', answer.prompt)  # what the prompt quotes as code
     numbers, words = list(dict.fromkeys(numbers))[:_MAX_NUMBERS], list(dict.fromkeys(words))[:_MAX_WORDS]

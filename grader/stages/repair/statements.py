@@ -48,8 +48,8 @@ def _statement_edits(code: Code, node: Any) -> Iterator[Edit]:
                 for symbol, cost in _UPDATES.items():
                     yield Edit(cost, Slip.RESULT_LOST, code.between(target, value, "="), symbol)
             if isinstance(target, ast.Name) and target.id not in code.reads:
-                for name, _, _ in code.variables_at(node):
-                    yield Edit(costs.STORED_UNDER_UNREAD_NAME, Slip.RESULT_LOST, code.span(target), name)
+                for variable in code.variables_at(node):
+                    yield Edit(costs.STORED_UNDER_UNREAD_NAME, Slip.RESULT_LOST, code.span(target), variable.text)
         case ast.Expr(value):
             names = [name for name in ast.walk(value) if isinstance(name, ast.Name) and name.id in code.variables]
             if names and code.value(value).kind != "other":
@@ -96,7 +96,8 @@ def _moves(code: Code, node: Any, parent: Any, block: list[Any], at: int) -> Ite
         cost = costs.RETURN_BELOW_BLOCK if isinstance(node, ast.Return) else costs.STATEMENT_BELOW_BLOCK
         indents.append((cost, (above.orelse or above.body)[-1].col_offset))
     for cost, indent in indents:
-        moved = [text[:1] * indent + line[node.col_offset :] for line in text.split("\n")]
+        space_or_tab = text[:1]
+        moved = [space_or_tab * indent + line[node.col_offset :] for line in text.split("\n")]
         yield Edit(cost, Slip.FLOW, lines, "\n".join(moved))
     if at + 1 < len(block) and isinstance(block[at + 1], ast.Assign | ast.AugAssign | ast.Expr):
         below = code.span(block[at + 1])

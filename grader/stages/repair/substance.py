@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from grader.portable.checks import Wrong, exactly
 from grader.portable.checks.judging import Judgement
-from grader.portable.code_reading import parsed
 from grader.stages.repair.program import Definition
 
 # These convert, measure or make room for a value, which is no step towards an answer.
@@ -19,7 +18,8 @@ _IDLE = {
 def operations(definitions: Iterable[Definition]) -> Counter[str]:
     """How often the code uses each operator, function and optional argument, and how often it indexes."""
     found: Counter[str] = Counter()
-    for node in (node for each in definitions for node in ast.walk(parsed(each.source) or ast.Pass())):
+    nodes = [node for definition in definitions for node in definition.nodes()]
+    for node in nodes:
         match node:
             case ast.operator() | ast.cmpop() | ast.unaryop() | ast.boolop():
                 found[type(node).__name__] += 1

@@ -47,7 +47,7 @@ def run_all(
     A variant is the sources of the program's definitions, joined by `SEPARATOR`. `outcomes_in` reads a reply.
     """
     turns, seconds, size, seconds_in_all = limits
-    replies: dict[bytes, int] = {b"": 0}
+    replies: dict[bytes, int] = {b"": 0}  # each with its number. The empty one is that of a run that gave none
     chosen, room, began = np.zeros((len(changes), len(cases)), int), MAX_BATCH_BYTES, time.process_time()
     scope = dict(namespace)
     with contextlib.ExitStack() as files, bounded(scope) as set_alarm:
@@ -55,7 +55,8 @@ def run_all(
         for (row, change), (column, run) in itertools.product(enumerate(changes), enumerate(runs)):
             if time.process_time() - began > seconds_in_all:
                 break
-            variant = [(*place[:2], text) for place, text in zip(program, change.split(SEPARATOR), strict=True)]
+            sources = change.split(SEPARATOR)
+            variant = [(cell, line, source) for (cell, line, _), source in zip(program, sources, strict=True)]
             scope["__turn__"] = iter(range(1, turns)).__next__  # raises once they are used up
             with contextlib.suppress(Exception, Overrun):  # an edit may not even compile
                 set_alarm(seconds)

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 
-from grader.authoring import Assignment, Data, Question
+from grader.authoring import Assignment, Data
 from grader.authoring.kinds.function import FunctionQuestion
 from grader.authoring.question import Materials, Mistake
 from grader.portable.cell_running.local_caller import LocalCaller
@@ -17,7 +17,10 @@ from grader.stages.course.loading import blame_author
 
 
 class Key(Mapping[str, Examiner]):
-    """Each question's examiner by its id, made when it is first needed. With no `secret` it holds nothing hidden."""
+    """The answer key: by each question's id, the `Examiner` that holds its cases and judges its answers.
+
+    An examiner is made when it is first needed. Where `secret` is None, as in a release, none holds anything hidden.
+    """
 
     def __init__(self, course: Course, assignment: Assignment, secret: str | None, data: Data) -> None:
         self.course = course
@@ -55,7 +58,7 @@ class Key(Mapping[str, Examiner]):
 
     def blame(self, attempt: Attempt) -> AbstractContextManager[None]:
         """Report an exception in marking as a fault of that question's author."""
-        question: Question = self._asked[attempt.result.id]
+        question = self._asked[attempt.result.id]
         return blame_author(self.course, question.checks[0] if question.checks else None)
 
 
@@ -76,17 +79,21 @@ class QuestionKey:
 
     @property
     def shown(self) -> CaseSet:
+        """The cases that feedback may quote."""
         return self.examiner.shown
 
     @property
     def hidden(self) -> CaseSet:
+        """The cases whose results feedback never quotes."""
         return self.examiner.hidden
 
     @property
     def public(self) -> list[Case]:
+        """Those of the shown cases that the self-check has too."""
         return self.shown.cases[: self.examiner.public_count]
 
     def judge(self, case_set: CaseSet, outcomes: list[Outcome]) -> list[Judgement]:
+        """Judge what an answer made of these cases. A check that raises is reported as its author's fault."""
         with blame_author(self.course, self.question.check):
             return case_set.judge(outcomes)
 

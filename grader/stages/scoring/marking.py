@@ -9,7 +9,7 @@ from grader.portable.results import Finding, QuestionResult
 from grader.stages.scoring.credit import give_credit
 from grader.stages.scoring.diagnosis import diagnose
 from grader.stages.scoring.key import Key
-from grader.stages.scoring.repairs import find_repairs
+from grader.stages.scoring.repairs import find_repairs, is_failing
 
 
 def mark(key: Key, marking: Marking, notebook: Notebook) -> None:
@@ -21,7 +21,7 @@ def mark(key: Key, marking: Marking, notebook: Notebook) -> None:
     marking.ask_hidden(notebook)
     marking.conclude()
     for id, attempt in marking.attempts.items():
-        if isinstance(attempt, CaseAttempt) and not attempt.settled and not attempt.right:
+        if isinstance(attempt, CaseAttempt) and is_failing(attempt):
             mistake = diagnose(key.questions[id], attempt.shown + attempt.hidden)
             give_credit(key.assignment, attempt, mistake, repairs.get(id))
 

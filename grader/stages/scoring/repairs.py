@@ -59,6 +59,13 @@ class _Step(NamedTuple):
     is_proof: bool
 
 
+class _Mended(NamedTuple):
+    """A definition as a repair left it, and the question to which that slip is charged."""
+
+    definition: Definition
+    charged_to: str
+
+
 def find_repairs(key: Key, marking: Marking, notebook: Any) -> dict[str, Found]:
     """The proven repairs and the leads, by question. Call it between the public and the hidden part of `marking`.
 
@@ -70,10 +77,11 @@ def find_repairs(key: Key, marking: Marking, notebook: Any) -> dict[str, Found]:
         for id, attempt in marking.attempts.items()
         if id in key.questions and isinstance(attempt, CaseAttempt) and _is_code(attempt.examiner)
     }
-    if all(attempt.settled or attempt.right for attempt in attempts.values()):
+    if not any(map(is_failing, attempts.values())):
         return {}
     finder = _Finder(key, attempts, Source(marking.arrangement.cells))
-    steps = deque(_Step(id, is_proof) for is_proof in (False, True) for id in finder.wrong)
+    steps = deque(_Step(id, is_proof=False) for id in finder.wrong)
+    steps.extend(_Step(id, is_proof=True) for id in finder.wrong)
     retried: set[_Step] = set()
     while steps:  # each turn has a new copy of the kernel, which takes steps until it is lost
         if steps[0].is_proof and not finder.proposed:
@@ -92,6 +100,11 @@ def find_repairs(key: Key, marking: Marking, notebook: Any) -> dict[str, Found]:
     return finder.leads | finder.proven
 
 
+def is_failing(attempt: CaseAttempt) -> bool:
+    """Whether the answer has failed a case, and its mark is still to be decided."""
+    return not attempt.settled and not attempt.right
+
+
 def _is_code(examiner: CaseExaminer) -> bool:
     """A function or a class. An edit to a variable's one value would be the answer itself, and plots are slow."""
     return examiner.shows_values and not examiner.form_only and not examiner.in_place
@@ -107,13 +120,13 @@ class _Finder:
         for id, program in self._programs.items():
             for definition in program:
                 self._users.setdefault(definition.name, []).append(id)
-        failing = [id for id, attempt in attempts.items() if not attempt.settled and not attempt.right]
+        failing = [id for id, attempt in attempts.items() if is_failing(attempt)]
         written = [id for id in failing if not is_too_little(operations(self._programs[id]), attempts[id].shown)]
         self.wrong = sorted(written, key=self._answers_used)  # a function comes before those that call it
         self.proposed: dict[str, Found] = {}
         self.proven: dict[str, Found] = {}
         self.leads: dict[str, Found] = {}  # for answers that no edit makes right
-        self._mended: dict[Definition, tuple[Definition, str]] = {}  # its repaired form, and the question that paid
+        self._mended: dict[Definition, _Mended] = {}  # by the definition as the student wrote it
         self._deadline = time.monotonic() + SECONDS_FOR_A_NOTEBOOK
 
     def _answers_used(self, id: str) -> int:
@@ -121,21 +134,10 @@ class _Finder:
 
     def search(self, id: str, copy: Any) -> None:
         """Look for a repair on the cases that may be shown, starting from the repairs of what this answer calls."""
-        key, attempt, own = self._key.questions[id], self._attempts[id], self._programs[id]
-        builds_on = [self._mended[definition][1] for definition in own if definition in self._mended]
-        start = tuple(self._mended[definition][0] if definition in self._mended else definition for definition in own)
-        answer = Answer(
-            function=id,
-            program=start,
-            judgements=attempt.shown,
-            requests=[request_for(id, [case.args], key.shown.through) for case in key.shown.cases],
-            judge=lambda number, outcomes: _judged(key, number, outcomes),
-            extra_costs={definition.name: self._extra_cost(id, definition) for definition in own},
-            prompt=key.question.prompt,
-            functions=self._source.functions,
-            may_take_two=operations(own).total() > 1,
-            known_mistakes=[key.judgements_of(mistake) for mistake in key.question.mistakes if not mistake.leak],
-        )
+        own, mended = self._programs[id], self._mended
+        builds_on = [mended[definition].charged_to for definition in own if definition in mended]
+        start = tuple(mended[definition].definition if definition in mended else definition for definition in own)
+        answer = self._answer(id, start)
         try:
             search = Search(answer, self._applier(copy), self._runs_for(id))
             variant = search.run()
@@ -150,7 +152,7 @@ class _Finder:
             self.proposed[id] = Found(variant.program, _described(variant), earns, set(builds_on))
             for old, new in zip(own, variant.program, strict=True):
                 if earns and old != new:
-                    self._mended.setdefault(old, (new, id))
+                    mended.setdefault(old, _Mended(new, charged_to=id))
         elif variant and builds_on:  # it needs no edit of its own, once what it calls is repaired
             repair = replace(self.proposed[builds_on[0]].repair, charged_to=builds_on[0])
             self.proposed[id] = Found(start, repair, earns=True, builds_on=set(builds_on))
@@ -171,6 +173,22 @@ class _Finder:
             raise _Lost(attempt.result.status)
         if attempt.right and not attempt.settled:
             self.proven[id] = replace(found, clear_of_leaks=attempt.result.status == "passed")
+
+    def _answer(self, id: str, start: Program) -> Answer:
+        """All that the search needs to know of a wrong answer."""
+        key, own = self._key.questions[id], self._programs[id]
+        return Answer(
+            function=id,
+            program=start,
+            judgements=self._attempts[id].shown,
+            requests=[request_for(id, [case.args], key.shown.through) for case in key.shown.cases],
+            judge=lambda number, outcomes: _judged(key, number, outcomes),
+            extra_costs={definition.name: self._extra_cost(id, definition) for definition in own},
+            prompt=key.question.prompt,
+            functions=self._source.functions,
+            may_take_two=operations(own).total() > 1,
+            known_mistakes=[key.judgements_of(mistake) for mistake in key.question.mistakes if not mistake.leak],
+        )
 
     def _earns(self, id: str, start: Program, repaired: Variant) -> bool:
         """Whether the edits only mend the answer, and do not write it."""
@@ -203,8 +221,8 @@ class _Finder:
     def _runs_for(self, id: str) -> int:
         """Fewer for a known mistake, unless a repair could earn more, or mend another answer too."""
         mistake = diagnose(self._key.questions[id], self._attempts[id].shown)
-        shared = any(user != id and user in self.wrong for d in self._programs[id] for user in self._users[d.name])
-        is_enough = mistake and mistake.credit >= self._key.assignment.repair_credit and not shared
+        sharers = {user for definition in self._programs[id] for user in self._users[definition.name]} - {id}
+        is_enough = mistake and mistake.credit >= self._key.assignment.repair_credit and sharers.isdisjoint(self.wrong)
         return _RUNS_IF_NAMED if is_enough else MAX_RUNS
 
     def _applier(self, copy: Any) -> Callable[..., Any]:
@@ -243,17 +261,19 @@ def _lead(search: Search, program: Program) -> Repair | None:
 def _described(variant: Variant) -> Repair:
     """The variant's edits as lines of the notebook, in the notebook's order."""
     first, *others = sorted(_edits(variant), key=lambda edit: (edit.cell, edit.line))
-    if others and (others[0].cell, others[0].line) == (first.cell, first.line):
-        slips = ", and ".join(dict.fromkeys([first.slip, others[0].slip]))
-        return replace(first, slip=slips, after=others[0].after)
-    return replace(first, second=others[0] if others else None)
+    second = others[0] if others else None
+    if second and (second.cell, second.line) == (first.cell, first.line):
+        slips = ", and ".join(dict.fromkeys([first.slip, second.slip]))
+        return replace(first, slip=slips, after=second.after)
+    return replace(first, second=second)
 
 
 def _edits(variant: Variant) -> Iterator[Repair]:
     programs = [program for _, program in variant.edits] + [variant.program]
     for (slip, before), after in zip(variant.edits, programs[1:], strict=True):
-        old, new = next(pair for pair in zip(before, after, strict=True) if pair[0] != pair[1])
+        old, new = next((old, new) for old, new in zip(before, after, strict=True) if old != new)
         was, now = old.source.split("\n"), new.source.split("\n")
+        # Slices, since the edited text may be the shorter. A line that is added at the end goes with the last one.
         changed = [at for at in range(len(was)) if was[at : at + 1] != now[at : at + 1]] or [len(was) - 1]
         first, end = changed[0], changed[-1] + 1
         edited = now[first : end + len(now) - len(was)]  # a missing `return` adds a line
