@@ -2,7 +2,7 @@ import pytest
 
 from grader.results import Cell
 from grader.stages.course.folder import Course
-from grader.stages.run.recognition import resembled_assignments
+from grader.stages.run.recognition import resembled_assignment
 from tests.importing.sources import NBGRADER, OTTER, ipynb
 from tests.support import write_files
 
@@ -42,6 +42,6 @@ def test_assignments_are_told_apart_however_their_questions_are_made(tmp_path, m
     )
     files = {"loop/__init__.py": in_a_loop, "mm/a.ipynb": ipynb(NBGRADER), "mean/a.ipynb": ipynb(OTTER)}
     course = Course(write_files(tmp_path / "assignments", files | {"broken/__init__.py": "1 / 0"}).parent)
-    for source, names in [("def median(x): ...", ["loop"]), ("def to_mm(x): ...", ["mm"]), ("import numpy", [])]:
-        assert resembled_assignments(course, [Cell("code", source)]) == names
-    assert resembled_assignments(course, [Cell("markdown", "Why so low?")]) == ["mean"]
+    for source, name in [("def median(x): ...", "loop"), ("def to_mm(x): ...", "mm"), ("import numpy", None)]:
+        assert resembled_assignment(course, [Cell("code", source)]) == name
+    assert resembled_assignment(course, [Cell("markdown", "Why so low?")]) == "mean"

@@ -15,6 +15,8 @@ _FREE_CORE = 0.5  # with this much of a core idle, nobody was waiting for one
 
 
 class Activity:
+    """Follows one kernel and its processes from each look of the watchdog to the next."""
+
     def __init__(self) -> None:
         self._cpu = 0.0
         self._idle = 0.0 if SYSTEM_REPORTS_SLEEP else psutil.cpu_times().idle

@@ -51,7 +51,7 @@ class Kernel:
             self.close = stack.pop_all().close
 
     def run_cell(self, number: int, source: str, outputs: Outputs, allowance: float) -> Any:
-        """Returns the content of the kernel's reply, which may be anything."""
+        """Run a cell, and add what it shows to `outputs`. Returns the kernel's report, which may hold anything."""
         reply = self._step(lambda: self._cells.run(number, source, outputs), allowance)
         self._inspect(spared=reply.get("processes"))
         return reply

@@ -35,7 +35,7 @@ class Launcher:
     def __init__(
         self, settings: LaunchSettings, supervisor: Connection | None = None, preload: Sequence[str] = ()
     ) -> None:
-        supervisor = supervisor or next(iter(start_supervisors(settings, 1)), None)
+        supervisor = supervisor or start_supervisor(settings)
         self._second_supervisor = None
         if supervisor:
             with _supervisor_alive():
@@ -51,6 +51,7 @@ class Launcher:
         return self._for_tests
 
     def start(self, folder: Path, data_names: list[str]) -> KernelProcess:
+        """Start a kernel in a folder from `scratch.make_scratch`. `data_names` are the assignment's files in it."""
         if self._supervisor:
             return _SupervisedKernel(self._supervisor, folder, data_names)
         return UnsupervisedKernel(self.root, folder, data_names)
@@ -103,38 +104,43 @@ class _SecondLauncher(Launcher):
         self._open(settings, supervisor)
 
 
+def start_supervisor(settings: LaunchSettings) -> Connection | None:
+    """As `start_supervisors`, for a launcher that has a warm parent to itself."""
+    return next(iter(start_supervisors(settings, 1)), None)
+
+
 def start_supervisors(settings: LaunchSettings, count: int) -> list[Connection]:
     """Start a warm parent in the background, and return one connection for each of `count` launchers.
 
     The list is empty where kernels start without a supervisor.
     """
-    _check(settings)
+    _refuse_impossible(settings)
     if sys.platform != "linux" or (settings.fresh and not settings.sandbox and not settings.user):
         return []
     pairs = [socket.socketpair() for _ in range(count)]
-    theirs = [pair[1].fileno() for pair in pairs]
+    descriptors = [theirs.fileno() for _, theirs in pairs]
     home = font_cache().parent
     try:
         font_cache().mkdir(parents=True, exist_ok=True)
     except OSError:  # no home to keep it in: each run finds the fonts again
         home = Path(tempfile.gettempdir())
     parent = subprocess.Popen(
-        python_command("grader.stages.execution.parent", "cold" if settings.fresh else "warm", *theirs),
+        python_command("grader.stages.execution.parent", "cold" if settings.fresh else "warm", *descriptors),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         env=clean_environment(home),
         cwd="/",
-        pass_fds=theirs,
+        pass_fds=descriptors,
         start_new_session=True,  # out of reach of Ctrl-C, so that it can clean up after us
     )
     threading.Thread(target=parent.wait, daemon=True).start()
-    for pair in pairs:
-        pair[1].close()
-    return [Connection(pair[0].detach()) for pair in pairs]
+    for _, theirs in pairs:
+        theirs.close()
+    return [Connection(ours.detach()) for ours, _ in pairs]
 
 
-def _check(settings: LaunchSettings) -> None:
+def _refuse_impossible(settings: LaunchSettings) -> None:
     if sys.platform != "linux":
         if settings.sandbox or settings.user:
             raise CannotConfine("the sandbox needs Linux")
@@ -166,6 +172,8 @@ def _answer(supervisor: Connection) -> Any:
 
 
 class _SupervisedKernel:
+    """A `KernelProcess` that a supervisor starts and ends."""
+
     def __init__(self, supervisor: Connection, folder: Path, data_names: list[str]) -> None:
         self._supervisor = supervisor
         self._ended = False

@@ -17,15 +17,19 @@ class LaunchFailure(RuntimeError):
 
 
 class KernelProcess(Protocol):
+    """A running kernel as the watchdog sees it, whether or not a supervisor started it."""
+
     pid: int
     connection: socket.socket
 
     def family(self) -> dict[int, list[int]]:
         """The kernel and all that it started, each with its threads."""
 
-    def has_ended(self, wait: float) -> bool: ...
+    def has_ended(self, wait: float) -> bool:
+        """Waits up to `wait` seconds for that."""
 
-    def ask_to_stop(self) -> None: ...
+    def ask_to_stop(self) -> None:
+        """Have the whole family killed. `has_ended` tells when that is done."""
 
 
 def last_words(root: Path) -> str:

@@ -46,6 +46,10 @@ def require_free_space(folder: Path) -> None:
 
 def bytes_used(folder: Path, pids: Iterable[int]) -> float:
     """The space in the folder and in deleted files that are still open. Infinite if it cannot be counted."""
+    return _bytes_in_folder(folder) + _bytes_in_deleted_files(pids)
+
+
+def _bytes_in_folder(folder: Path) -> float:
     total, count, waiting = 0, 0, [str(folder)]
     while waiting:
         try:
@@ -62,14 +66,20 @@ def bytes_used(folder: Path, pids: Iterable[int]) -> float:
         except OSError:
             if sys.platform != "win32":  # there, a folder that is being deleted cannot be read either
                 return float("inf")
-    deleted = {}
-    for pid in pids if sys.platform == "linux" else ():
+    return total
+
+
+def _bytes_in_deleted_files(pids: Iterable[int]) -> int:
+    if sys.platform != "linux":
+        return 0
+    deleted = {}  # by inode, since several processes may have one file open
+    for pid in pids:
         with contextlib.suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
             for descriptor in descriptors:
                 with contextlib.suppress(OSError):
                     if (status := descriptor.stat()).st_nlink == 0 and stat.S_ISREG(status.st_mode):
                         deleted[status.st_ino] = status.st_size
-    return total + sum(deleted.values())
+    return sum(deleted.values())
 
 
 def remove(folder: Path) -> None:

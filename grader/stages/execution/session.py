@@ -57,7 +57,7 @@ class _GradingHost:
         return Kernel(self._launcher.for_tests(), {}, self._data)
 
     def run_cell(self, kernel: Kernel, number: int, cell: Cell, allowance: float, notes: Notes | None) -> Any:
-        if notes is None:
+        if notes is None:  # a replay, of which nothing is shown
             return kernel.run_cell(number, cell.source, Outputs(room=0), allowance)
         outputs = Outputs(self._output_room)
         report = kernel.run_cell(number, cell.source, outputs, allowance)

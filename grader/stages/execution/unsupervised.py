@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from grader.stages.execution.environment import clean_environment, python_command
-from grader.stages.execution.kernel.start import Start, Unsupervised
+from grader.stages.execution.kernel.start import PID_BYTES, Start, Unsupervised
 from grader.stages.execution.limits import START_SECONDS, STOP_SECONDS
 from grader.stages.execution.processes import LaunchFailure, descendants, kill, last_words, threads_of
 
@@ -20,6 +20,8 @@ _OUT_OF_REACH_OF_CTRL_C = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
 
 class UnsupervisedKernel:
+    """A `KernelProcess` that is our own child. It calls back on a local port, with a password and its process id."""
+
     def __init__(self, root: Path, folder: Path, data_names: list[str]) -> None:
         with socket.create_server(("127.0.0.1", 0)) as listener, open(root / "log", "wb") as log:
             how = Unsupervised(os.getpid(), listener.getsockname()[1], secrets.token_bytes(16))
@@ -47,9 +49,9 @@ class UnsupervisedKernel:
             with contextlib.suppress(OSError), contextlib.ExitStack() as unless_proven:
                 self.connection = unless_proven.enter_context(listener.accept()[0])
                 self.connection.settimeout(STOP_SECONDS)
-                greeting = self.connection.recv(len(password) + 4)
-                if secrets.compare_digest(greeting[:-4], password):
-                    self.pid = int.from_bytes(greeting[-4:])
+                greeting = self.connection.recv(len(password) + PID_BYTES)
+                if secrets.compare_digest(greeting[:-PID_BYTES], password):
+                    self.pid = int.from_bytes(greeting[-PID_BYTES:])
                     unless_proven.pop_all()
                     return True
         return False

@@ -42,6 +42,7 @@ class _Grading(distributed.WorkerPlugin):
         self.data = job.data_file.read_bytes() if job.data_file else None
 
     def differences(self) -> str:
+        """The versions on this worker that are not the coordinator's, in words. Empty if there are none."""
         here = versions()
         return ", ".join(
             f"{name} {here[name]}, not {ours}" for name, ours in self.versions.items() if here[name] != ours
@@ -69,18 +70,16 @@ class _Grading(distributed.WorkerPlugin):
     def grade(self, task: Task) -> Graded:
         if not hasattr(self.of_thread, "worker"):
             self.of_thread.worker = self.cleanup.enter_context(contextlib.closing(Worker(self.job)))
-        graded: Graded = self.of_thread.worker.grade(task)
-        return graded
+        return self.of_thread.worker.grade(task)
 
 
 def _grade(plugin: str, task: Task) -> Graded:
     grading: Any = distributed.get_worker().plugins[plugin]
-    graded: Graded = grading.grade(task)
-    return graded
+    return grading.grade(task)
 
 
 def _differences(plugin: str, dask_worker: Any) -> str:
-    return str(dask_worker.plugins[plugin].differences())
+    return dask_worker.plugins[plugin].differences()
 
 
 class _Client(distributed.Client):
@@ -93,10 +92,13 @@ class _Client(distributed.Client):
 
 
 class ClusterPool:
+    """A `Pool` of the workers of the Dask scheduler at `address`. `warn` is told of each worker that is refused."""
+
     def __init__(self, job: Job, address: str, out: Path, warn: Callable[[str], None]) -> None:
         self._job, self._warn = job, warn
         # The same for a resumed run, which so replaces what a killed one left on the workers.
-        self._name = "grader-" + hashlib.sha256(ascii((socket.gethostname(), out.resolve())).encode()).hexdigest()[:12]
+        identity = ascii((socket.gethostname(), out.resolve()))
+        self._name = "grader-" + hashlib.sha256(identity.encode()).hexdigest()[:12]
         self._registered = False
         try:
             self._client = _Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -156,7 +158,6 @@ class ClusterPool:
         if future.cancelled():
             raise UsageError("the scheduler is gone: run the same command again, and it will go on")
         try:
-            graded: Graded = future.result()
+            return future.result()
         except distributed.KilledWorker:
             return our_failure(self._job, task, "every cluster worker that took this submission died")
-        return graded

@@ -66,10 +66,10 @@ class Summary:
 
     assignment: str
     out: Path
-    unchanged: int = 0
-    statuses: Counter[str] = field(default_factory=Counter)
-    errors: dict[str, str] = field(default_factory=dict)
-    protections: set[str] = field(default_factory=set)
+    unchanged: int = 0  # how many submissions did not need grading again
+    statuses: Counter[str] = field(default_factory=Counter)  # of those that did
+    errors: dict[str, str] = field(default_factory=dict)  # by student: why the grader failed
+    protections: set[str] = field(default_factory=set)  # how the kernels were confined, in words
     warnings: list[str] = field(default_factory=list)
     # The automatic score before and after, of each student who had been graded before.
     regraded: dict[str, tuple[float | None, float | None]] = field(default_factory=dict)
@@ -130,7 +130,11 @@ def _job(options: Options, course: Course, summary: Summary) -> Job:
     private = [*(course.root / package for package in COURSE_PACKAGES), secret_path(course)]
     private += [options.submissions, summary.out]
     launch = LaunchSettings(
-        options.sandbox, [path.resolve() for path in private], options.fresh_kernels, options.run_as, options.limits
+        sandbox=options.sandbox,
+        private=[path.resolve() for path in private],
+        fresh=options.fresh_kernels,
+        user=options.run_as,
+        limits=options.limits,
     )
     budget = options.budget or default_budget(options.timeout)
     secret = course_secret(course)

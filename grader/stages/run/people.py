@@ -1,6 +1,5 @@
 """Recording whom the submissions reach: the members of groups, and who on the roster handed in nothing."""
 
-import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,9 +9,9 @@ from grader.stages.gradebook import Gradebook
 from grader.stages.intake import Submission
 from grader.stages.intake.discovery import make_ids_safe
 from grader.stages.lms import students_of
-from grader.stages.lms.groups import GROUP_TITLES, absent_students, named_after_groups, read_groups, share_out
+from grader.stages.lms.groups import GROUP_TITLES, Group, absent_students, named_after_groups, read_groups, share_out
 from grader.stages.lms.matching import Directory
-from grader.stages.lms.roster import read_roster
+from grader.stages.lms.roster import Roster, read_roster
 
 
 class People:
@@ -25,14 +24,9 @@ class People:
         lms = next((origin.lms for origin in origins if origin.lms), "")
         table = read_roster(roster) if roster else None
         self._roster = Directory(students_of(table, lms)) if table else None
-        self._members: dict[str, list[Origin]] | None = None
+        self._members: dict[str, list[Origin]] | None = None  # by submission; None if this run knows of no groups
 
-        found = read_groups(read_roster(groups), lms) if groups else []
-        if not groups and table and table.present(*GROUP_TITLES):
-            # A roster's groups may be mere lab sections, unless the submissions bear their names.
-            with contextlib.suppress(UsageError):
-                listed = read_groups(table, lms)
-                found = listed if named_after_groups(listed, origins) else []
+        found = read_groups(read_roster(groups), lms) if groups else _groups_in_roster(table, lms, origins)
         if groups or found:
             by_id = {submission.origin.student: submission for submission in submissions}
             directory = self._roster or Directory([])
@@ -45,8 +39,19 @@ class People:
         if self._members is not None:
             for student in book.students():
                 book.set_members(student, self._members.get(student, []))
-        if self._roster:
-            reached = [recipient.origin for recipient in book.recipients()]
-            book.set_setting("absent", absent_students(self._roster, reached))
-            return book.setting("absent")
+        if not self._roster:
+            return []
+        absent = absent_students(self._roster, [recipient.origin for recipient in book.recipients()])
+        book.set_setting("absent", absent)
+        return absent
+
+
+def _groups_in_roster(roster: Roster | None, lms: str, origins: Sequence[Origin]) -> list[Group]:
+    """A roster's groups may be mere lab sections, so they count only if the submissions bear their names."""
+    if not roster or not roster.present(*GROUP_TITLES):
         return []
+    try:
+        groups = read_groups(roster, lms)
+    except UsageError:
+        return []
+    return groups if named_after_groups(groups, origins) else []

@@ -13,10 +13,10 @@ from grader.portable.wire.invoke import describe_error
 from grader.stages.course.loading import load_assignment, load_data
 from grader.stages.execution.launcher import Launcher
 from grader.stages.execution.session import Session
-from grader.stages.intake import Work, open_bundle
+from grader.stages.intake import open_bundle
 from grader.stages.reports import render_notebook
 from grader.stages.run.job import Graded, Job, Task, our_failure
-from grader.stages.run.recognition import resembled_assignments
+from grader.stages.run.recognition import resembled_assignment
 from grader.stages.scoring.key import Key
 from grader.stages.scoring.marking import mark
 
@@ -46,7 +46,8 @@ def grade_submission(job: Job, key: Key, launcher: Launcher, task: Task) -> Grad
 
 
 def _grade(job: Job, key: Key, launcher: Launcher, task: Task) -> Graded:
-    work = open_bundle(task.bundle, key.assignment.names, key.assignment.choose, key.assignment.given(key.data.note))
+    assignment = key.assignment
+    work = open_bundle(task.bundle, assignment.names, assignment.choose, starter=assignment.given(key.data.note))
     result = Result(task.student, job.assignment, "graded", key.outline.max_score, notes=work.notes)
     result.protection = launcher.protection
     if work.unreadable:
@@ -62,8 +63,10 @@ def _grade(job: Job, key: Key, launcher: Launcher, task: Task) -> Graded:
     result.questions = _question_results(key.outline, marked.attempts)
 
     answers_nothing = all(question.status == "missing" for question in result.questions if not question.written)
-    if answers_nothing:
-        result.notes += _other_assignments(job, work)
+    if answers_nothing:  # the student may have handed in another week's work
+        resembled = resembled_assignment(job.course, work.cells)
+        if resembled and resembled != job.assignment:
+            result.notes.append(f"This looks like a notebook for {resembled}.")
     if work.damaged:
         # A damaged file may be the notebook that is absent, or the real one beside a blank starter.
         for question in result.questions:
@@ -133,9 +136,8 @@ def _numbered_after(count: int, notebook: Arrangement) -> Arrangement:
         for id, answer in notebook.answers.items()
     }
     places = {id: count + cell for id, cell in notebook.places.items()}
-    return dataclasses.replace(
-        notebook, cells=[Cell("raw", "")] * count + notebook.cells, places=places, answers=answers
-    )
+    cells = [Cell("raw", "")] * count + notebook.cells
+    return dataclasses.replace(notebook, cells=cells, places=places, answers=answers)
 
 
 def _missing_packages(marked: Marked, files: dict[str, bytes]) -> list[str]:
@@ -152,9 +154,3 @@ def _hold_for_packages(attempt: Attempt, missing: list[str]) -> None:
         result.status = "held"
         cause = f"The notebook imports {' and '.join(missing)}, which the grader lacks, so the instructor will decide."
         result.message = f"{cause} {result.message}".strip()
-
-
-def _other_assignments(job: Job, work: Work) -> list[str]:
-    """A note, if the student seems to have handed in the wrong week's work."""
-    others = (name for name in resembled_assignments(job.course, work.cells) if name != job.assignment)
-    return [f"This looks like a notebook for {name}." for name in others]

@@ -45,7 +45,8 @@ class Worker:
 
         `supervisor` starts this worker's kernels. The copy closes the `others`, which are for later workers.
         """
-        (their_orders, orders), (answers, their_answers) = os.pipe(), os.pipe()
+        their_orders, orders = os.pipe()
+        answers, their_answers = os.pipe()
         if (pid := os.fork()) == 0:
             for connection in others:
                 connection.close()
@@ -128,9 +129,9 @@ def _serve(
     """Grade one task after another, until the coordinator closes the pipe. A fork inherits `key` and `supervisor`."""
     try:
         _follow_coordinator()
-        from grader.stages.execution.launcher import Launcher, start_supervisors
+        from grader.stages.execution.launcher import Launcher, start_supervisor
 
-        supervisor = supervisor or next(iter(start_supervisors(job.launch, 1)), None)
+        supervisor = supervisor or start_supervisor(job.launch)  # it warms up during the slow imports below
         from grader.portable.marking.packages import modules_of
         from grader.stages.run.unit import answer_key, grade_submission
 

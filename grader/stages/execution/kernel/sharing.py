@@ -74,10 +74,13 @@ class SharingActions(Actions):
 
 
 def unknown_packages() -> set[str]:
-    """Those that are loaded. Our stand-ins, which come from no file, do not count."""
-    modules = list(sys.modules.items())
-    unknown = ((top, module) for name, module in modules if (top := name.partition(".")[0]) not in known_packages)
-    return {top for top, module in unknown if inspect.getattr_static(module, "__file__", None)}
+    """The loaded packages that are not in `known_packages`. Our stand-ins, which come from no file, do not count."""
+    unknown = set()
+    for name, module in list(sys.modules.items()):
+        package = name.partition(".")[0]
+        if package not in known_packages and inspect.getattr_static(module, "__file__", None):
+            unknown.add(package)
+    return unknown
 
 
 def _has_threads_or_children() -> bool:

@@ -19,6 +19,8 @@ from grader.stages.execution.processes import descendants, kill
 if TYPE_CHECKING:
     from grader.stages.execution.sandbox.confinement import Confinement
 
+PID_BYTES = 4  # of the process id with which an unsupervised kernel ends its greeting
+
 
 @dataclass(frozen=True)
 class Supervised:
@@ -40,6 +42,8 @@ class Unsupervised:
 
 @dataclass(frozen=True)
 class Start:
+    """All that a new process is told."""
+
     folder: Path
     data_names: list[str]
     how: Supervised | Unsupervised
@@ -50,6 +54,7 @@ def main() -> None:
 
 
 def start_kernel(start: Start) -> None:
+    """Confine this process, and answer the grader until it hangs up. Never returns."""
     work, temporary = start.folder / "work", start.folder / "tmp"
     os.environ.update(dict.fromkeys(["HOME", "USERPROFILE"], str(work)))
     os.environ.update(dict.fromkeys(["TMPDIR", "TEMP", "TMP", "IPYTHONDIR"], str(temporary)))
@@ -80,7 +85,7 @@ def _call_back(how: Unsupervised) -> socket.socket:
     threading.Thread(target=_end_with, args=[psutil.Process(how.grader_pid)], daemon=True).start()
     connection = socket.create_connection(("127.0.0.1", how.port))
     # In a virtual environment on Windows, the process that the grader started is only a launcher of this one.
-    connection.sendall(how.password + os.getpid().to_bytes(4))
+    connection.sendall(how.password + os.getpid().to_bytes(PID_BYTES))
     return connection
 
 
