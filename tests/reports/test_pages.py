@@ -1,3 +1,5 @@
+import errno
+import os
 import re
 import shutil
 import subprocess
@@ -5,6 +7,7 @@ import subprocess
 import pandas as pd
 import pytest
 
+from grader.portable.errors import UsageError
 from grader.results import Cell, Finding, Repair
 from grader.stages.gradebook import TOTAL, Gradebook
 from grader.stages.reports import render_notebook, write_class
@@ -92,6 +95,15 @@ def published(folder, results, cells=(), decide=lambda book: None):
             record(book, graded, html=render_notebook(cells), late=graded.student == "late")
         decide(book)
         write_class(book)
+
+
+def test_a_file_that_another_program_holds_open_is_reported_with_its_cause(tmp_path, monkeypatch):
+    def refuse(source, target):
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    monkeypatch.setattr(os, "replace", refuse)
+    with pytest.raises(UsageError, match=r"cannot write .* \(Access is denied\): if another program has it open"):
+        published(tmp_path, [result()])
 
 
 def wrong(student, **fields):

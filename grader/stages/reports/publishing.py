@@ -128,8 +128,10 @@ def _write(path: Path, content: str | bytes) -> None:
     try:
         write_atomically(path, content)
     except OSError as error:
+        # `write_atomically` rewords a refusal, and the system's own words are then in its cause.
+        reason = error.strerror or getattr(error.__cause__, "strerror", str(error))
         raise UsageError(
-            f"cannot write {path} ({error.strerror}): if another program has it open, close it there; grades are kept"
+            f"cannot write {path} ({reason}): if another program has it open, close it there; grades are kept"
         ) from error
 
 
