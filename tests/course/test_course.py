@@ -2,6 +2,7 @@ import pytest
 
 from grader.results import Cell
 from grader.stages.course.folder import Course
+from grader.stages.course.secret import VARIABLE, course_secret, secret_path
 from grader.stages.run.recognition import resembled_assignment
 from tests.importing.sources import NBGRADER, OTTER, ipynb
 from tests.support import write_files
@@ -45,3 +46,9 @@ def test_assignments_are_told_apart_however_their_questions_are_made(tmp_path, m
     for source, name in [("def median(x): ...", "loop"), ("def to_mm(x): ...", "mm"), ("import numpy", None)]:
         assert resembled_assignment(course, [Cell("code", source)]) == name
     assert resembled_assignment(course, [Cell("markdown", "Why so low?")]) == "mean"
+
+
+def test_a_blank_variable_is_no_secret(tmp_path, monkeypatch):
+    monkeypatch.setenv(VARIABLE, " \r")
+    course = Course(tmp_path)
+    assert course_secret(course) == secret_path(course).read_text().strip() != ""

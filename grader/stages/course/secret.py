@@ -23,10 +23,15 @@ def secret_path(course: Course) -> Path:
     return course.root / ".grader-secret"
 
 
+def given_secret() -> str:
+    """The secret in the environment variable, which overrides the file. Empty if that is unset or blank."""
+    return os.environ.get(VARIABLE, "").strip()
+
+
 def course_secret(course: Course) -> str:
     """The same for every student and every regrade: made on first use, then kept."""
-    if given := os.environ.get(VARIABLE):
-        return given.strip()
+    if given := given_secret():
+        return given
     path = secret_path(course)
     try:
         if not path.exists():

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 from grader.portable.errors import UsageError
 from grader.portable.results import Result
 from grader.stages.course.folder import COURSE_PACKAGES, Course
-from grader.stages.course.secret import VARIABLE, course_secret, secret_path
+from grader.stages.course.secret import VARIABLE, course_secret, given_secret, secret_path
 from grader.stages.execution.limits import DEFAULT_TIMEOUT, ONE_THREAD, Limits, default_budget
 from grader.stages.execution.settings import LaunchSettings
 from grader.stages.files import GRADEBOOK_FILE
@@ -184,9 +184,7 @@ class _Run:
         """Warn if the earlier grades had other hidden cases, which are drawn from the secret."""
         now = secret_fingerprint(self.job)
         if book.setting("secret") not in (None, now):
-            where = VARIABLE
-            if not os.environ.get(VARIABLE):
-                where = f"{secret_path(self.job.course)}, as {VARIABLE} is not set"
+            where = VARIABLE if given_secret() else f"{secret_path(self.job.course)}, as {VARIABLE} is not set"
             self.summary.warnings.append(
                 f"These grades were made with another secret, so the hidden cases differ and marks may change."
                 f" The secret now comes from {where}. To keep the earlier cases, set {VARIABLE} to the earlier one."
