@@ -19,6 +19,7 @@ from .splits import (
     split_of,
     split_of_all_rows,
 )
+from .what_ifs import without_what_ifs
 
 _LEAST_REFITS = 10  # of a walk-forward loop that predicts a row at a time
 _LEAST_STEPS_SCORED = 4  # of a forecast. Yearly series are often tested on five years or fewer
@@ -43,10 +44,8 @@ class Scheme:
 def schemes_of(records: Records) -> list[Scheme]:
     """Every way in which the program judges a model."""
     by_place: dict[tuple[str, str], list[Split]] = defaultdict(list)
-    for prediction in records.of_kind("predict"):
-        fit = records.events.get(prediction.model)
-        if fit and fit.kind == "fit" and len(fit.y) and (split := split_of(records, fit, prediction)):
-            by_place[fit.site, prediction.site].append(split)
+    for split in without_what_ifs(list(_splits(records))):
+        by_place[split.train.event.site, split.judged.event.site].append(split)
     groups = (group for splits in by_place.values() for own in _by_features(splits) for group in _by_turn(own))
     schemes = list(filter(None, map(_scheme, groups)))
     in_sample = [scheme for scheme in schemes if _shows_the_fit(scheme.first)]
@@ -54,6 +53,13 @@ def schemes_of(records: Records) -> list[Scheme]:
     honest = [scheme for scheme in schemes if scheme not in in_sample or not _follows_a_test(scheme.first, held_out)]
     tests = [own for own in honest if not _only_carries_on(own, held_out) and not _scores_its_fit(own.first, held_out)]
     return [*tests, *_fitted_on_the_test(records, tests), *_searches(records)]
+
+
+def _splits(records: Records) -> Iterator[Split]:
+    for prediction in records.of_kind("predict"):
+        fit = records.events.get(prediction.model)
+        if fit and fit.kind == "fit" and len(fit.y) and (split := split_of(records, fit, prediction)):
+            yield split
 
 
 def _by_features(splits: list[Split]) -> list[list[Split]]:
