@@ -115,6 +115,19 @@ def test_a_column_that_is_filled_in_place_is_assigned_as_pandas_advises(audit, f
     assert "ChainedAssignmentError" in said
 
 
+@pytest.mark.skipif(pd.__version__ < "3", reason="older pandas makes the change")
+def test_any_number_of_columns_may_be_filled_in_place(audit):
+    fillings = ["df['x'] = df['x'].where(df.index % 7 > 0)", *["df['z'].fillna(0, inplace=True)"] * 6]
+    last = "df['x'].fillna(df['x'].mean(), inplace=True)"
+    assert audit(TABLE, before="\n".join([*fillings, last]))[0] == ["full-sample-statistic"]
+
+
+def test_a_failed_import_of_all_names_is_blamed_for_the_names_that_are_missed(audit):
+    verdict, said = audit(TABLE, before="from no_such_models import *", model="m = Booster()")
+    assert (verdict, "no_such_models is not installed" in said, "NameError" in said) == ("undecided", True, False)
+    assert "no model depends on it" not in said
+
+
 def test_a_statement_that_takes_too_long_is_left_out(audit):
     slow = "import threading\nthreading.Event().wait(20)"
     assert audit(TABLE, timeout=2, before=f"{slow}\n{SCALE}")[0] == ["full-sample-statistic"]

@@ -135,10 +135,16 @@ class Failures:
         """For what a library rejects, and for the loops that fail, where a model or a score is lost by it."""
         lost = [cause.failure.statement for cause in self._serious]
         lost += [failure.statement for failure in self._survey.failures if self._is_in_a_metric(failure)]
+        # Advice holds whatever failed before, and a notebook often repeats the rejected line for each of its columns.
+        following = {statement for cause in self._serious for statement in cause.dependents}
         spots: dict[Spot, WayPast] = {}
-        for failure in (failure for failure in self._survey.failures if failure.statement in lost):
+        for failure in self._survey.failures:
+            if failure.statement not in {*lost, *following}:
+                continue
             if changes := advised_changes(self._program, failure):
                 spots |= {spot: WayPast(failure, new_code) for spot, new_code in changes.items()}
+            elif failure.statement not in lost:
+                continue
             elif failure.call and (words := self._rejected_arguments(failure)):
                 spots[failure.call[0], words[0].lineno, words[0].col_offset] = WayPast(failure)
             elif isinstance(loop := failure.statement.node, ast.For) and not failure.is_timeout:
@@ -182,7 +188,12 @@ class Failures:
         return is_a_metric and has_a_forecast and not any(records.of_kind("metric"))
 
     def _cause(self, failure: Failure, rejected: Sequence[ast.keyword] = ()) -> _Cause:
-        return _Cause(failure, list(self._program.dependents(failure.statement)), rejected)
+        dependents = list(self._program.dependents(failure.statement))
+        if "*" in failure.statement.binds:  # only the names that are missed afterwards show what it was to import
+            for later in self._survey.failures:
+                if later.error.startswith("NameError") and later.statement.cell >= failure.statement.cell:
+                    dependents += [later.statement, *self._program.dependents(later.statement)]
+        return _Cause(failure, dependents, rejected)
 
     def _rejected_arguments(self, failure: Failure) -> list[ast.keyword]:
         """The failing call's keyword arguments that its error names, in that order. Without `inplace` it is no use."""
