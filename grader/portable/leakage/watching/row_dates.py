@@ -60,7 +60,14 @@ def looked_up(X: Any, y: Any, features: np.ndarray | None, labels: np.ndarray | 
         return by_index, together is not None
     if together is not None:
         return together, True
+    if labels is not None and latest(_by_values, labels) is None and _are_as_loaded(features):
+        return None, False  # that says when the features were observed, and not which day the program puts them on
     return latest(_by_values, features, labels), False
+
+
+def _are_as_loaded(features: np.ndarray | None) -> bool:
+    tables = (table.select_dtypes(["number", "bool"]) for table in loaded)
+    return features is not None and any(len(rows) for table in tables for rows in _by_values(features, table))
 
 
 def _is_iso_text(values: pd.Index | pd.Series) -> bool:

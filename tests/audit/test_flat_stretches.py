@@ -1,0 +1,45 @@
+"""Model-written notebooks whose labels often stay as they are under any change, as a dry day's rain does."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+NOTEBOOK = """\
+import pandas as pd
+from sklearn.linear_model import Ridge
+df = pd.read_csv("weather.csv", parse_dates=["date"]).set_index("date")
+X, y = df.shift(1), {label}
+{leak}
+X, y = X[5:]{arrays}, y[5:]{arrays}
+print(Ridge().fit(X[:300], y[:300]).score(X[300:], y[300:]))
+"""
+LABELS = ["df.rain", "(df.rain > 2).astype(int)"]
+
+
+@pytest.fixture(scope="module")
+def audit(audit_cells):
+    rng, days = np.random.default_rng(0), np.arange(400)
+    is_wet = (rng.random(400) < 0.6) & ((days < 340) | (days > 365))  # a drought lies in the middle of the test
+    table = pd.DataFrame({"date": pd.date_range("2020", periods=400), "rain": is_wet * rng.gamma(2, 3, 400).round(1)})
+    table["level"] = 20 * np.exp(days / 200 + rng.normal(0, 0.02, 400))
+
+    def run(label, leak="", arrays=""):
+        source = NOTEBOOK.format(label=label, leak=leak, arrays=arrays)
+        found = audit_cells(source, files={"weather.csv": table.to_csv(index=False).encode()})
+        return " ".join(leak.message for leak in found.findings) or found.verdict
+
+    return run
+
+
+@pytest.mark.parametrize("label", [*LABELS, "(df.level > 40).astype(int)"])
+def test_labels_that_cannot_move_do_not_make_their_features_look_ahead(audit, label):
+    assert audit(label) == "clean"
+
+
+@pytest.mark.parametrize("label", LABELS)
+def test_a_feature_that_holds_such_a_label_is_named(audit, label):
+    assert "changed the feature `recent`" in audit(label, leak="X['recent'] = df.rain.rolling(3).mean()")
+
+
+def test_rows_are_not_dated_by_the_file_that_their_features_were_shifted_from(audit):
+    assert audit("df.level - 20", arrays=".values") == "clean"
