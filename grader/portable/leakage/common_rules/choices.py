@@ -13,6 +13,8 @@ from ..intervening.runs import Runs
 from ..kinds import SELECTION, Timeline, finding
 from ..watching.records import Event, Records
 
+_TIE_BREAK = 0.01  # survives rounding to two decimals
+
 
 class Choices:
     """The two experiments on the `metrics` and the `predictions` of one set of test rows.
@@ -113,6 +115,10 @@ def reversed_metrics(metrics: Sequence[Event], of_any_rows: bool = False) -> dic
         values = [metric.value or 0.0 for metric in group]
         if min(values) < max(values):
             new |= {metric.key: min(values) + max(values) - value for metric, value in zip(group, values, strict=True)}
+        elif len({metric.scored or metric.model for metric in group}) > 1:
+            # Rivals often tie on easy data. The first is then kept, unless it is made a little worse.
+            worse = 1 if group[0].name.endswith(("error", "loss")) else -1
+            new[group[0].key] = values[0] + worse * _TIE_BREAK
     return new
 
 

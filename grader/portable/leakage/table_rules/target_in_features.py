@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...results import Finding
-from ..intervening.differences import differing_beyond_scale
+from ..intervening.differences import differing, differing_beyond_scale
 from ..intervening.locating import UNKNOWN, following
 from ..kinds import TARGET_IN_FEATURES, counted, finding
 from ..loading.tables import Table
@@ -40,6 +40,8 @@ def have_other_targets(table: Table, first: Placed, second: Placed) -> bool:
 
 
 def features_follow_target(held_out: HeldOut, contrast: Contrast, target: int) -> tuple[Placed, Finding] | None:
+    first, second = (change.values[held_out.models[0].key][contrast.rows, target] for change in contrast.changes)
+    least_moved = np.clip(differing(first, second).sum(), 1, _LEAST_MOVED)  # a short test may have no more to change
     for model in held_out.models:
         truth = model.split.truth
         if target not in target_columns(held_out.table, [model]) and not (truth and contrast.moved(truth, "y").any()):
@@ -53,7 +55,7 @@ def features_follow_target(held_out: HeldOut, contrast: Contrast, target: int) -
         cells = differing_beyond_scale(pair[0].raw[judged.index], pair[1].raw[judged.index])
         is_changed = np.isin(model.judged, contrast.rows)
         is_untouched = ~is_changed & (model.judged != UNKNOWN)
-        own = (cells[is_changed].sum(axis=0) >= _LEAST_MOVED) & ~cells[is_untouched].any(axis=0)
+        own = (cells[is_changed].sum(axis=0) >= least_moved) & ~cells[is_untouched].any(axis=0)
         if own.any():
             names = [name for name, moved in zip(judged.event.columns, own, strict=False) if moved]
             which = f"`{'`, `'.join(names[:3])}`" if names and len(judged.event.columns) == len(own) else "the features"
