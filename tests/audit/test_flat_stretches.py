@@ -43,3 +43,7 @@ def test_a_feature_that_holds_such_a_label_is_named(audit, label):
 
 def test_rows_are_not_dated_by_the_file_that_their_features_were_shifted_from(audit):
     assert audit("df.level - 20", arrays=".values") == "clean"
+
+
+def test_a_level_that_is_far_from_its_threshold_does_not_hide_a_later_value(audit):
+    assert "the feature `soon`" in audit("(df.level > 40).astype(int)", leak="X['soon'] = df.level.shift(-4).ffill()")

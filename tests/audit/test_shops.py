@@ -76,3 +76,14 @@ def test_a_series_without_dates_may_be_newest_first(audit):
     assert (
         audit(LOAD.partition("df =")[0], turned, "Ridge().fit(X[:220], y[:220]).score(X[220:], y[220:])") == "undecided"
     )
+
+
+def test_long_lags_keep_their_dates_when_only_the_labels_have_an_index(audit):
+    scaled = (
+        "from sklearn.preprocessing import StandardScaler\n"
+        "A, B = (rows[rows.shop == 'a'].set_index('date') for rows in (A, B))\n"
+        "scale = StandardScaler().fit(A[['week_ago']]).transform\n"
+        "model = Ridge().fit(scale(A[['week_ago']]), A.sales)\n"
+        "print((model.predict(scale(B[['week_ago']])) - B.sales).abs().mean())"
+    )
+    assert audit(LOAD, scaled) == "clean"

@@ -47,6 +47,9 @@ HONEST = {
         "before": "df['w'] = pd.factorize(df['ward'])[0]; df['t'] = LabelEncoder().fit_transform(df.ward)\n"
         "d = pd.get_dummies(df['ward']); df = df.join(d); F += ['w', 't', *d]"
     },
+    "numbers-that-are-text-numbered": {
+        "before": "df = pd.read_csv('doses.csv'); df['d'] = LabelEncoder().fit_transform(df.dose); F += ['d']"
+    },
     "rare-categories-numbered": {
         "before": "df['j'] = pd.factorize(df.job)[0] / 7; d = pd.get_dummies(df.job); df = df.join(d); F += ['j', *d]"
     },
@@ -198,6 +201,7 @@ def audit(audit_cells):
     copies = {"data/patients.csv": table, "cleaned.csv": table[["age", "weight", "visits", "ill"]]}
     copies["zipped.csv/zipped.csv"] = table
     copies["marked.csv"] = table.fillna({"town": "?"})
+    copies["doses.csv"] = table.assign(dose=rng.choice(["0.5", "2", "12.5", "?"], count, p=[0.4, 0.3, 0.28, 0.02]))
     copies["daily.csv"] = table.assign(seen=pd.date_range("2020", periods=count))
     files = {name: copy.to_csv(index=False).encode() for name, copy in copies.items()}
     return lambda steps: audit_cells(LOAD, *(STEPS | steps).values(), files=files)
@@ -378,3 +382,13 @@ def test_a_list_of_events_may_be_split_by_date_with_each_wards_record_so_far(aud
         }
     )
     assert found.verdict == verdict
+
+
+def test_the_target_is_found_among_the_features_of_a_short_test_on_sorted_classes(audit_cells):
+    source = (
+        "from sklearn.datasets import load_iris\nfrom sklearn.tree import DecisionTreeClassifier\n"
+        "X, y = load_iris(return_X_y=True, as_frame=True)\nX['hint'] = y + X.iloc[:, 0] / 100\n"
+        "test = X.index.isin([*range(5, 16), 55, 56, 57, 120])\n"
+        "print(DecisionTreeClassifier().fit(X[~test], y[~test]).score(X[test], y[test]))"
+    )
+    assert [leak.kind for leak in audit_cells(source).findings] == ["target-in-features"]

@@ -147,3 +147,19 @@ def test_a_forecast_from_the_last_window_is_no_test(audit, days, expected):
         "for _ in range(14):\n    known.append(model.predict([known[-12:]])[0])"
     )
     assert audit("series", fed_back) == expected
+
+
+@pytest.mark.parametrize(("scaled_by", "expected"), [("rest", "clean"), ("df", ["full-sample-statistic"])])
+def test_a_scaler_may_see_the_validation_rows_of_a_test_that_is_scored_by_hand(audit, scaled_by, expected):
+    scaling = f"df[['x', 'z']] = MinMaxScaler().fit({scaled_by}[['x', 'z']]).transform(df[['x', 'z']])"
+    report = "print(np.abs(best.predict(last[['x', 'z']]) - last.y.values).mean())"
+    assert audit("series", scaling, SPLITS["series"], CHOICE.format("middle"), report) == expected
+
+
+def test_the_test_rows_choose_even_where_the_rivals_tie(audit):
+    rivals = (
+        "from sklearn.tree import DecisionTreeRegressor as Tree\n"
+        "def fit(depth, rows):\n    return Tree(max_depth=depth, random_state=0).fit(rows[['x', 'z']], rows.y)\n"
+        "best = max((500, 600), key=lambda depth: score(fit(depth, rest), last))"
+    )
+    assert audit("table", rivals) == LEAK

@@ -48,4 +48,5 @@ def _numbers_the_values(column: np.ndarray, values: np.ndarray, count: int) -> b
     """Whether it has one number for each value, from 0 to at most their `count`, and is not the values themselves."""
     if column.min() < -1 or column.max() > count or np.array_equal(column, values):
         return False
-    return np.array_equal(pd.factorize(column)[0], pd.factorize(values, use_na_sentinel=False)[0])
+    known = np.isfinite(values)  # a blank and a "?" may each have a number of their own
+    return np.array_equal(pd.factorize(column[known])[0], pd.factorize(values[known])[0]) and bool(known.any())

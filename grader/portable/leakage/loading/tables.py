@@ -60,7 +60,9 @@ def with_values(frame: pd.DataFrame, values: np.ndarray) -> pd.DataFrame:
         elif pd.api.types.is_numeric_dtype(column):
             cells = pd.Series(new if column.dtype.kind == "f" else new.round()).astype(column.dtype)
         else:
-            cells = _rewritten(column, rows, new)
+            # A number that the column has already keeps its spelling, since the notebook may take it for a category.
+            spellings = dict(zip(old, column, strict=True))
+            cells = list(map(spellings.get, new, _rewritten(column, rows, new)))
         changed.iloc[rows, position] = np.asarray(cells)
     return changed
 

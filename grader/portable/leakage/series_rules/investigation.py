@@ -55,7 +55,7 @@ class SeriesInvestigation:
         for scheme in self._reported_splits(tests, tuning):
             tuning.remove(scheme)
             with self.report.doubting():
-                self._examine_test(self._date(scheme))
+                self._examine_test(self._date(scheme), may_be_validation=self._leaves_labels_for(scheme, tests))
             if SHUFFLED in self._told:  # which explains whatever else its model is then used on
                 tests = [test for test in tests if test[0].first.train.identity != scheme.first.train.identity]
         for _, dated in tests:
@@ -153,6 +153,11 @@ class SeriesInvestigation:
         is_scored = any(dated.split.truth for _, dated in tests)
         return [scheme for scheme in tuning if not is_scored and not scheme.tuning and len(scheme.splits) == 1]
 
+    def _leaves_labels_for(self, scheme: Scheme, tests: list[Test]) -> bool:
+        """Whether a later test has labels beyond this split's, against which it may be scored by hand."""
+        truth = scheme.first.truth
+        return truth is not None and any(not self.runs.labels(truth, cut(test.middle)).any() for _, test in tests)
+
     def _date(self, scheme: Scheme) -> Dated:
         return date_split(self.runs, scheme.first)
 
@@ -164,7 +169,8 @@ class SeriesInvestigation:
             return False
         return bool(self.runs.features(scheme.splits[-1].judged, cut(start)).mean() < _STRAY_SHARE)
 
-    def _examine_test(self, dated: Dated) -> None:
+    def _examine_test(self, dated: Dated, may_be_validation: bool = False) -> None:
+        """A statistic may take in validation rows, but they must keep the order of time as test rows do."""
         runs = self.runs
         if leak := shuffled(runs, dated):
             self._tell(leak)
@@ -181,7 +187,8 @@ class SeriesInvestigation:
         # Without dates the first test row may be a window, whose last day still belongs to the training period.
         is_firm = dated.forecast_days is not None or is_indexed
         first_unseen = dated.start if is_firm or dated.start + 1 >= dated.middle else dated.start + 1
-        statistic = full_sample(runs, replace(dated, start=first_unseen), explained=bool(crossed or ahead))
+        unseen = replace(dated, start=first_unseen)
+        statistic = None if may_be_validation else full_sample(runs, unseen, explained=bool(crossed or ahead))
         if not ahead and not statistic and LOOK_AHEAD not in self._told:
             ahead = back_filled(runs, dated, with_gaps=dated.forecast_days is None)
         for leak in (crossed, ahead, statistic):

@@ -17,7 +17,7 @@ from ..intervening.dating import (
 )
 from ..intervening.differences import is_tail, leading_unmoved
 from ..intervening.series_changes import Change
-from ..intervening.series_runs import SeriesRuns, cut
+from ..intervening.series_runs import SeriesRuns, cut, spike
 from ..kinds import LOOK_AHEAD, counted, finding, named_feature
 from ..watching.splits import Rows
 from .same_day_feature import same_day
@@ -90,7 +90,7 @@ def _where_labels_can_move(runs: SeriesRuns, dated: Dated, rows: Rows, truth: Ro
     if (first := _first_moved(runs, rows, day)) is None:
         return day
     ahead, by_date = _rows_ahead(runs, rows, truth, day, first)
-    if by_date or not ahead:
+    if by_date or not ahead or runs.labels(truth, spike(day)).any():
         return day
     labels = truth.event.y[truth.index, 0]
     seeming_older = labels[first : first + ahead - 1] if ahead > 1 else labels[first - 1 : first]
@@ -157,6 +157,9 @@ def _rows_ahead(runs: SeriesRuns, rows: Rows, truth: Rows | None, day: int, firs
         return 0, False
     # A label that asks for a large move, and has one already, only yields to a calm market.
     flipped |= runs.labels(truth, (Change("calm", day),))
+    # One that asks for a level may lie so far from it that it only yields to a record.
+    if not labels and not flipped[first - 1]:
+        flipped |= runs.labels(truth, spike(day))
     return max(leading_unmoved(flipped) - first + 1, 0) if flipped.any() else 0, False
 
 

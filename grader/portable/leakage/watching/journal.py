@@ -208,15 +208,20 @@ class Journal:
             self.indexes.setdefault(place, table.index)
         if (days := row_dates.indexed(X, y)) is not None:
             event["days"] = self._kept(days)
-        elif self._finds_dates and self._counts[place] <= _DATED_AT_ONE_PLACE:
-            with never_disturbing():
-                labels = self._traced(event["y"]) if "y" in event else None
-                days, event["is_dated_whole"] = row_dates.looked_up(X, y, event.get("raw"), labels)
-                if days is not None:
-                    event["found_days"] = self._kept(days)
+        # An index of the labels alone does not say whether the features were put on the same days.
+        is_unsure = days is None or (X is not None and row_dates.indexed(X) is None)
+        if is_unsure and self._finds_dates and self._counts[place] <= _DATED_AT_ONE_PLACE:
+            self._look_up_dates(event, X, y)
         event["key"] = f"{place} #{self._counts[place]}"
         self.events.append(event)
         return event
+
+    def _look_up_dates(self, event: Event, X: Any, y: Any) -> None:
+        with never_disturbing():
+            labels = self._traced(event["y"]) if "y" in event else None
+            days, event["is_dated_whole"] = row_dates.looked_up(X, y, event.get("raw"), labels)
+            if days is not None:
+                event["found_days"] = self._kept(days)
 
     def _kept(self, array: np.ndarray) -> np.ndarray:
         """One copy of equal arrays, since a search gives the same rows to every candidate."""

@@ -10,6 +10,7 @@ import pandas as pd
 from .places import student_frames
 
 _LEAST_ROWS = 10  # fewer could match a table's rows by chance
+_ROUNDING = 1e-9  # of a value
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 loaded: list[pd.DataFrame] = []  # in an audit, the tables as they were read, since the program may drop their dates
 
@@ -76,7 +77,7 @@ def _is_iso_text(values: pd.Index | pd.Series) -> bool:
 
 def _parsed(text: pd.Index | pd.Series) -> pd.DatetimeIndex:
     """Local times, without their zones."""
-    return pd.DatetimeIndex(pd.to_datetime(np.asarray(text, dtype="U19"), errors="coerce"))
+    return pd.DatetimeIndex(pd.to_datetime(text.astype(str).str[:19], errors="coerce", format="ISO8601", cache=False))
 
 
 def _seconds(times: pd.DatetimeIndex) -> np.ndarray:
@@ -96,7 +97,8 @@ def _numbers(table: pd.DataFrame) -> np.ndarray:
 
 
 def _is_among(column: np.ndarray, table: np.ndarray) -> bool:
-    return bool((table == column[:, None]).all(axis=0).any())
+    """Up to rounding, since values that were scaled to the same number are traced back to only one of them."""
+    return bool(np.isclose(table, column[:, None], rtol=_ROUNDING, atol=0).all(axis=0).any())
 
 
 def _by_index(given: Any, table: pd.DataFrame) -> Iterable[np.ndarray]:

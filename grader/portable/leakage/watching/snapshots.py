@@ -22,7 +22,7 @@ def matrix(data: Any) -> np.ndarray:
 
     A window of days keeps its first, middle and last two days, and any other wide row its ends and a weighted sum.
     """
-    data = data.toarray() if hasattr(data, "toarray") else data
+    data = data.toarray() if hasattr(type(data), "toarray") else data
     try:
         values = np.array(data, dtype=float)
     except (TypeError, ValueError):
