@@ -87,3 +87,16 @@ def test_long_lags_keep_their_dates_when_only_the_labels_have_an_index(audit):
         "print((model.predict(scale(B[['week_ago']])) - B.sales).abs().mean())"
     )
     assert audit(LOAD, scaled) == "clean"
+
+
+@pytest.mark.parametrize(("shuffle", "expected"), [(True, ["shuffled-split"]), (False, [])])
+def test_a_series_may_list_some_of_its_days_again(audit_cells, shuffle, expected):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"date": pd.date_range("2021", periods=300), "sales": 200 + rng.normal(size=300).cumsum()})
+    table["warmth"] = (15 + rng.normal(size=300).cumsum()).round(1)
+    table = table.loc[table.index.repeat(1 + (table.index % 7 == 0))]
+    source = LOAD.partition("df = ")[0] + (
+        f"A, B = train_test_split(pd.read_csv('sales.csv'), shuffle={shuffle})\n{EACH_SET.format([['warmth']])}"
+    )
+    found = audit_cells(source, files={"sales.csv": table.to_csv(index=False).encode()})
+    assert ([leak.kind for leak in found.findings], found.doubts) == (expected, [])

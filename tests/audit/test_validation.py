@@ -163,3 +163,10 @@ def test_the_test_rows_choose_even_where_the_rivals_tie(audit):
         "best = max((500, 600), key=lambda depth: score(fit(depth, rest), last))"
     )
     assert audit("table", rivals) == LEAK
+
+
+@pytest.mark.parametrize(("days", "expected"), [("df", "undecided"), ("rest", "clean")])
+def test_several_forecasts_that_are_scored_by_hand_need_days_after_their_fit(audit, days, expected):
+    pytest.importorskip("statsmodels")
+    forecast = f"print(np.mean(abs(ARIMA({days}.y.values, order=(1, 1, 0)).fit().forecast(100) - last.y.values)))"
+    assert audit("series", "from statsmodels.tsa.arima.model import ARIMA", forecast, forecast) == expected

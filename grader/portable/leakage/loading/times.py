@@ -19,6 +19,7 @@ _PACKED_DATES = ("%Y%m%d", "%d%m%Y", "%m%d%Y")
 _DATE_PARTS = {"year": "year|yr", "month": "month|mnth", "day": "day", "hour": "hour|hr"}
 _DATE_PARTS |= {"quarter": "quarter|qtr", "week": "week"}
 _MOST_REPEATED = 0.01  # of the times, as when the clocks go back
+_MOST_LISTED_AGAIN = 1 / 3  # of the rows. With more, they are those of several shops that share a measurement
 _LEAST_DATED = 0.9  # of the rows; the rest may be a second header or a footer
 _SMOOTH = 0.9  # a correlation with the row before that unordered rows do not reach
 _SEASONS = (1, 7, 24)  # rows: the one before, a week of days, a day of hours
@@ -40,7 +41,7 @@ def add_times(table: Table, frame: pd.DataFrame, hints: Mapping[str, Any]) -> No
                 continue
             stamps = times.to_numpy().astype("datetime64[s]")
             table.times = stamps if table.times is None else table.times
-            for groups in _groupings(flat, names, times, (hints.get("ticker") or "").casefold()):
+            for groups in _groupings(table, flat, names, times, (hints.get("ticker") or "").casefold()):
                 ordered = table.values[np.lexsort((times, groups))]
                 if _is_smooth(ordered, table.kinds) or (_is_even(times) and not _is_a_register(ordered, table.kinds)):
                     table.is_series, table.groups, table.times = True, groups, stamps
@@ -112,9 +113,11 @@ def _likeliest(readings: list[pd.Series]) -> pd.Series:
     return min(readings, key=lambda dates: (dates.isna().sum(), dates.sort_values().diff().max()))
 
 
-def _groupings(flat: pd.DataFrame, names: list[str], times: pd.Series, preferred: str) -> Iterator[np.ndarray]:
+def _groupings(
+    table: Table, flat: pd.DataFrame, names: list[str], times: pd.Series, preferred: str
+) -> Iterator[np.ndarray]:
     """The rows' tickers, if no column, one column or two columns tell the rows of one time apart."""
-    if times.duplicated().mean() <= _MOST_REPEATED:
+    if times.duplicated().mean() <= _MOST_REPEATED or _only_repeats_its_readings(table, times):
         yield np.zeros(len(times), int)
         return
     counts = {at: flat[at].astype(str).nunique() for at in flat if flat[at].dtype.kind != "f"}
@@ -126,6 +129,15 @@ def _groupings(flat: pd.DataFrame, names: list[str], times: pd.Series, preferred
         # Chance also makes pairs unique, but then each group has few of the times.
         if is_unique and groups.value_counts().max() > times.nunique() / 2:
             yield groups.to_numpy()
+
+
+def _only_repeats_its_readings(table: Table, times: pd.Series) -> bool:
+    """Whether rows of one time have one measurement, as when an hour is listed again for a second kind of weather."""
+    measured = _measurements(table.values, table.kinds)
+    if not measured or times.duplicated().mean() > _MOST_LISTED_AGAIN:
+        return False
+    readings = pd.DataFrame({"time": times, "value": max(measured, key=pd.Series.nunique)}).drop_duplicates()
+    return bool(readings["time"].duplicated().mean() <= _MOST_REPEATED)
 
 
 def _is_even(times: pd.Series) -> bool:

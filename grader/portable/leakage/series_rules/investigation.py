@@ -63,9 +63,12 @@ class SeriesInvestigation:
                 examined.add(identity)
                 with self.report.doubting():
                     self._examine_test(dated)
+        # Where nothing is seen to be scored, the forecast that is fitted on the fewest days is the likeliest test.
+        is_unscored = by_labels == schemes and not any(scheme.first.truth for scheme in schemes)
+        likeliest = min(by_labels, key=lambda scheme: len(scheme.first.train), default=None)
         for scheme in by_labels:
             with self.report.doubting():
-                self._examine_labels(scheme, is_only_test=len(schemes) == 1)
+                self._examine_labels(scheme, is_only_test=is_unscored and scheme is likeliest)
         for scheme in tuning:
             with self.report.doubting():
                 if not self._told & {SHUFFLED, VALIDATION}:
