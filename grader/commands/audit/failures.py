@@ -136,11 +136,9 @@ class Failures:
         lost = [cause.failure.statement for cause in self._serious]
         lost += [failure.statement for failure in self._survey.failures if self._is_in_a_metric(failure)]
         # Advice holds whatever failed before, and a notebook often repeats the rejected line for each of its columns.
-        following = {statement for cause in self._serious for statement in cause.dependents}
+        affected = {*lost, *(statement for cause in self._serious for statement in cause.dependents)}
         spots: dict[Spot, WayPast] = {}
-        for failure in self._survey.failures:
-            if failure.statement not in {*lost, *following}:
-                continue
+        for failure in (failure for failure in self._survey.failures if failure.statement in affected):
             if changes := advised_changes(self._program, failure):
                 spots |= {spot: WayPast(failure, new_code) for spot, new_code in changes.items()}
             elif failure.statement not in lost:

@@ -133,8 +133,7 @@ def _groupings(
 
 def _only_repeats_its_readings(table: Table, times: pd.Series) -> bool:
     """Whether rows of one time have one measurement, as when an hour is listed again for a second kind of weather."""
-    measured = _measurements(table.values, table.kinds)
-    if not measured or times.duplicated().mean() > _MOST_LISTED_AGAIN:
+    if times.duplicated().mean() > _MOST_LISTED_AGAIN or not (measured := _measurements(table.values, table.kinds)):
         return False
     readings = pd.DataFrame({"time": times, "value": max(measured, key=pd.Series.nunique)}).drop_duplicates()
     return bool(readings["time"].duplicated().mean() <= _MOST_REPEATED)

@@ -208,9 +208,9 @@ class Journal:
             self.indexes.setdefault(place, table.index)
         if (days := row_dates.indexed(X, y)) is not None:
             event["days"] = self._kept(days)
+        may_look_up = self._finds_dates and self._counts[place] <= _DATED_AT_ONE_PLACE
         # An index of the labels alone does not say whether the features were put on the same days.
-        is_unsure = days is None or (X is not None and row_dates.indexed(X) is None)
-        if is_unsure and self._finds_dates and self._counts[place] <= _DATED_AT_ONE_PLACE:
+        if may_look_up and (days is None or (X is not None and row_dates.indexed(X) is None)):
             self._look_up_dates(event, X, y)
         event["key"] = f"{place} #{self._counts[place]}"
         self.events.append(event)
