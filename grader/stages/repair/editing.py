@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from grader.portable.code_reading import parsed
+from grader.portable.code_reading import mentioned_names, parsed
 from grader.stages.repair.observing import Observation
 from grader.stages.repair.program import Definition
 from grader.stages.repair.slips import Slip
@@ -166,7 +166,8 @@ class Code:
         terms = {variable.text: variable for variable in variables}
         known = set(terms)
         for entry in self.nodes:
-            if isinstance(entry, ast.Subscript) and self.value(entry).is_numeric and _names_in(entry) <= known:
+            is_numeric_entry = isinstance(entry, ast.Subscript) and self.value(entry).is_numeric
+            if is_numeric_entry and mentioned_names(entry) <= known:
                 terms.setdefault(self.text(entry), Term(self.text(entry), self.value(entry), unread=False))
         counters = [name for name, value, _ in variables if value == Value("number", "i") and name in self.assigned]
         for (name, value, unread), counter in itertools.product(variables, counters):
@@ -224,10 +225,6 @@ class Code:
         has_brackets = before.endswith("(") and after.startswith(")")
         too_loose = precedence < _precedence_needed(parent, edit.target) and not has_brackets
         return before + _bracketed(text + "\n" * lost_lines, too_loose or "\n" in text or lost_lines > 0) + after
-
-
-def _names_in(node: ast.AST) -> set[str]:
-    return {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
 
 
 def _bracketed(text: str, needed: bool) -> str:
