@@ -17,7 +17,7 @@ _SECONDS_TO_SPARE = 30  # the script stops grading this long before Gradescope w
 
 
 def build_autograder(
-    course: Course, name: str, data_file: Path | None, timeout: float, minutes: int, out: Path, memory: int
+    course: Course, name: str, data_file: Path | None, timeout: float, minutes: int, out: Path, memory: int = 768
 ) -> None:
     """Write the zip to `out`. `minutes` and `memory`, in MB, are what the container is given on Gradescope."""
     assignment, secret = load_assignment(course, name), course_secret(course)

@@ -46,6 +46,7 @@ class Gradebook(DecisionHistory):
 
         A grading run opens it with `create`, which keeps other runs out. Without that, it can be used beside a run.
         """
+        folder = Path(folder)
         path = folder / GRADEBOOK_FILE
         with ExitStack() as stack:
             if create:
@@ -116,11 +117,11 @@ class Gradebook(DecisionHistory):
 
     def set_policy(self, path: Path) -> None:
         """Keep a copy, so that reusing the file for the next assignment cannot change these grades."""
-        text = read_policy(path)
+        text = read_policy(Path(path))
         policy = parse_policy(text, str(path))
         if self.setting("outline") and (misfit := policy.misfit(self.outline())):
             raise UsageError(f"policy file {path}: {misfit}")
-        self.set_setting("policy", {"path": str(path.resolve()), "text": text}, changes_pages=True)
+        self.set_setting("policy", {"path": str(Path(path).resolve()), "text": text}, changes_pages=True)
 
     def policy(self) -> Policy:
         """The policy as it was when `set_policy` read it."""
