@@ -155,6 +155,36 @@ def test_the_regressors_of_a_forecaster_are_examined_as_features(audit_cells, pa
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 
 
+@pytest.mark.parametrize(("x", "kinds"), [("y.shift(1)", []), ("y.diff()", ["target-in-features"])])
+def test_regressors_are_examined_in_a_long_forecast_that_is_only_plotted(audit_cells, x, kinds):
+    needs("statsmodels")
+    found = audit_cells(
+        "import yfinance as yf\nfrom statsmodels.tsa.arima.model import ARIMA",
+        f"y = yf.download('ABC', '2020-01-01', '2021-01-01')['Close']['ABC'].reset_index(drop=True)\nx = {x}",
+        "ARIMA(y[-70:-40], x[-70:-40]).fit().forecast(40, exog=x[-40:]).plot()",
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+@pytest.mark.parametrize(
+    ("callbacks", "afterwards", "verdict"),
+    [
+        ("[TensorBoard()]", "", "clean"),
+        ("[[TensorBoard()], EarlyStopping()]", "", "undecided"),
+        ("[[TensorBoard(), EarlyStopping()]]", "model.evaluate(B, b)", "leaking"),
+    ],
+)
+def test_a_networks_callbacks_decide_what_its_held_out_rows_are(audit_cells, callbacks, afterwards, verdict):
+    needs("keras")
+    found = audit_cells(
+        CANCER.format(scale=""),
+        "import keras\nfrom keras.callbacks import EarlyStopping, TensorBoard",
+        "model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(1)])\nmodel.compile('adam', 'mse')",
+        f"model.fit(A, a, validation_data=(B, b), callbacks={callbacks})\n{afterwards}",
+    )
+    assert (found.verdict, "no test is left" in str(found.doubts)) == (verdict, verdict == "undecided")
+
+
 def test_several_arimas_that_are_scored_on_all_days_are_honest(audit_cells):
     needs("statsmodels")
     found = audit_cells(

@@ -56,6 +56,10 @@ HONEST = {
     "rare-categories-of-training-rows": {"after": MERGED.format(rows="A.index")},
     "fixed-filter": {"before": "df = df[df.age < 75].dropna().drop_duplicates().reset_index(drop=True)"},
     "sorted": {"before": "df = df.sort_values('id', ascending=False).merge(df[['id']].assign(one=1))"},
+    "named-by-text": {
+        "before": "df = df.set_index('P' + df.id.astype(str)); df['old'] = 1 * (df.age > 50); F = ['old']",
+        "split": "A = df[F].sample(frac=0.7); B = df[F].drop(A.index); a, b = df.ill[A.index], df.ill[B.index]",
+    },
     "cleaned-copy": {"before": "df = pd.read_csv('cleaned.csv')"},
     "grid-with-invalid-ends": {
         "fit": "g = GridSearchCV(LogisticRegression(), {'C': [-1, 1, -2]}, cv=2).fit(A, a)\nprint(g.score(B, b))"
@@ -122,6 +126,13 @@ HONEST = {
     },
 }
 LEAKING = {
+    "features-by-test-scores": (
+        "selection-on-test",
+        {
+            "after": "c = max(F, key=lambda c: LogisticRegression().fit(A[[c]], a).score(B[[c]], b))\n"
+            "A, B = A[[c]], B[[c]]"
+        },
+    ),
     "scaler": (
         "full-sample-statistic",
         {"split": "A, B, a, b = train_test_split(StandardScaler().fit_transform(df[F]), df.ill.values)"},

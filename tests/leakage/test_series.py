@@ -98,6 +98,29 @@ X, y = df[["Close"]].shift()[1:], df.Close[1:]
 X.iloc[350:, 0] = y.iloc[349] * np.geomspace(1, 1.2, 49)
 r2_score(y[350:], LinearRegression().fit(X[:350], y[:350]).predict(X[350:]))
 """
+THREE_SETS = """
+rest, last = train_test_split(df)
+train, middle = train_test_split(rest)
+scaler = MinMaxScaler().fit({}[["Open", "Volume"]])
+model = LinearRegression().fit(scaler.transform(train[["Open", "Volume"]]), train.Close)
+for rows in (middle, last):
+    r2_score(rows.Close, model.predict(scaler.transform(rows[["Open", "Volume"]])))
+"""
+EARLY_THRESHOLD = """
+from sklearn.model_selection import TimeSeriesSplit, cross_val_score
+moves = df.Close.pct_change(5)
+X, y = df[["Volume"]].assign(move=moves)[5:-5], 1 * (moves.shift(-5) > moves[:140].quantile(0.7))[5:-5]
+cross_val_score(LogisticRegression(), X[:300], y[:300], cv=TimeSeriesSplit(2, gap={gap}))
+LogisticRegression().fit(X[:300], y[:300]).score(X[305:], y[305:])
+"""
+LOOKBACK = """
+def error(lookback, start, end):
+    X = np.column_stack([df.Close.shift(lag) for lag in range(lookback)])
+    y = df.Close.shift(-1).values
+    return 1 - LinearRegression().fit(X[30 : start - 5], y[30 : start - 5]).score(X[start:end], y[start:end])
+error(min((1, 3, 9, 27), key=lambda lookback: error(lookback, {})), 300, 399)
+"""
+FILLED_LAGS = SORTED + "X = df[['Close']].shift(4).rolling(4).mean()\nregress({}, shuffle=False)"
 SCRIPTS = {
     "same row": (quotes, "regress(df[['Open', 'Volume']], df.Close, shuffle=False)", []),
     "same row, dated": (quotes, SORTED + "regress(df[['Open']], df.Close, shuffle=False)", []),
@@ -112,6 +135,18 @@ SCRIPTS = {
         quotes,
         "X = df[['Close']].values\nregress(X[:-30], df.Close.values[30:]).predict(X[-30:])",
         ["shuffled-split"],
+    ),
+    "shuffled, scaled with validation rows": (quotes, THREE_SETS.format("rest"), ["shuffled-split"]),
+    "shuffled, scaled with all": (quotes, THREE_SETS.format("df"), ["shuffled-split", "full-sample-statistic"]),
+    "threshold from early days": (quotes, EARLY_THRESHOLD.format(gap=5), []),
+    "threshold from early days, no gap": (quotes, EARLY_THRESHOLD.format(gap=0), ["validation-leak"]),
+    "lookback chosen on validation": (quotes, LOOKBACK.format("200, 290"), []),
+    "lookback chosen on the test": (quotes, LOOKBACK.format("300, 399"), ["selection-on-test"]),
+    "lagged average": (quotes, FILLED_LAGS.format("X[7:], df.Close[7:]"), []),
+    "lagged average, back-filled": (
+        quotes,
+        FILLED_LAGS.format("X.bfill(), df.Close"),
+        ["look-ahead-feature"],
     ),
     "windows": (quotes, SCALED.format(["Close"], 320), []),
     "windows of several columns": (quotes, SCALED.format(["Close", "Volume", "High", "Low"], 320), []),

@@ -1,4 +1,4 @@
-"""Doubts about a network that a notebook trains in its own loop.
+"""Doubts about what a network's scores choose.
 
 It is not trained in an audit, so its scores never improve, and what they would choose cannot be shown by experiment.
 """
@@ -7,13 +7,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from grader.commands.audit.statements import Program
-from grader.portable.leakage.common_rules.early_stopping import is_monitored_on_its_test
+from grader.portable.leakage.common_rules.early_stopping import is_monitored_on_its_test, stops_without_a_test
 from grader.portable.leakage.watching.records import Event, Records
 from grader.portable.leakage.watching.splits import LEAST_JUDGED
 
 
 def unseen_choices(program: Program, records: Records) -> Iterator[str]:
     """A clause for each network whose test scores might choose its weights, or choose it among its rivals."""
+    if monitor := stops_without_a_test(records):
+        yield f"its only held-out rows decide when the training in cell {monitor.cell} stops, so no test is left"
     networks = [fit for fit in records.of_kind("fit") if fit.has_own_loop]
     for fit in networks:
         rivals = [other for other in networks if (other.cell, other.line) == (fit.cell, fit.line)]

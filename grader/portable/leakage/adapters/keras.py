@@ -41,13 +41,22 @@ def _replacing(method: Callable[..., Any], watched: Callable[..., Any]) -> Calla
 
     @functools.wraps(method)
     def replacement(model: Any, *args: Any, **kwargs: Any) -> Any:
-        given = signature.bind(model, *args, **kwargs).arguments
+        call = signature.bind(model, *args, **kwargs)
+        given = call.arguments
+        if given.get("callbacks") and recorder.orders():
+            given["callbacks"] = _without_logging(given["callbacks"])
         is_watched = recorder.is_listening() or _skips(model)  # a network inside a search is not trained either
         X, y = _arrays(model, given.get("x"), given.get("y")) if is_watched else (None, None)
-        real = functools.partial(method, model, *args, **kwargs)
+        real = functools.partial(method, *call.args, **call.kwargs)
         return real() if X is None else watched(model, _normalised(model, X), y, given, real)
 
     return replacement
+
+
+def _without_logging(callbacks: Any) -> list[Any]:
+    """Nobody will read TensorBoard's log, so its package need not be installed. Keras allows lists within lists."""
+    flat = sys.modules["keras"].tree.flatten(callbacks)
+    return [callback for callback in flat if type(callback).__name__ != "TensorBoard"]
 
 
 def _predicting(keras: ModuleType, call: Callable[..., Any]) -> Callable[..., Any]:

@@ -36,6 +36,13 @@ def stops_on_test_rows(records: Records, last_time: np.datetime64 | None = None)
     return None
 
 
+def stops_without_a_test(records: Records) -> Event | None:
+    """Rows that decide where training ends, in a program that predicts no held-out rows apart from that."""
+    predictions = [p for p in records.of_kind("predict") if len(p.X) >= LEAST_JUDGED and p.model in records.events]
+    held_out = [p for p in predictions if _share(p, records.events[p.model]) <= _NEARLY_ALL]
+    return held_out[0] if held_out and all(p.stops_training for p in held_out) else None
+
+
 def is_monitored_on_its_test(records: Records, fit: Event) -> bool:
     """Whether rows that a model was not fitted on are scored as it trains, and no others remain to test it on."""
     monitors = [event for event in records.of_kind("monitor") if event.model == fit.key]

@@ -169,7 +169,7 @@ def _search(runs: SeriesRuns, split: Split, hint: int) -> tuple[int, bool]:
     low, high, stride, older_at_high = 0, len(runs.history), 1, 0
     day = min(max(hint, 1), high - 1)
     while high - low > 1:
-        moved = runs.features(split.judged, cut(day))
+        moved = _judged_rows_moved(runs, split, day)
         older = _count_older(runs, split.judged, moved)
         if older > min(FEW_ROWS, len(moved) - 1) and later_training_rows(runs, split, day).sum() > LONGEST_HORIZON:
             return day, True
@@ -186,6 +186,13 @@ def _search(runs: SeriesRuns, split: Split, hint: int) -> tuple[int, bool]:
     if not low and not runs.features(split.judged, cut(1)).any():  # a first fold begins with the data
         raise Undecidable(f"the rows that a model is judged on do not follow the {runs.history.noun}")
     return low, False
+
+
+def _judged_rows_moved(runs: SeriesRuns, split: Split, day: int) -> np.ndarray:
+    """If later data chooses the features, all rows differ whatever their days are. Their labels then tell."""
+    if split.truth and len(split.truth) == len(split.judged) and not runs.keeps_columns(split.judged.event, cut(day)):
+        return runs.labels(split.truth, cut(day))
+    return runs.features(split.judged, cut(day))
 
 
 def _count_older(runs: SeriesRuns, rows: Rows, moved: np.ndarray) -> int:

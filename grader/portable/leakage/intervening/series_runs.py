@@ -67,8 +67,9 @@ class SeriesRuns(Runs):
         return moved[rows.index]
 
     def keeps_columns(self, event: Event, probe: Probe) -> bool:
-        """Whether the event has the same named features after the probe."""
-        return all(other.columns == event.columns for other, _ in self._counterparts(event, probe))
+        """Whether the event has as many features after the probe, and by the same names."""
+        others = (other for other, _ in self._counterparts(event, probe))
+        return all(other.columns == event.columns and other.raw.shape == event.raw.shape for other in others)
 
     def loses_early_rows(self, event: Event, probe: Probe) -> bool:
         """Whether the probe changes which of the early rows the event has at all."""

@@ -203,9 +203,19 @@ def _time_limit(deadline: float) -> Iterator[None]:
 def _indexes(namespace: Mapping[str, Any], given: Sequence[pd.Index]) -> list[np.ndarray]:
     """The indexes of the notebook's tables and calls, and its lists of row numbers. They may say a model's rows."""
     values = list(namespace.values())
-    held = (value.index for value in values if isinstance(value, pd.DataFrame | pd.Series))
-    indexes = [index.to_numpy() for index in (*given, *held)]
+    held = [value.index for value in values if isinstance(value, pd.DataFrame | pd.Series)]
+    indexes = [_as_numbers(index, held) for index in (*given, *held)]
     lists = [value for value in values if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind == "i"]
     indexes += [numbers for numbers in lists if pd.Index(numbers).is_unique]
     numbered = (index for index in indexes if index.dtype.kind in "iu" and len(index) > 1)
     return list({index.tobytes(): index for index in numbered}.values())[-_MOST_INDEXES:]
+
+
+def _as_numbers(index: pd.Index, others: Sequence[pd.Index]) -> np.ndarray:
+    """Rows that are named by text, such as an id, get their positions in the longest table that has them all."""
+    if pd.api.types.is_string_dtype(index):
+        wholes = (other for other in others if other.dtype == index.dtype and other.is_unique)
+        for whole in sorted(wholes, key=len, reverse=True):
+            if pd.api.types.is_string_dtype(whole) and index.isin(whole).all():
+                return whole.get_indexer(index)
+    return index.to_numpy()

@@ -21,6 +21,7 @@ from ..kinds import LOOK_AHEAD, counted, finding, named_feature
 from ..watching.splits import Rows
 
 _USUAL_BLANKS = 4  # first rows that a window of five days, or any longer one, leaves blank
+_LEAST_BLANKS = 2  # the day after the first row may be that of its label
 _STARTS_TRIED, _GAPS_TRIED = 2, 3
 _CLEAR_MOVE = 1e-3  # of a column's spread: far more than is left of a scaling that was undone
 _LATE_SHARE = 0.4  # of the training rows: too late for a window from the first days, but not for a statistic
@@ -43,7 +44,10 @@ def _filled_start(runs: SeriesRuns, dated: Dated) -> Iterator[Finding]:
     first_day = max(dated.start - len(train) - 1, 0) if days is None else int(days[0])
     repeats = _repeats_at_the_start(train)
     # A back-fill repeats its source. A feature that is computed from one does not, so it gets the usual probe.
-    for blanks in dict.fromkeys([_USUAL_BLANKS, *np.unique(repeats[repeats > 0])[-_STARTS_TRIED:].tolist()]):
+    counts = [_USUAL_BLANKS, *np.unique(repeats[repeats > 0])[-_STARTS_TRIED:].tolist()]
+    if repeats.max() > _USUAL_BLANKS:
+        counts.append(_LEAST_BLANKS)  # an average of lags leaves many rows blank, yet is made from the very first days
+    for blanks in dict.fromkeys(counts):
         day = first_day + blanks if days is None else int(days[min(blanks, len(days) - 1)])
         probe = spike(day)[:1]
         columns = _clearly_moved(runs, train, probe[0], min(blanks, _USUAL_BLANKS))

@@ -14,6 +14,7 @@ from ..intervening.differences import differing, is_tail
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import counted
 from ..watching.records import Event
+from ..watching.schemes import schemes_of
 from ..watching.splits import Rows
 
 _BEYOND_A_WINDOW = 0.25  # of the training rows: more than a label or a feature that looks ahead can move
@@ -56,16 +57,23 @@ def transformer_with_test_rows(runs: SeriesRuns, dated: Dated) -> Event | None:
 
 
 def transformer_on_both_sides(runs: SeriesRuns, dated: Dated) -> Finding | None:
-    """For a shuffled split, where days cannot tell: a transformer in use was fitted on the judged rows themselves."""
-    model, judged = dated.split.train.event, dated.split.judged
-    if not judged.event.has_distinct_rows:
+    """For a shuffled split, where days cannot tell: a transformer in use was fitted on the judged rows themselves.
+
+    If the model is scored on several sets of rows, any may be its validation, so the transformer must have them all.
+    """
+    model, records = dated.split.train.event, runs.control.records
+    if not dated.split.judged.event.has_distinct_rows:
         return None
-    judged_rows = set(map(bytes, judged.event.raw[judged.index]))
-    for fit in runs.control.records.of_kind("fit"):
+    splits = (scheme.first for scheme in schemes_of(records))
+    scored = [own.judged for own in splits if own.train.event is model and own.is_scored and not own.seen]
+    sets = {rows.identity: rows for rows in (dated.split.judged, *scored)}.values()
+    judged_rows = {bytes(row) for rows in sets for row in rows.event.raw[rows.index]}
+    size = max(dated.split.size, len(dated.split.train) + len(judged_rows))
+    for fit in records.of_kind("fit"):
         if fit.predicts or fit.order >= model.order or only_numbers_categories(fit):
             continue
         # Windows cut from a scaled series are no rows of the scaler's, but then it had more rows than both sides.
-        has_them = judged_rows <= set(map(bytes, fit.raw)) or len(fit.X) >= dated.split.size
+        has_them = judged_rows <= set(map(bytes, fit.raw)) or len(fit.X) >= size
         if has_them and feeds(runs, fit, model, labels_may_move=True):
             return leak_by_feeding(fit)
     return None

@@ -5,10 +5,11 @@ import numpy as np
 from ...results import Finding
 from ..evidence import impact, origin
 from ..evidence.timelines import split_timeline, training_days
-from ..intervening.dating import Dated, indexed_days, label_days, tabled_days
-from ..intervening.differences import is_tail
+from ..intervening.dating import Dated, indexed_days, label_days, observed_days, tabled_days
+from ..intervening.differences import is_tail, leading_unmoved
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import BOUNDARY, counted, finding
+from ..watching.splits import Rows
 
 MAY_LACK_A_PURGE = (
     "The last training label is realized on the day that the first test row's features end. If each row is a window "
@@ -26,8 +27,10 @@ def crossing_labels(runs: SeriesRuns, dated: Dated) -> np.ndarray:
     far = runs.labels(train, cut(dated.middle))
     if far.any() and not is_tail(far):  # a threshold from all days, which may flip any label
         exact = label_days(runs.history, train)
-        crosses = exact.end.max() >= dated.start if exact else _last_follows_only_the_first_day(runs, dated)
+        crosses = exact.end.max() >= dated.start if exact else _ends_with_crossing_labels(runs, dated, flipped)
         return flipped & crosses & (np.arange(len(flipped)) == len(flipped) - 1)
+    if _has_early_rows(runs, train, flipped):  # so may one from some of the days, which `far` does not reach
+        return flipped & _ends_with_crossing_labels(runs, dated, flipped)
     return flipped
 
 
@@ -67,6 +70,15 @@ def crossing(runs: SeriesRuns, dated: Dated, flipped: np.ndarray) -> Finding:
     return origin.arising_at(leak, origin.of_split(runs, dated, dated.start, len(train) - int(flipped.argmax())))
 
 
-def _last_follows_only_the_first_day(runs: SeriesRuns, dated: Dated) -> bool:
-    train = dated.split.train
-    return bool(runs.labels(train, cut(dated.start))[-1] and not runs.labels(train, cut(dated.start + 1))[-1])
+def _has_early_rows(runs: SeriesRuns, train: Rows, flipped: np.ndarray) -> bool:
+    """Whether labels flipped here and there in the older half of the rows, where no horizon explains it."""
+    days = observed_days(runs.history, train, train)
+    order = np.arange(len(train)) if days is None else days
+    return not is_tail(flipped) and bool(flipped[order < np.median(order)].any())
+
+
+def _ends_with_crossing_labels(runs: SeriesRuns, dated: Dated, flipped: np.ndarray) -> bool:
+    """If the last few labels cross, the very last is settled that many days later. A threshold still flips it then."""
+    count = leading_unmoved(~flipped[::-1])
+    settled = min(dated.start + count, len(runs.history) - 1)
+    return count > 0 and not runs.labels(dated.split.train, cut(settled))[-1]

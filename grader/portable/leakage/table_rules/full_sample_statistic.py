@@ -5,10 +5,12 @@ Changing some test rows must move neither the training rows nor the other test r
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ...results import Finding
+from ..common_rules.choices import reversed_metrics
 from ..common_rules.transformers import MOST_TRIED, feeds, leak_by_feeding, only_numbers_categories, statistic_leak
 from ..evidence.origin import arising_at
 from ..intervening.runs import Runs
@@ -28,12 +30,24 @@ def moved_by_test_rows(
 ) -> tuple[Placed, Finding] | None:
     """`what` names the part that the contrast changed. Without `among_test_rows`, only training rows count."""
     for model in held_out.models:
-        if effect := next(_effects(model, contrast, among_test_rows), None):
+        effect = next(_effects(model, contrast, among_test_rows), None)
+        if effect and not _comes_through_scores(held_out, model, contrast, among_test_rows):
             culprit = _culprit(held_out, model, contrast)
             evidence = f"Changing {what} of {counted(len(contrast.rows), 'test row')} changed {effect}."
             leak = statistic_leak(culprit, evidence, model.split.train.event)
             return model, leak if culprit else arising_at(leak, origin.of_statistic(held_out.runs, model, contrast))
     return None
+
+
+def _comes_through_scores(held_out: HeldOut, model: Placed, contrast: Contrast, among_test_rows: bool) -> bool:
+    """Features that test scores choose follow the test rows too, but not while those scores are held still."""
+    earlier = [score for score in held_out.scores_of([model]) if score.order < model.split.train.event.order]
+    if not reversed_metrics(earlier):
+        return False  # there are no rivals, so the rule for choices could show nothing
+    orders = {"replace": {score.key: score.value for score in earlier if score.value is not None}}
+    first, second = (held_out.runs.run(change, orders).records for change in contrast.changes)
+    steady = replace(contrast, first=first, second=second)
+    return bool(steady.pair(model.split.train)) and not any(_effects(model, steady, among_test_rows))
 
 
 def admits_other_rows(held_out: HeldOut, contrast: Contrast, columns: Sequence[int]) -> Finding | None:

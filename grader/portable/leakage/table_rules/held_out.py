@@ -124,6 +124,12 @@ class HeldOut:
                 changes = [Replacement({}), Replacement({key: values})]
                 yield Contrast(self.runs.control.records, self.runs.run(changes[1]).records, rows, changes)
 
+    def scores_of(self, models: Sequence[Placed]) -> list[Event]:
+        """Every call that is given the labels of these models' test rows. Sorted validation rows may have the same."""
+        truths = {truth.event.y.tobytes() for model in models if (truth := model.split.truth)}
+        events = (event for event in self.runs.control.records.events.values() if event.y.tobytes() in truths)
+        return [event for event in events if self.elsewhere.isdisjoint([event.key, event.scored])]
+
     def is_comparable(self, contrast: Contrast) -> bool:
         """Whether every model still ran, on as many rows. A filter on values may drop the changed ones."""
         return all(contrast.pair(rows) for model in self.models for rows in (model.split.train, model.split.judged))

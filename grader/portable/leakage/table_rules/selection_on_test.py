@@ -10,7 +10,7 @@ from ...results import Finding
 from ..common_rules.choices import Choices, reversed_metrics, uses_choice
 from ..common_rules.settings import follows_a_curve, given_other_values
 from ..kinds import SELECTION, finding
-from ..watching.records import Event, Records, Undecidable
+from ..watching.records import Records, Undecidable
 from ..watching.splits import Rows, Split
 from .held_out import Contrast, HeldOut, Placed
 
@@ -41,7 +41,7 @@ def chosen_by_test_scores(held_out: HeldOut, incidental: Collection[str]) -> Fin
     """`incidental` names the variables that merely hold a loop's last item."""
     runs, models = held_out.runs, [model for model in _holdouts(held_out) if len(model.scheme.splits) == 1]
     control = runs.control.records
-    metrics = [event for event in _scores_of(held_out, models) if event.value is not None]
+    metrics = [event for event in held_out.scores_of(models) if event.value is not None]
     tested = {model.split.judged.identity for model in models}
     of_seen_fits = (event for event in control.of_kind("predict") if event.model in control.events)
     predictions = [event for event in of_seen_fits if Rows.all_of(event).identity in tested]
@@ -63,7 +63,7 @@ def _predicts_other_sets_too(records: Records, split: Split) -> bool:
 
 def cut_off_from_a_curve(held_out: HeldOut) -> Finding | None:
     """A ROC curve of the test rows may be drawn, but it must not decide which classes are then scored."""
-    if found := follows_a_curve(held_out.runs, _scores_of(held_out, _holdouts(held_out))):
+    if found := follows_a_curve(held_out.runs, held_out.scores_of(_holdouts(held_out))):
         curve, event = found
         message = (
             f"The cut-off between the classes is read from a `{curve.name}` of the test rows. Giving that curve "
@@ -92,13 +92,6 @@ def split_chosen_by_scores(held_out: HeldOut) -> Finding | None:
             )
             return _with_fix(finding(SELECTION, message, tried[0]), _FIX_OF_A_SPLIT)
     return None
-
-
-def _scores_of(held_out: HeldOut, models: Sequence[Placed]) -> list[Event]:
-    """Every call that is given the labels of these models' test rows. Sorted validation rows may have the same."""
-    truths = {truth.event.y.tobytes() for model in models if (truth := model.split.truth)}
-    events = (event for event in held_out.runs.control.records.events.values() if event.y.tobytes() in truths)
-    return [event for event in events if held_out.elsewhere.isdisjoint([event.key, event.scored])]
 
 
 def _holdouts(held_out: HeldOut) -> list[Placed]:

@@ -148,7 +148,8 @@ def _forecast(records: Records, fit: Event, prediction: Event) -> Split:
     tails = [part for part in [*parts, *by_hand, prediction] if is_a_tail(part, fit)]
     truth = next(iter(whole + tests + tails), None)
     seen = truth is not None and truth.y.tobytes() in fit.y.tobytes()
-    is_in_sample = truth is None and len(prediction.X) >= NEARLY_ALL * len(fit.X)
+    has_new_rows = prediction.has_regressors and (~rows_among(prediction, fit)).sum() >= LEAST_SCORED
+    is_in_sample = truth is None and len(prediction.X) >= NEARLY_ALL * len(fit.X) and not has_new_rows
     labels = Rows.all_of(truth) if truth else None
     if truth and not seen and truth.y.tobytes().startswith(fit.y.tobytes()):  # the fitted days are scored along
         labels = Rows(truth, np.arange(len(fit.y), len(truth.y)))
