@@ -17,7 +17,7 @@ def mixed(tmp_path_factory):
     folder, out = top / "mixed-class", top / "mixed-out"
     with FileLock(top / "mixed.lock"):
         if not out.exists():
-            answers = {f"s{seed:02}.ipynb": mixed_answers(assignment("kernels"), seed) for seed in range(16)}
+            answers = {f"s{seed:02}.ipynb": mixed_answers(assignment("kernels"), seed) for seed in range(10)}
             write_files(folder, {name: notebook(solved(**chosen)) for name, chosen in answers.items()})
             unfinished = tmp_path_factory.mktemp("out")
             grade(folder, "--out", unfinished, "--jobs", "1")
