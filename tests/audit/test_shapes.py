@@ -31,6 +31,7 @@ def audit(audit_cells):
     level = 50 + rng.normal(size=400).cumsum()
     gappy = pd.DataFrame({"day": pd.date_range("2020", periods=400), "level": level, "wind": rng.gamma(3, 2, 400)})
     tables["gappy"] = gappy.assign(level=gappy.level.mask(gappy.index % 41 == 7))
+    tables["usage"] = gappy.assign(screen_time=rng.integers(30, 400, 400), time_step=np.arange(400) ** 2)
     files = {f"{name}.csv": table.to_csv(index=False).encode() for name, table in tables.items()}
 
     def outcome(name, *cells):
@@ -233,3 +234,9 @@ def test_a_week_of_trading_days_is_known_by_the_sunday_that_dates_it(audit_cells
     report = f"report(d[: 120 - {purged}], d[120:], ['x'], 'y')"
     found = audit_cells(IMPORTS, weeks, report, files={"p.csv": prices.to_csv(index=False).encode()})
     assert ([leak.kind for leak in found.findings] or found.verdict) == expected
+
+
+@pytest.mark.parametrize(("lag", "expected"), [(1, "clean"), (-2, ["look-ahead-feature"])])
+def test_a_measurement_may_have_time_in_its_name(audit, lag, expected):
+    lagged = f"df.index = pd.to_datetime(df.day)\ndf['x'] = df.sort_values('time_step').screen_time.shift({lag})"
+    assert audit("usage", lagged, "df = df.dropna()\nreport(df[:300], df[305:], ['x'], 'wind')") == expected

@@ -120,6 +120,21 @@ def error(lookback, start, end):
     return 1 - LinearRegression().fit(X[30 : start - 5], y[30 : start - 5]).score(X[start:end], y[start:end])
 error(min((1, 3, 9, 27), key=lambda lookback: error(lookback, {})), 300, 399)
 """
+ORDERS_BY_HAND = """
+from sklearn.base import BaseEstimator
+class Drift(BaseEstimator):
+    def __init__(self, step):
+        self.step = step
+def forecast(step, days):
+    model, past = Drift(step), df.Close.values[:days]
+    recorder.observe(model, "fit", past, past, lambda: None, predicts=True)
+    ahead = past[-1] + step * np.arange(1, 41)
+    return recorder.observe(model, "predict", ahead, None, lambda: ahead, extrapolates=True)
+def error(step, days, part):
+    return np.abs(forecast(step, days) - df.Close.values[days : days + 40])[part].mean()
+best = min((-0.2, -0.1, 0.1, 0.2), key=lambda step: error(step, {}))
+error(best, 360, slice(20, 40))
+"""
 FILLED_LAGS = SORTED + "X = df[['Close']].shift(4).rolling(4).mean()\nregress({}, shuffle=False)"
 SCRIPTS = {
     "same row": (quotes, "regress(df[['Open', 'Volume']], df.Close, shuffle=False)", []),
@@ -142,6 +157,9 @@ SCRIPTS = {
     "threshold from early days, no gap": (quotes, EARLY_THRESHOLD.format(gap=0), ["validation-leak"]),
     "lookback chosen on validation": (quotes, LOOKBACK.format("200, 290"), []),
     "lookback chosen on the test": (quotes, LOOKBACK.format("300, 399"), ["selection-on-test"]),
+    "orders by hand, on earlier days": (quotes, ORDERS_BY_HAND.format("320, slice(40)"), []),
+    "orders by hand, on the first days": (quotes, ORDERS_BY_HAND.format("360, slice(20)"), []),
+    "orders by hand, on the test": (quotes, ORDERS_BY_HAND.format("360, slice(40)"), ["selection-on-test"]),
     "lagged average": (quotes, FILLED_LAGS.format("X[7:], df.Close[7:]"), []),
     "lagged average, back-filled": (
         quotes,

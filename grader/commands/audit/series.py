@@ -15,9 +15,9 @@ from grader.portable.leakage.loading.tables import Table
 from grader.portable.leakage.watching.records import Records, Undecidable
 from grader.portable.leakage.watching.splits import Rows
 
-_CALENDAR_PART = re.compile(
-    r"(?i)\s*(year|yr|month|mnth|day|week|hour|hr|minute|(day|week)[ _]?of.*|.*(date|time|unix).*)"
-)
+_CALENDAR_PART = re.compile(r"(?i)\s*(year|yr|month|mnth|day|week|hour|hr|minute|time|(day|week|time)[ _]?of.*)")
+_MAY_NAME_A_TIME = re.compile("(?i)date|time|unix")  # but so do "screen time" and "updates"
+_LEAST_PACKED_DATE = 1e6  # 1012020 is the first of January, without its leading zero
 _MOST_FLAG_VALUES = 12  # a column of whole numbers with no more is a flag or a class, and no measurement
 _MOST_FITS_LOCATED = 3
 _WALK_SEED = 730_214_869  # not one that people choose, whose generated data would have the same walk
@@ -95,11 +95,19 @@ def _measured(table: Table, close: str) -> tuple[np.ndarray, list[int]]:
     def is_measured(at: int) -> bool:
         values = pd.Series(table.values[rows, at]).dropna()
         is_flag = values.nunique() <= min(_MOST_FLAG_VALUES, len(values) / 2)
-        counts = is_flag or values.diff().nunique() <= 1 or _CALENDAR_PART.fullmatch(table.names[at])
+        counts = is_flag or values.diff().nunique() <= 1 or _tells_the_time(table, at)
         return table.kinds[at] == "number" and values.nunique() > 1 and not (counts and not (values % 1).any())
 
     columns = filter(is_measured, range(len(table.names)))
     return rows, sorted(columns, key=lambda at: table.names[at].strip().casefold() != close.casefold())
+
+
+def _tells_the_time(table: Table, at: int) -> bool:
+    """Whether a column of numbers is a part of the date, a date in one number, or a count of the days."""
+    if _CALENDAR_PART.fullmatch(name := table.names[at]):
+        return True
+    column = pd.Series(table.values[:, at], table.times).dropna().sort_index()
+    return bool(_MAY_NAME_A_TIME.search(name)) and (column.is_monotonic_increasing or column.min() > _LEAST_PACKED_DATE)
 
 
 def _class_columns(table: Table, measured: list[int], survey: Survey) -> list[int]:

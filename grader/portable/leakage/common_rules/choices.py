@@ -47,6 +47,10 @@ class Choices:
         orders = {"flip": [prediction.key for prediction in self._predictions]}
         return self._changed_by(orders, "Turning the test predictions round")
 
+    def differ_in(self, other: Records) -> bool:
+        """Whether another run ends up with another model or setting."""
+        return bool(_substituted(self._runs.control.records, False, None, other) or self._changed_variable(other))
+
     def _changed_by(self, orders: Mapping[str, Any], action: str) -> Finding | None:
         if leak := other_model_used(self._runs, orders, action, self._timeline):
             return leak

@@ -26,7 +26,7 @@ from .full_sample_statistic import full_sample, transformer_on_both_sides
 from .label_crosses_boundary import MAY_LACK_A_PURGE, crossing, crossing_labels, may_be_a_window
 from .labels_alone import dated_by_labels, dated_by_share, leak_through_labels
 from .look_ahead_feature import days_ahead
-from .selection_on_test import selection
+from .selection_on_test import selection, selection_by_hand
 from .shuffled_split import shuffled
 from .validation_leak import doubtful_fold, fold_leak, shuffles_inside
 
@@ -270,6 +270,9 @@ class SeriesInvestigation:
         latest = [(scheme, dated) for scheme, dated in forecasts if scheme.first.truth and dated.middle >= last_start]
         if latest and SELECTION not in self._told:
             self._tell(selection(self.runs, latest, [], self.incidental))
+        unscored = [(scheme, own) for scheme, own in forecasts if not scheme.first.truth and own.start >= last_start]
+        if unscored and SELECTION not in self._told:
+            self._tell(selection_by_hand(self.runs, unscored, self.incidental))
         self._examine_settings(latest)
 
     def _tell(self, leak: Finding | None, start: int = 0) -> None:

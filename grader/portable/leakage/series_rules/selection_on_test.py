@@ -15,6 +15,7 @@ from ..watching.schemes import Scheme
 from ..watching.splits import Rows
 
 _REACHING = 0.1  # of a score's labels: more than can reach a day by looking ahead from before it
+_LATE_SHARE = 0.8  # of the held-out days: past any validation days among them
 
 Tests = Sequence[tuple[Scheme, Dated]]
 
@@ -43,6 +44,18 @@ def selection(runs: SeriesRuns, tests: Tests, tuning: Sequence[Scheme], incident
     predictions = [prediction for scheme, _ in holdouts for prediction in scheme.predictions]
     choices = Choices(runs, list(metrics.values()), predictions, incidental, spans)
     return choices.by_scores() or choices.by_predictions() or _folds_with_test_rows(runs, holdouts, tuning, spans)
+
+
+def selection_by_hand(runs: SeriesRuns, tests: Tests, incidental: Collection[str]) -> Finding | None:
+    """For forecasts that no metric is given. Their first days may be validation, so the last must choose too."""
+    dated = tests[0][1]
+    predictions = [prediction for scheme, _ in tests for prediction in scheme.predictions]
+    spans = split_timeline(runs.history, dated, judged_days(runs.history, dated))
+    choices = Choices(runs, [], predictions, incidental, spans)
+    if (leak := choices.by_predictions()) is None:
+        return None
+    late = dated.start + int(_LATE_SHARE * (len(runs.history) - dated.start))
+    return leak if any(choices.differ_in(runs.run(change).records) for change in cut(late)) else None
 
 
 def _searches_with_test_rows(runs: SeriesRuns, tests: Tests, spans: Timeline) -> Iterator[Finding]:
