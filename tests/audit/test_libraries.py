@@ -185,6 +185,20 @@ def test_a_networks_callbacks_decide_what_its_held_out_rows_are(audit_cells, cal
     assert (found.verdict, "no test is left" in str(found.doubts)) == (verdict, verdict == "undecided")
 
 
+@pytest.mark.parametrize(("end", "kinds"), [(-60, []), (-30, ["selection-on-test"])])
+def test_a_kind_of_smoothing_must_not_be_chosen_on_the_test(audit_cells, end, kinds):
+    needs("statsmodels")
+    found = audit_cells(
+        "import yfinance as yf\nfrom statsmodels.tsa.api import ExponentialSmoothing",
+        "from sklearn.metrics import r2_score",
+        "y = yf.download('ABC', '2020-01-01', '2021-01-01')['Close'].values[:, 0]",
+        "def score(trend, end):\n"
+        "    return r2_score(y[end:][:30], ExponentialSmoothing(y[:end], trend=trend).fit().forecast(30))",
+        f"score(max([None, 'add'], key=lambda trend: score(trend, {end})), -30)",
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
 def test_several_arimas_that_are_scored_on_all_days_are_honest(audit_cells):
     needs("statsmodels")
     found = audit_cells(

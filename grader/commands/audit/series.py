@@ -7,19 +7,16 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from grader.commands.audit.classes import MOST_CLASSES, class_columns
 from grader.commands.audit.reruns import Survey
 from grader.commands.audit.wide import as_wide
-from grader.portable.leakage.intervening.locating import UNKNOWN, following, locate
 from grader.portable.leakage.intervening.series import Change, History, TimedTable
 from grader.portable.leakage.loading.tables import Table
 from grader.portable.leakage.watching.records import Records, Undecidable
-from grader.portable.leakage.watching.splits import Rows
 
 _CALENDAR_PART = re.compile(r"(?i)\s*(year|yr|month|mnth|day|week|hour|hr|minute|time|(day|week|time)[ _]?of.*)")
 _MAY_NAME_A_TIME = re.compile("(?i)date|time|unix")  # but so do "screen time" and "updates"
 _LEAST_PACKED_DATE = 1e6  # 1012020 is the first of January, without its leading zero
-_MOST_FLAG_VALUES = 12  # a column of whole numbers with no more is a flag or a class, and no measurement
-_MOST_FITS_LOCATED = 3
 _WALK_SEED = 730_214_869  # not one that people choose, whose generated data would have the same walk
 _WALK_LEVEL = 1e-6  # far from any real column, so that the two are not taken for quotes of one thing
 _EVENTS_A_STEP = 4  # with at least so many rows for each that a model has, the notebook has added them up
@@ -39,7 +36,7 @@ class LoadedSeries:
         self._tables = {key: dated[key] for key in self._cells}
         if _may_follow_each_other(list(self._tables.values())):
             raise Undecidable("its series lie in several files without dates, so their order in time is unknown")
-        self._classes = {key: _class_columns(dated[key], cells[key][1], survey) for key in self._cells}
+        self._classes = {key: class_columns(dated[key], cells[key][1], survey) for key in self._cells}
         timed = [_timed(dated[key], *place, self._classes[key]) for key, place in self._cells.items()]
         self.history = History(timed)
 
@@ -94,7 +91,7 @@ def _measured(table: Table, close: str) -> tuple[np.ndarray, list[int]]:
 
     def is_measured(at: int) -> bool:
         values = pd.Series(table.values[rows, at]).dropna()
-        is_flag = values.nunique() <= min(_MOST_FLAG_VALUES, len(values) / 2)
+        is_flag = values.nunique() <= min(MOST_CLASSES, len(values) / 2)
         counts = is_flag or values.diff().nunique() <= 1 or _tells_the_time(table, at)
         return table.kinds[at] == "number" and values.nunique() > 1 and not (counts and not (values % 1).any())
 
@@ -108,20 +105,6 @@ def _tells_the_time(table: Table, at: int) -> bool:
         return True
     column = pd.Series(table.values[:, at], table.times).dropna().sort_index()
     return bool(_MAY_NAME_A_TIME.search(name)) and (column.is_monotonic_increasing or column.min() > _LEAST_PACKED_DATE)
-
-
-def _class_columns(table: Table, measured: list[int], survey: Survey) -> list[int]:
-    """The columns of flags or words that some model's labels follow, such as the day's kind of weather."""
-    flags = [at for at, column in enumerate(table.values.T) if 1 < pd.Series(column).nunique() <= _MOST_FLAG_VALUES]
-    fits = [
-        fit for fit in survey.records.of_kind("fit") if fit.predicts and 1 < len(np.unique(fit.y)) <= _MOST_FLAG_VALUES
-    ]
-    found = set()
-    for fit in fits[:_MOST_FITS_LOCATED] if flags else ():
-        if (positions := locate(Rows.all_of(fit), fit.y, table, survey.suggested)) is not None:
-            labels, loaded = fit.y[positions != UNKNOWN], table.values[positions[positions != UNKNOWN]]
-            found |= {at for at in flags if following(labels, loaded[:, at], table.kinds[at]).any()}
-    return sorted(found - set(measured))
 
 
 def _timed(table: Table, rows: np.ndarray, columns: list[int], classes: list[int]) -> TimedTable:

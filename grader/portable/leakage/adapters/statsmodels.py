@@ -17,6 +17,7 @@ _CRITERIA = frozenset(["aic", "aicc", "bic", "hqic"])  # by which a loop chooses
 # Their own tests and plots fit models too, as `adfuller` and `regplot` do. Those are not the notebook's.
 _INTERNAL_CALLERS = ("statsmodels", "seaborn", "plotly", "pmdarima")
 _METRICS = ("mse", "rmse", "meanabs")
+_TUNED = ("order", "seasonal_order", "ar_lags", "has_trend", "damped_trend", "seasonal_periods")
 _SLOW_TO_FIT = ("ARIMA", "SARIMAX", "VARMAX")
 # A long season makes gigabytes of them. They are kept where there is room, since a dynamic prediction needs them.
 _MOST_COVARIANCES = 10**7
@@ -84,8 +85,8 @@ def _watch_class(kind: Any) -> None:
         if _called_internally():
             return call()
         y = model.data.orig_endog
-        orders = {name: getattr(model, name, None) for name in ("order", "seasonal_order", "ar_lags")}
-        settings = {name: str(value) for name, value in orders.items() if value}
+        settings = {name: str(value) for name in _TUNED if (value := getattr(model, name, None))}
+        settings |= {name: str(value) for name, value in kwargs.items() if name.startswith("smoothing_")}
         if _is_time_series(model):
             results = observe_fit(model, y, _regressors(model), call, settings=settings)
         else:

@@ -142,7 +142,8 @@ def _of_the_same_rank(column: np.ndarray, levels: np.ndarray, loaded: Sequence[n
 
 def _looked_up(seen: np.ndarray, table: Table) -> Iterator[np.ndarray]:
     """The rows with the same values, in as many columns as reached the model unchanged. Twins stay unknown."""
-    ours, theirs = seen.astype("float32"), table.values.astype("float32")  # as networks are often given them
+    with np.errstate(over="ignore"):
+        ours, theirs = seen.astype("float32"), table.values.astype("float32")  # as networks are often given them
     numbers = sorted(
         (at for at, kind in enumerate(table.kinds) if kind == "number"), key=lambda at: len(np.unique(theirs[:, at]))
     )

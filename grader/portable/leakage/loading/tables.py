@@ -71,7 +71,8 @@ def _coded(column: pd.Series) -> tuple[str, np.ndarray]:
     if pd.api.types.is_numeric_dtype(column):
         return "number", column.to_numpy(dtype=float, na_value=np.nan)
     is_text = column.dtype.kind == "O" and not isinstance(column.dtype, pd.CategoricalDtype)
-    sample = column.dropna().astype(str)[:_SAMPLE]
+    cells = column.dropna().iloc[: 10 * _SAMPLE].astype(str)
+    sample = cells[cells.str.strip() != ""].iloc[:_SAMPLE]  # after a comma and a space, a blank is read as that space
     if is_text and _numbers(sample).notna().mean() >= _LEAST_NUMERIC:
         return "number", _numbers(column.astype(str)).to_numpy(dtype=float, na_value=np.nan)
     codes = pd.factorize(column.astype(str).where(column.notna()) if column.dtype == object else column)[0]

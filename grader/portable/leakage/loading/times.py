@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,22 +56,33 @@ def _readings(flat: pd.DataFrame, names: list[str], preferred: str, formats: Seq
     clock = next((at for at, text in texts.items() if text.str.match(_CLOCK_LIKE).mean() > _LEAST_DATED), None)
     parts = {part: at for part, name in _DATE_PARTS.items() for at in flat if re.fullmatch(name, names[at])}
     for at in sorted(flat, key=lambda at: names[at] != preferred):
-        if (dates := _dates(flat[at], names[at], texts.get(at))) is None:
-            continue
-        yield dates
-        if clock is not None:
-            time_of_day = flat[clock].astype(str).str.replace(".", ":")
-            yield dates + pd.to_timedelta(
-                time_of_day.where(time_of_day.str.count(":") == 2, time_of_day + ":00"), errors="coerce"
-            )
-        if "hour" in parts:
-            yield dates + pd.to_timedelta(pd.to_numeric(flat[parts["hour"]], errors="coerce"), unit="h")
-    for (at, text), form in itertools.product(texts.items(), formats):
-        with contextlib.suppress(ValueError, re.error):  # it may be no format after all
-            if pd.to_datetime(text, format=form, errors="coerce").notna().any():
-                yield pd.to_datetime(flat[at], format=form, errors="coerce").dt.tz_localize(None)
+        spelt_out = _in_formats(flat[at], texts[at], formats) if at in texts else []
+        guessed = _dates(flat[at], names[at], texts.get(at))
+        for dates in (reading for reading in (_likeliest(spelt_out), guessed) if reading is not None):
+            finer = [dates + since_midnight for since_midnight in _times_of_day(flat, clock, parts.get("hour"))]
+            # The hours of a day would otherwise pass for so many tickers.
+            is_hourly = dates.duplicated().mean() > 1 / 2 and any(map(_is_even, finer))
+            yield from [*finer, dates] if is_hourly else [dates, *finer]
     if "year" in parts:
         yield _from_parts({part: flat[at] for part, at in parts.items()})
+
+
+def _in_formats(column: pd.Series, sample: pd.Series, formats: Sequence[str]) -> list[pd.Series]:
+    """The column in each format that the notebook spells out, and that fits any of it."""
+    readings = []
+    for form in formats:
+        with contextlib.suppress(ValueError, re.error):  # it may be no format after all
+            if pd.to_datetime(sample, format=form, errors="coerce").notna().any():
+                readings.append(pd.to_datetime(column, format=form, errors="coerce").dt.tz_localize(None))
+    return readings
+
+
+def _times_of_day(flat: pd.DataFrame, clock: Hashable | None, hour: Hashable | None) -> Iterator[pd.Series]:
+    if clock is not None:
+        text = flat[clock].astype(str).str.replace(".", ":")
+        yield pd.to_timedelta(text.where(text.str.count(":") == 2, text + ":00"), errors="coerce")
+    if hour is not None:
+        yield pd.to_timedelta(pd.to_numeric(flat[hour], errors="coerce"), unit="h")
 
 
 def _from_parts(parts: Mapping[str, pd.Series]) -> pd.Series:
@@ -108,9 +119,13 @@ def _dates(column: pd.Series, name: str, sample: pd.Series | None) -> pd.Series 
     return _likeliest(readings)
 
 
-def _likeliest(readings: list[pd.Series]) -> pd.Series:
-    """Of day first and month first, the right one parses more rows, or takes the more even steps."""
-    return min(readings, key=lambda dates: (dates.isna().sum(), dates.sort_values().diff().max()))
+def _likeliest(readings: list[pd.Series]) -> pd.Series | None:
+    """Of day first and month first, the right one parses more rows, jumps about less, or takes the more even steps."""
+    most = max((dates.count() for dates in readings), default=0)
+    fullest = [dates for dates in readings if dates.count() == most]
+    travelled = [(dates.dropna().diff().abs() / pd.Timedelta(days=1)).sum() for dates in fullest]
+    steady = [dates for dates, days in zip(fullest, travelled, strict=True) if days <= 2 * min(travelled)]
+    return min(steady, key=lambda dates: dates.sort_values().diff().max(), default=None)
 
 
 def _groupings(

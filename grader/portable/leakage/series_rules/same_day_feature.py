@@ -23,7 +23,7 @@ from ..watching.records import Undecidable
 from ..watching.splits import Rows
 
 _RANGE_FIX = "Predict a day's close from what is known before it: that day's open, and the days before."
-_COLUMNS_TRIED = 12  # to find the one that settles the label, at one or two runs each
+_COLUMNS_TRIED = 12  # one by one, to find what settles the label, at two runs each
 _ALWAYS = 0.99  # of the days: real files have a few faulty rows
 _TWIN_STEPS = 0.02  # an adjusted close moves as the close does, to within this share of a typical step
 
@@ -62,11 +62,8 @@ def _probes(runs: SeriesRuns, truth: Rows, day: int, row: int) -> Iterator[tuple
     if len({track.id for track in history.tracks}) == 1:
         yield cut(day), f"the {history.noun}", False
     elif target := _settling_track(runs, truth, day, row):
-        # An adjusted close is a twin of the close, and so is the close of a file that is loaded a second time.
-        twins = [track for track in history.tracks if _are_twins(target, track)]
+        twins = _twins(history, target)
         closes = frozenset(twin.id for twin in twins)
-        if not runs.labels(truth, cut(day, closes))[row]:
-            return  # the labels were worked out beforehand, and stand in the file beside the day before
         yield cut(day, closes), f"only `{history.name(target.id)}`", False
         if bounds := frozenset(bound for twin in twins for bound in _bounds(history, twin)) - closes:
             names = dict.fromkeys(f"`{history.name(column)}`" for column in sorted(bounds))
@@ -101,19 +98,32 @@ def _for_its_own_ticker(runs: SeriesRuns, truth: Rows, probe: Probe, row: int) -
 def _settling_track(runs: SeriesRuns, truth: Rows, day: int, row: int) -> Track | None:
     """The column that the label follows. If it compares the close with the open, that is the close."""
     history = runs.history
-    if labels := label_days(history, truth):
-        return labels.track
-    if levels := label_patterns.of_levels(history, truth.event.y):
-        return levels[1]
+
+    def settle_it(tracks: list[Track]) -> bool:
+        return bool(runs.labels(truth, cut(day, frozenset(track.id for track in tracks)))[row])
+
+    labels, levels = label_days(history, truth), label_patterns.of_levels(history, truth.event.y)
+    alike = labels.track if labels else levels and levels[1]
+    # The labels may have the pattern of the close, and yet come from a column that was worked out beforehand.
+    if alike and settle_it(_twins(history, alike)):
+        return alike
     tracks = {track.id: track for family in history.families for track in sorted(family, key=_lateness(family))[::-1]}
-    tried = list(tracks.values())[:_COLUMNS_TRIED]
-    return next((track for track in tried if runs.labels(truth, cut(day, frozenset([track.id])))[row]), None)
+    tried = list(tracks.values())
+    while len(tried) > _COLUMNS_TRIED:
+        half = len(tried) // 2
+        tried = tried[:half] if settle_it(tried[:half]) else tried[half:]
+    return next((track for track in tried if settle_it([track])), None)
 
 
 def _lateness(family: list[Track]) -> Callable[[Track], float]:
     """A close lies nearer to the next day's quotes than to the last day's, and an open the other way round."""
     centre = np.mean([track.levels for track in family], axis=0)
     return lambda track: np.abs(track.levels[1:] - centre[:-1]).mean() - np.abs(track.levels[:-1] - centre[1:]).mean()
+
+
+def _twins(history: History, target: Track) -> list[Track]:
+    """An adjusted close is a twin of the close, and so is the close of a file that is loaded a second time."""
+    return [track for track in history.tracks if track is target or _are_twins(target, track)]
 
 
 def _are_twins(target: Track, other: Track) -> bool:

@@ -1,0 +1,79 @@
+"""Model-written notebooks on series whose dates, blanks or labels are easy to misread."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from grader.portable.leakage.loading.tables import as_table
+from grader.portable.leakage.loading.times import add_times
+
+IMPORTS = """\
+import pandas as pd
+from sklearn.model_selection import train_test_split
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+df = pd.read_csv("weather.csv", parse_dates=["day"]).set_index("day")
+"""
+DAYS = pd.date_range("2020-10-11", periods=400)
+
+
+def times_of(frame, **hints):
+    add_times(table := as_table(frame, "sample.csv"), frame, hints)
+    return pd.DatetimeIndex(table.times), set(table.groups)
+
+
+def walk(steps):
+    return 50 + np.random.default_rng(0).normal(size=steps).cumsum()
+
+
+@pytest.mark.parametrize("hints", [{}, {"formats": ["%Y-%m", "%d.%m.%y"]}])
+def test_years_of_two_digits_are_not_taken_for_days(hints):
+    days = DAYS[::-1].delete(range(100, 160))
+    assert times_of(pd.DataFrame({"date": days.strftime("%d.%m.%y"), "load": walk(340)}), **hints)[0].equals(days)
+
+
+def test_a_column_of_hours_is_part_of_the_time_and_names_no_tickers():
+    hours = pd.date_range("2020", periods=24 * 40, freq="h")
+    times, tickers = times_of(pd.DataFrame({"day": hours.strftime("%F"), "hr": hours.hour, "hires": walk(len(hours))}))
+    assert (times.equals(hours), tickers) == (True, {0})
+
+
+def test_blanks_that_are_spaces_leave_a_column_of_numbers():
+    table = as_table(pd.DataFrame({"so2": [" ", " 4", " ", " 7.5"]}), "sample.csv")
+    np.testing.assert_array_equal(table.values[:, 0], [np.nan, 4, np.nan, 7.5])
+
+
+@pytest.fixture(scope="module")
+def audit(audit_cells):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({f"gauge{at}": rng.gamma(2 + at, 3**at, 400) for at in range(14)})
+    table["rain"] = (rng.random(400) < 0.7) * rng.gamma(2, 3, 400).round(1)
+    table = table.assign(day=DAYS, heat=walk(400), sky=rng.choice(["sun", "fog", "cloud"], 400))
+    table["step"] = table.heat.diff().fillna(1)
+
+    def outcome(X, y, split="X[:300], X[300:], y[:300], y[300:]", kind="Classifier"):
+        fit = f"A, B, a, b = {split}\nDecisionTree{kind}().fit(A, a).score(B, b)"
+        rows = f"X, y = {X}, {y}\nX, y = X[5:-5], y[5:-5]"
+        found = audit_cells(IMPORTS, rows, fit, files={"weather.csv": table.to_csv(index=False).encode()})
+        return [leak.kind for leak in found.findings] or found.verdict
+
+    return outcome
+
+
+@pytest.mark.parametrize(("end", "expected"), [(295, "clean"), (300, ["label-crosses-boundary"])])
+def test_a_class_from_a_later_day_needs_its_purge(audit, end, expected):
+    assert audit("df[['heat']]", "df.sky.shift(-5)", f"X[:{end}], X[300:], y[:{end}], y[300:]") == expected
+
+
+@pytest.mark.parametrize(("shuffle", "expected"), [(False, "clean"), (True, ["shuffled-split"])])
+def test_a_shuffle_shows_though_no_label_can_move(audit, shuffle, expected):
+    assert audit("df[['heat']].shift()", "df.rain > 0", f"train_test_split(X, y, shuffle={shuffle})") == expected
+
+
+@pytest.mark.parametrize(("lag", "expected"), [(1, "clean"), (0, ["target-in-features"])])
+def test_the_target_is_found_among_many_columns(audit, lag, expected):
+    assert audit(f"df[['rain']].rolling(3).sum().shift({lag})", "df.rain", kind="Regressor") == expected
+
+
+@pytest.mark.parametrize(("lag", "expected"), [(1, "clean"), (0, ["look-ahead-feature"])])
+def test_labels_may_come_from_a_column_of_steps_that_was_worked_out_beforehand(audit, lag, expected):
+    assert audit(f"df[['step']].rolling(3).sum().shift({lag})", "df.step > 0") == expected
