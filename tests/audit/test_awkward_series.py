@@ -37,6 +37,12 @@ def test_a_column_of_hours_is_part_of_the_time_and_names_no_tickers():
     assert (times.equals(hours), tickers) == (True, {0})
 
 
+def test_a_file_of_one_day_is_no_series():
+    frame = pd.DataFrame({"day": ["2020-01-02"], "close": [4.5]})
+    add_times(table := as_table(frame, "sample.csv"), frame, {})
+    assert not table.is_series
+
+
 def test_blanks_that_are_spaces_leave_a_column_of_numbers():
     table = as_table(pd.DataFrame({"so2": [" ", " 4", " ", " 7.5"]}), "sample.csv")
     np.testing.assert_array_equal(table.values[:, 0], [np.nan, 4, np.nan, 7.5])

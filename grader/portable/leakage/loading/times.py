@@ -157,7 +157,7 @@ def _only_repeats_its_readings(table: Table, times: pd.Series) -> bool:
 def _is_even(times: pd.Series) -> bool:
     """Whether most steps are of one length. Months differ by a tenth, and weekends are the lesser part."""
     steps = times.dropna().drop_duplicates().sort_values().diff().dropna()
-    return bool(((steps / steps.median() - 1).abs() < 0.15).mean() > 0.6)
+    return len(steps) > 0 and bool(((steps / steps.median() - 1).abs() < 0.15).mean() > 0.6)
 
 
 def _measurements(values: np.ndarray, kinds: list[str]) -> list[pd.Series]:
