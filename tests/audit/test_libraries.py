@@ -171,6 +171,7 @@ def test_regressors_are_examined_in_a_long_forecast_that_is_only_plotted(audit_c
     [
         ("[TensorBoard()]", "", "clean"),
         ("[[TensorBoard()], EarlyStopping()]", "", "undecided"),
+        ("[]", "model.fit(A, a, validation_data=(B, b), callbacks=[EarlyStopping()])", "undecided"),
         ("[[TensorBoard(), EarlyStopping()]]", "model.evaluate(B, b)", "leaking"),
     ],
 )
