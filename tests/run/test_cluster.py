@@ -50,7 +50,7 @@ def test_a_killed_worker_costs_nothing_and_an_odd_one_is_refused(cluster, mixed,
         time.sleep(0.02)
     doomed.kill()
     said, warned = run.communicate(timeout=200)
-    assert f"{len(local_marks)} graded" in said, warned
+    assert "10 graded" in said, warned
     assert "Protection: sandbox" in said
     assert "is refused" in warned
     assert marks_in(tmp_path / "remote") == local_marks

@@ -103,8 +103,10 @@ def _tells_the_time(table: Table, at: int) -> bool:
     """Whether a column of numbers is a part of the date, a date in one number, or a count of the days."""
     if _CALENDAR_PART.fullmatch(name := table.names[at]):
         return True
+    if not _MAY_NAME_A_TIME.search(name):
+        return False
     column = pd.Series(table.values[:, at], table.times).dropna().sort_index()
-    return bool(_MAY_NAME_A_TIME.search(name)) and (column.is_monotonic_increasing or column.min() > _LEAST_PACKED_DATE)
+    return bool(column.is_monotonic_increasing or column.min() > _LEAST_PACKED_DATE)
 
 
 def _timed(table: Table, rows: np.ndarray, columns: list[int], classes: list[int]) -> TimedTable:

@@ -39,9 +39,14 @@ def stops_on_test_rows(records: Records, last_time: np.datetime64 | None = None)
 def stops_without_a_test(records: Records) -> Event | None:
     """Rows that decide where training ends, where they are a model's only score and no others are held out."""
     predictions = [p for p in records.of_kind("predict") if len(p.X) >= LEAST_JUDGED and p.model in records.events]
-    held_out = [p for p in predictions if _share(p, records.events[p.model]) <= _NEARLY_ALL]
-    stopping = [p for p in held_out if p.stops_training]
-    return stopping[0] if stopping and all(_share(p, *stopping) > _NEARLY_ALL for p in held_out) else None
+
+    def is_held_out(prediction: Event) -> bool:
+        return _share(prediction, records.events[prediction.model]) <= _NEARLY_ALL
+
+    stopping = [p for p in predictions if p.stops_training and is_held_out(p)]
+    if stopping and all(_share(p, *stopping) > _NEARLY_ALL for p in filter(is_held_out, predictions)):
+        return stopping[0]
+    return None
 
 
 def is_monitored_on_its_test(records: Records, fit: Event) -> bool:
