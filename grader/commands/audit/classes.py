@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from grader.commands.audit.reruns import Survey
+from grader.portable.leakage.intervening.label_patterns import LEAST_TURNS
 from grader.portable.leakage.intervening.locating import UNKNOWN, following, locate
 from grader.portable.leakage.loading.tables import Table
 from grader.portable.leakage.watching.records import Event
@@ -15,7 +16,6 @@ from grader.portable.leakage.watching.splits import Rows
 MOST_CLASSES = 12  # a column of whole numbers with no more values is a flag or a class, and no measurement
 _MOST_FITS = 3
 _STRETCH = 80  # consecutive labels that are sought at once. Rows may have been dropped here and there
-_LEAST_TURNS = 12  # from one class to another in a stretch. Fewer could match by chance
 
 
 def class_columns(table: Table, measured: list[int], survey: Survey) -> list[int]:
@@ -43,7 +43,7 @@ def _in_later_rows(fit: Event, table: Table, flags: list[int]) -> list[int]:
     """Labels that are shifted turn from one class to another in the same rhythm as their column."""
     turns = np.abs(np.diff(fit.y, axis=0)).sum(axis=1) > 0
     stretches = (turns[start : start + _STRETCH] for start in range(0, len(turns) - _STRETCH + 1, _STRETCH))
-    rhythms = [own.tobytes() for own in stretches if _LEAST_TURNS <= own.sum() <= _STRETCH - _LEAST_TURNS]
+    rhythms = [own.tobytes() for own in stretches if LEAST_TURNS <= own.sum() <= _STRETCH - LEAST_TURNS]
     oldest_first = table.values if table.times is None else table.values[np.lexsort((table.times, _tickers(table)))]
     columns = {at: (np.diff(oldest_first[:, at]) != 0).tobytes() for at in flags}
     return [at for at, column in columns.items() if any(rhythm in column for rhythm in rhythms)]

@@ -1,11 +1,10 @@
 """Replacements for the modules that nbgrader and otter notebooks import, so that they run without those tools."""
 
-import importlib.machinery
 import re
-import sys
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any
+
+from ..stand_in_modules import install_module
 
 
 def install_peer_modules(check: Callable[..., Any] | None = None) -> None:
@@ -26,15 +25,9 @@ def install_peer_modules(check: Callable[..., Any] | None = None) -> None:
 
         export = to_pdf = run_plugin = add_plugin_files = submit = staticmethod(lambda *args, **kwargs: None)
 
-    _module("otter", Notebook=Notebook, __version__="7.0.0")
-    _module("nose", tools=_module("nose.tools", __getattr__=_test_helper))
-    _module("nbgrader", tests=_module("nbgrader.tests", __getattr__=_test_helper))
-
-
-def _module(name: str, **members: Any) -> ModuleType:
-    module = sys.modules[name] = ModuleType(name)
-    vars(module).update(members, __spec__=importlib.machinery.ModuleSpec(name, None), __path__=[])
-    return module
+    install_module("otter", Notebook=Notebook, __version__="7.0.0")
+    install_module("nose", tools=install_module("nose.tools", __getattr__=_test_helper))
+    install_module("nbgrader", tests=install_module("nbgrader.tests", __getattr__=_test_helper))
 
 
 def _test_helper(name: str) -> Any:

@@ -5,9 +5,9 @@ import getpass
 import os
 import sys
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any, NoReturn
 
+from ..stand_in_modules import install_module
 from .commands import intercept_commands
 from .parallel import keep_parallel_code_working
 from .peer_modules import install_peer_modules
@@ -17,7 +17,7 @@ def install_stand_ins(note: Callable[[str], None]) -> None:
     """Put them all into this process, for good. `note` is given a sentence for the student when one skips a call."""
     _stub_colab(note)
     install_peer_modules()
-    _module("check", check=lambda *args, **kwargs: None)
+    install_module("check", check=lambda *args, **kwargs: None)
     builtins.input = getpass.getpass = no_input
     _name_the_user()
     intercept_commands(note)
@@ -27,12 +27,6 @@ def install_stand_ins(note: Callable[[str], None]) -> None:
 def no_input(*args: Any, **kwargs: Any) -> NoReturn:
     """Takes the place of `input`, which would wait for ever."""
     raise EOFError("nobody can type an answer while a notebook is graded")
-
-
-def _module(name: str, **members: Any) -> ModuleType:
-    module = sys.modules[name] = ModuleType(name)
-    vars(module).update(members)
-    return module
 
 
 def _stub_colab(note: Callable[[str], None]) -> None:
@@ -46,12 +40,12 @@ def _stub_colab(note: Callable[[str], None]) -> None:
         return skip
 
     parts = ("drive", "files", "output", "auth", "userdata", "data_table", "patches")
-    modules = {part: _module(f"google.colab.{part}", __getattr__=any_function) for part in parts}
+    modules = {part: install_module(f"google.colab.{part}", __getattr__=any_function) for part in parts}
     try:
         google = __import__("google")  # a namespace that real packages may share
     except ImportError:
-        google = _module("google", __path__=[])
-    vars(google)["colab"] = _module("google.colab", __path__=[], **modules)
+        google = install_module("google")
+    vars(google)["colab"] = install_module("google.colab", **modules)
 
 
 def _name_the_user() -> None:

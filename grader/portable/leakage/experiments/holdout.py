@@ -10,6 +10,7 @@ from ...checks import Wrong
 from ...results import Finding
 from ...wire.calls import Outcome
 from ..common_rules.choices import chosen_by
+from ..common_rules.transformers import statistic_leak
 from ..evidence import origin
 from ..evidence.timelines import timeline
 from ..intervening.differences import differing
@@ -97,13 +98,12 @@ def _test_leak(runs: Runs, history: History, start: int, kept: int) -> Finding |
     if _moves(runs, runs.run("labels")):
         return _label_leak(runs, timeline(history, None, **lanes, offending=days[start:]))
     culprit = _first_changed_fit(runs.control.records, runs.run("features").records)
-    is_transformer = culprit is not None and not culprit.predicts
-    lead = f"`{culprit.name}` is fitted with test rows. " if culprit and is_transformer else ""
     changed = start + kept
-    message = f"{lead}Changing the test rows from {history.date(changed)} on changed the scores of earlier test rows."
-    leak = finding(FULL_SAMPLE, message, culprit, timeline(history, changed, **lanes, offending=days[start:changed]))
-    if culprit and is_transformer:
-        return origin.arising_at(leak, culprit.place)
+    evidence = f"Changing the test rows from {history.date(changed)} on changed the scores of earlier test rows."
+    spans = timeline(history, changed, **lanes, offending=days[start:changed])
+    if culprit and not culprit.predicts:
+        return statistic_leak(culprit, evidence, culprit, spans)
+    leak = finding(FULL_SAMPLE, evidence, culprit, spans)
     place = origin.of_values(
         runs, leak.kind, "features", history.calendar[changed], lambda other: _moves(runs, other, kept)
     )

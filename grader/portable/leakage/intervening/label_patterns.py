@@ -7,7 +7,7 @@ import pandas as pd
 
 from .series import History, Track
 
-_LEAST_TURNS = 12  # a pattern with fewer changes of direction could match by chance
+LEAST_TURNS = 12  # a pattern with fewer changes of direction could match by chance
 _SAME_SHAPE = 0.9999  # the correlation of a series with a scaled copy of itself, after rounding
 
 
@@ -35,7 +35,7 @@ def of_returns(history: History, labels: np.ndarray) -> LabelDays | None:
 def of_levels(history: History, labels: np.ndarray) -> tuple[np.ndarray, Track] | None:
     """For labels that are consecutive values of a series, scaled or in logarithms: their days, and that series."""
     values = labels[:, 0]
-    if len(np.unique(values)) <= 2 or np.count_nonzero(np.diff(rises := np.diff(values) > 0)) < _LEAST_TURNS // 2:
+    if len(np.unique(values)) <= 2 or np.count_nonzero(np.diff(rises := np.diff(values) > 0)) < LEAST_TURNS // 2:
         return None
     for track, horizon, signs in history.signs:
         at = -1
@@ -51,7 +51,7 @@ def _have_one_shape(values: np.ndarray, others: np.ndarray) -> bool:
 
 
 def _matched(history: History, bits: np.ndarray) -> LabelDays | None:
-    if np.count_nonzero(np.diff(bits)) < _LEAST_TURNS:
+    if np.count_nonzero(np.diff(bits)) < LEAST_TURNS:
         return None
     patterns = {True: bits.tobytes(), False: (~bits).tobytes()}
     for number, (track, horizon, signs) in enumerate(history.signs):

@@ -7,16 +7,15 @@ reads prices.
 import functools
 import importlib.metadata
 import re
-import sys
 import zlib
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from packaging.version import Version
 
+from ...stand_in_modules import install_module
 from .readers import Loading
 
 _FIRST_DAY = pd.Timestamp("1985-01-01")
@@ -39,12 +38,14 @@ def answer_downloads(loading: Loading) -> None:
     ticker = type("Ticker", (_Ticker,), {"quotes": staticmethod(quotes)})
     version = _yfinance_version()
     defaults = {option: Version(version) >= since for option, since in _TRUE_SINCE.items()}
-    _module("yfinance", download=functools.partial(_download, ticker, **defaults), Ticker=ticker, __version__=version)
+    install_module(
+        "yfinance", download=functools.partial(_download, ticker, **defaults), Ticker=ticker, __version__=version
+    )
     read = functools.partial(_data_reader, quotes)
     sources = ("yahoo", "stooq", "tiingo", "fred")
     readers = {f"get_data_{source}": functools.partial(_read_from, read, source) for source in sources}
-    data = _module("pandas_datareader.data", DataReader=read, **readers)
-    _module("pandas_datareader", __path__=[], data=data, DataReader=read, __version__="0.10.0", **readers)
+    data = install_module("pandas_datareader.data", DataReader=read, **readers)
+    install_module("pandas_datareader", data=data, DataReader=read, __version__="0.10.0", **readers)
 
 
 def _yfinance_version() -> str:
@@ -52,12 +53,6 @@ def _yfinance_version() -> str:
         return importlib.metadata.version("yfinance")
     except importlib.metadata.PackageNotFoundError:
         return _LATEST_YFINANCE
-
-
-def _module(name: str, **members: Any) -> ModuleType:
-    module = sys.modules[name] = ModuleType(name)
-    vars(module).update(members)
-    return module
 
 
 def _trades_always(ticker: str) -> bool:

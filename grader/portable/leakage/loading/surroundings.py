@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...stand_in_modules import install_module
 from .stand_ins import NOTHING, stand_in_for_packages
 
 _FINE_GRID, _COARSE_STEPS = 40_000, 30  # points; a grid of settings or of pixels has fewer
@@ -26,16 +27,15 @@ def replace_surroundings(find_file: Any) -> set[str]:
     builtins.input = _answer
     time.sleep = functools.partial(_short_pause, time.sleep)
     if bars := sys.modules.get("tqdm"):  # its bars for notebooks need Jupyter's widgets
-        plain = sys.modules["tqdm.notebook"] = vars(bars)["notebook"] = ModuleType("tqdm.notebook")
-        vars(plain).update(tqdm=bars.tqdm, tqdm_notebook=bars.tqdm, trange=bars.trange, tnrange=bars.trange)
+        plain = {"tqdm": bars.tqdm, "tqdm_notebook": bars.tqdm, "trange": bars.trange, "tnrange": bars.trange}
+        vars(bars)["notebook"] = install_module("tqdm.notebook", **plain)
     if torch := sys.modules.get("torch"):
         _stay_on_the_cpu(torch)
     if files := sys.modules.get("google.colab.files"):
         vars(files)["upload"] = lambda *_: {
             file.name: file.read_bytes() for file in Path().glob("*.*") if file.is_file()
         }
-    kaggle = sys.modules["kagglehub"] = ModuleType("kagglehub")
-    vars(kaggle).update(dict.fromkeys(["dataset_download", "competition_download"], lambda *_, **__: "."))
+    install_module("kagglehub", dataset_download=lambda *_, **__: ".", competition_download=lambda *_, **__: ".")
     return missing
 
 
