@@ -6,8 +6,9 @@ VENV ?= .venv
 demo: $(VENV)/.installed
 	$(VENV)/bin/grade demo
 
+# Some tests wait for a timeout, so three workers keep two cores busy.
 test: $(VENV)/.installed-dev
-	$(VENV)/bin/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(VENV)/bin/pytest -q -n 3 --dist loadfile
 
 lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff check .

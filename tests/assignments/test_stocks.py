@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from assignments.stocks import pricefile
+from grader.commands.cli import main
 from tests.support import assignment, code, data_of, grade, mistake, notebook, results_in, solved, write_files
 
 
@@ -28,10 +29,11 @@ def test_the_lectures_query_reads_the_synthetic_file(synthetic_file):
         (lambda rows: rows.rename(columns={"close": "last"}), "needs a table `data`"),
     ],
 )
-def test_an_unusable_price_file_is_refused_in_one_line(synthetic_file, tmp_path, change, cause):
+def test_an_unusable_price_file_is_refused_in_one_line(synthetic_file, tmp_path, monkeypatch, capfd, change, cause):
     change(pd.read_hdf(synthetic_file)).to_hdf(tmp_path / "bad.h5", key="data", format="table")
-    write_files(tmp_path, {"a.ipynb": notebook(solved("stocks"))})
-    [line] = grade("a.ipynb", "--data", "bad.h5", expect=2, cwd=tmp_path).stderr.splitlines()
+    monkeypatch.chdir(write_files(tmp_path, {"a.ipynb": notebook(solved("stocks"))}))
+    assert main(["a.ipynb", "--data", "bad.h5"]) == 2
+    [line] = capfd.readouterr().err.splitlines()
     assert cause in line
     assert not (tmp_path / "graded").exists()
 

@@ -56,6 +56,21 @@ def test_a_kernel_that_dies_while_its_child_keeps_the_connection_open(kernel):
     assert cause_of_loss(kernel.run_cell, 1, source, Outputs(), 30) == "death"
 
 
+def test_waiting_for_a_busy_core_is_not_charged(kernel):
+    work = "import time\nend = time.process_time() + 0.7\nwhile time.process_time() < end:\n    pass\n1"
+    spin = [sys.executable, "-c", "import time\nend = time.time() + 60\nwhile time.time() < end: pass"]
+    rivals = [subprocess.Popen(spin, start_new_session=True) for _ in range(4)]
+    try:
+        for pid in (value_of(kernel, "import os; os.getpid()"), *(rival.pid for rival in rivals)):
+            os.sched_setaffinity(pid, {min(os.sched_getaffinity(0))})
+        kernel.run_cell(2, work, outputs := Outputs(), 1.5)
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
+    assert outputs.items[-1]["data"]["text/plain"] == "1"
+
+
 def test_the_death_of_a_supervisor_is_not_the_students():
     with Launcher(LaunchSettings(fresh=True)) as launcher:
         kernel = Kernel(launcher, {}, {})

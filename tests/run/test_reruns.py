@@ -4,7 +4,6 @@ import os
 import resource
 import signal
 import subprocess
-import sys
 import time
 
 import psutil
@@ -109,24 +108,6 @@ assignment.written("why", points=3, title="Why", prompt="Say why.")
     assert "a: from 0 to 2" in grade(*command, cwd=tmp_path).stdout
     result = results_in(tmp_path / "out")["a"]
     assert (result["score"], result["hold"]) == (5, [])
-
-
-def test_a_busy_machine_turns_no_right_answer_into_a_timeout(tmp_path):
-    work = "import time\nend = time.process_time() + 0.7\nwhile time.process_time() < end:\n    pass"
-    write_files(tmp_path, {"class/slow.ipynb": notebook(code(work) + solved())})
-    core = {min(os.sched_getaffinity(0))}
-    spin = [sys.executable, "-c", "import time\nend = time.time() + 120\nwhile time.time() < end: pass"]
-    rivals = [subprocess.Popen(spin, start_new_session=True) for _ in range(3)]
-    try:
-        for rival in rivals:
-            os.sched_setaffinity(rival.pid, core)
-        grade("class", "--timeout", "1.5", cwd=tmp_path, preexec_fn=lambda: os.sched_setaffinity(0, core))
-    finally:
-        for rival in rivals:
-            rival.kill()
-            rival.wait()
-    result = results_in(tmp_path / "graded" / "kernels")["slow"]
-    assert (result["score"], result["notes"]) == (30, [])
 
 
 def test_a_submission_has_a_budget_and_its_answers_still_count(tmp_path):

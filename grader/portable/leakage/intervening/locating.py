@@ -95,8 +95,10 @@ def following(seen: np.ndarray, loaded: np.ndarray, kind: str) -> np.ndarray:
     steps[np.abs(steps) <= 1e-9 * np.abs(ordered[1:])] = 0
     is_function = (steps[np.diff(loaded[order]) == 0] == 0).all(axis=0)
     keeps_order = (steps >= 0).all(axis=0) | (steps <= 0).all(axis=0) | (kind != "number")
-    varies = (ordered != np.median(ordered, axis=0)).sum(axis=0) >= _LEAST_OFF_THE_MODE
-    return np.asarray(is_function & keeps_order & varies)
+    follows = is_function & keeps_order
+    if follows.any():  # as few are, and medians are slow
+        follows &= (ordered != np.median(ordered, axis=0)).sum(axis=0) >= _LEAST_OFF_THE_MODE
+    return np.asarray(follows)
 
 
 def _suggested_positions(
@@ -150,7 +152,9 @@ def _looked_up(seen: np.ndarray, table: Table) -> Iterator[np.ndarray]:
     keys, used = np.zeros(len(ours) + len(theirs), "int64"), set()
     for column in sorted(ours.T, key=lambda column: -len(np.unique(column))):
         for at in numbers if len(np.unique(column)) >= _LEAST_DISTINCT else ():
-            if at in used or not np.isin(column[:_MOST_COMPARED], theirs[:, at]).all():
+            if at in used or column[0] not in theirs[:, at]:  # which rules out most pairs at once
+                continue
+            if not np.isin(column[:_MOST_COMPARED], theirs[:, at]).all():
                 continue
             longer = pd.factorize(keys * len(keys) + pd.factorize(np.r_[column, theirs[:, at]])[0] + 1)[0]
             if np.isin(longer[: len(ours)], longer[len(ours) :]).all():
