@@ -1,14 +1,19 @@
 PYTHON ?= python3
 VENV ?= .venv
 
-.PHONY: demo test lint
+.PHONY: demo test test-verdicts lint
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/grade demo
 
 # Some tests wait for a timeout, so three workers keep two cores busy.
+PYTEST = $(VENV)/bin/pytest -q -n 3 --dist loadfile
+
 test: $(VENV)/.installed-dev
-	$(VENV)/bin/pytest -q -n 3 --dist loadfile
+	$(PYTEST) --ignore tests/audit/verdicts
+
+test-verdicts: $(VENV)/.installed-dev
+	$(PYTEST) tests/audit/verdicts
 
 lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff check .
