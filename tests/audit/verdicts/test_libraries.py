@@ -284,6 +284,9 @@ def best_for(days):
         ("statsmodels", "by_aic(y)", "error(y[-30:], guess)", ["selection-on-test"]),
         ("statsmodels", "by_aic(y[:-30])", "error(y[-30:], guess)", []),
         ("statsmodels", "print(by_aic(y)) or (0, 1, 0)", "error(y[-30:], guess)", []),
+        ("statsmodels", "by_aic(y)", "guess.plot(), y[-30:].plot()", ["selection-on-test"]),
+        ("statsmodels", "by_aic(y[:-30])", "guess.plot(), y[-30:].plot()", []),
+        ("statsmodels", "by_aic(y[:-15])", "guess.plot(), y[-30:].plot()", []),  # 15 days may be validation
         ("pmdarima", "lib.auto_arima(y).order", "error(y[-30:], guess)", ["selection-on-test"]),
         ("pmdarima", "lib.auto_arima(y[:-30]).order", "error(y[-30:], guess)", []),
         ("pmdarima", "print(lib.auto_arima(y).order) or (0, 1, 0)", "error(y[-30:], guess)", []),
@@ -293,6 +296,15 @@ def test_a_forecasters_orders_must_not_be_chosen_on_the_test_days(audit_cells, p
     needs(package)
     forecast = f"import {package} as lib\nguess = ARIMA(y[:-30], order={order}).fit().forecast(30)"
     found = audit_cells(ORDERS, forecast, score)
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+@pytest.mark.parametrize("use", ["error(y[-30:], guess)", "guess.plot(), y[-30:].plot()"])
+@pytest.mark.parametrize(("days", "kinds"), [("y", ["selection-on-test"]), ("y[:-30]", [])])
+def test_a_refit_on_the_training_days_keeps_the_orders_that_the_search_chose(audit_cells, days, use, kinds):
+    needs("pmdarima")
+    forecast = f"import pmdarima\nmodel = pmdarima.auto_arima({days})\nguess = model.fit(y[:-30]).predict(30)"
+    found = audit_cells(ORDERS, forecast, use)
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 
 

@@ -1,7 +1,7 @@
 """Test results that choose the model. Turning the results round must not change which model is used."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 from ...results import Finding
 from ..common_rules.choices import Choices, other_model_used, uses_choice
@@ -38,8 +38,9 @@ def selection(runs: SeriesRuns, tests: Tests, tuning: Sequence[Scheme], incident
     latest, *others = tests
     holdouts = [latest, *((scheme, dated) for scheme, dated in others if len(scheme.splits) == 1)]
     spans = split_timeline(runs.history, latest[1], judged_days(runs.history, latest[1]))
-    if leak := next(_searches_with_test_rows(runs, holdouts, spans), None):
-        return leak
+    for _, dated in holdouts:
+        if leak := _search_with_test_rows(runs, dated, dated.middle, spans):
+            return leak
     metrics = {event.key: event for _, dated in holdouts for event in metrics_from(runs, dated.middle)}
     predictions = [prediction for scheme, _ in holdouts for prediction in scheme.predictions]
     choices = Choices(runs, list(metrics.values()), predictions, incidental, spans)
@@ -51,27 +52,29 @@ def selection_by_hand(runs: SeriesRuns, tests: Tests, incidental: Collection[str
     dated = tests[0][1]
     predictions = [prediction for scheme, _ in tests for prediction in scheme.predictions]
     spans = split_timeline(runs.history, dated, judged_days(runs.history, dated))
+    late = dated.start + int(_LATE_SHARE * (len(runs.history) - dated.start))
+    for _, own in tests:
+        if leak := _search_with_test_rows(runs, own, late, spans):
+            return leak
     choices = Choices(runs, [], predictions, incidental, spans)
     if (leak := choices.by_predictions()) is None:
         return None
-    late = dated.start + int(_LATE_SHARE * (len(runs.history) - dated.start))
     return leak if any(choices.differ_in(runs.run(change).records) for change in cut(late)) else None
 
 
-def _searches_with_test_rows(runs: SeriesRuns, tests: Tests, spans: Timeline) -> Iterator[Finding]:
-    for search in (fit for fit in runs.control.records.of_kind("fit") if fit.chosen or fit.searches):
-        for _, dated in tests:
-            fit = dated.split.train.event
-            if (
-                fit.order > search.order
-                and runs.labels(Rows.all_of(search), cut(dated.middle)).any()
-                and uses_choice(runs, fit, search)
-            ):
-                message = (
-                    f"The search that chose the tested model's parameters was given test rows: changing the "
-                    f"{runs.history.noun} from {runs.history.date(dated.middle)} on changed its labels."
-                )
-                yield origin.arising_at(finding(SELECTION, message, search, spans), search.place)
+def _search_with_test_rows(runs: SeriesRuns, dated: Dated, day: int, spans: Timeline) -> Finding | None:
+    """A search that chose this model's parameters must have no labels from `day`, which lies inside its test."""
+    fit = dated.split.train.event
+    for search in runs.control.records.of_kind("fit"):
+        if not (search.chosen or search.searches) or search.order >= fit.order:
+            continue
+        if runs.labels(Rows.all_of(search), cut(day)).any() and uses_choice(runs, fit, search):
+            message = (
+                f"The search that chose the tested model's parameters was given test rows: changing the "
+                f"{runs.history.noun} from {runs.history.date(day)} on changed its labels."
+            )
+            return origin.arising_at(finding(SELECTION, message, search, spans), search.place)
+    return None
 
 
 def _folds_with_test_rows(runs: SeriesRuns, tests: Tests, tuning: Sequence[Scheme], spans: Timeline) -> Finding | None:
