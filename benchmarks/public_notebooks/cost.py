@@ -13,7 +13,7 @@ import sys
 import time
 from pathlib import Path
 
-from grader.commands.audit.folder import LIMITS
+from grader.commands.audit.auditor import LIMITS
 from grader.commands.audit.projects import find_projects
 from grader.portable.leakage.loading import downloads, files, readers
 from grader.results import Cell

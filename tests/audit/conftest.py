@@ -1,6 +1,11 @@
+"""Set AUDIT_PACKAGES to a folder of other package versions, to run the audits with those."""
+
+import os
+from pathlib import Path
+
 import pytest
 
-from grader.commands.audit.folder import LIMITS
+from grader.commands.audit.auditor import LIMITS
 from grader.commands.audit.notebooks import audit_notebook
 from grader.commands.audit.options import Options
 from grader.stages.execution.launcher import Launcher
@@ -11,7 +16,8 @@ from tests.support import code
 
 @pytest.fixture(scope="package")
 def audit_launcher():
-    with Launcher(LaunchSettings(limits=LIMITS)) as launcher:
+    packages = [Path(folder)] if (folder := os.environ.get("AUDIT_PACKAGES")) else []
+    with Launcher(LaunchSettings(limits=LIMITS, packages=packages)) as launcher:
         yield launcher
 
 

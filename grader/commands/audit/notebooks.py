@@ -1,8 +1,7 @@
 """The audit of one notebook: a first run to see what it loads and fits, and then the experiments."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from grader.commands.audit.failures import Failures, uses_a_model
 from grader.commands.audit.keys import key_names
 from grader.commands.audit.options import Options
 from grader.commands.audit.reruns import Reruns, RunFailed, Survey, WayPast
+from grader.commands.audit.result import Audit
 from grader.commands.audit.series import LoadedSeries, used_as_series
 from grader.commands.audit.statements import Program
 from grader.commands.audit.unseen_choices import unseen_choices
@@ -24,7 +24,6 @@ from grader.portable.leakage.table_rules.investigation import TableInvestigation
 from grader.portable.leakage.watching.records import Records, Undecidable
 from grader.portable.leakage.watching.schemes import NO_TEST
 from grader.portable.leakage.watching.splits import LEAST_JUDGED
-from grader.portable.results import Finding
 from grader.stages.execution.launcher import Launcher
 from grader.stages.intake import Work
 
@@ -39,24 +38,6 @@ _NO_SERIES = (
 _USED_IN_ORDER = "Its features are made from neighbouring rows, so its data was examined as a time series."
 _LEAST_DISTINCT_DATES = 0.9  # of the rows. A table with fewer is plainly a list of cases, and needs no note
 _AnyRuns = TypeVar("_AnyRuns", bound=Runs)
-
-
-@dataclass
-class Audit:
-    """`doubts` say why a leak could have been missed, each as a clause. `notes` are sentences, and decide nothing."""
-
-    notebook: str
-    findings: list[Finding] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-    runs: int = 0
-    protection: str = ""
-    notes: list[str] = field(default_factory=list)
-    data: list[str] = field(default_factory=list)  # each table that was loaded, in words
-    models: list[str] = field(default_factory=list)
-
-    @property
-    def verdict(self) -> Literal["leaking", "clean", "undecided"]:
-        return "leaking" if self.findings else "undecided" if self.doubts else "clean"
 
 
 def audit_notebook(launcher: Launcher, name: str, work: Work, options: Options) -> Audit:
@@ -154,6 +135,7 @@ class _Examination:
     def _describe(self) -> None:
         audit, survey = self.audit, self.survey
         audit.doubts += self.failures.doubts
+        audit.failure = next(iter(self.failures.doubts), "")
         audit.doubts += [
             f"cell {cell} trains {name}, which cannot be watched" for name, cell in survey.unwatched.items()
         ]

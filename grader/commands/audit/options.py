@@ -1,6 +1,8 @@
 """What the person who audits can set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -12,3 +14,4 @@ class Options:
     date_column: str | None = None
     close_column: str | None = None
     ticker_column: str | None = None
+    fallback_packages: Sequence[Path] = ()  # folders of other versions, for the notebooks that need them

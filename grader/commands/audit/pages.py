@@ -8,7 +8,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from grader.commands.audit.notebooks import Audit
+from grader.commands.audit.result import Audit
 from grader.portable.results import Cell
 from grader.stages.files import write_atomically
 from grader.stages.reports.notebook_html import render_notebook

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from grader.commands.cli import options
 
 if TYPE_CHECKING:
-    from grader.commands.audit.notebooks import Audit
+    from grader.commands.audit.result import Audit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +24,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--date-column", metavar="NAME", help="the column of dates, if several could be meant")
     add("--close-column", metavar="NAME", help="the main column of a series, if it is not called close")
     add("--ticker-column", metavar="NAME", help="the column that tells the rows of one date apart, if several do")
+    add(
+        "--fallback-packages",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="other package versions, from `pip install --target DIR`, for the notebooks that fail with the installed "
+        "ones; may be given several times",
+    )
     add(
         "--jobs",
         type=options.positive_integer,
@@ -45,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     data, out, audits = arguments.data, arguments.out, []
     columns = (arguments.date_column, arguments.close_column, arguments.ticker_column)
-    settings = Options(arguments.timeout, data and data.name, *columns)
+    settings = Options(arguments.timeout, data and data.name, *columns, arguments.fallback_packages)
     if out:
         out.mkdir(parents=True, exist_ok=True)
     for audit, cells in audit_all(

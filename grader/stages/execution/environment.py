@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import platformdirs
@@ -32,14 +33,14 @@ def font_cache() -> Path:
     return platformdirs.user_cache_path("grader") / "matplotlib"
 
 
-def clean_environment(home: Path) -> dict[str, str]:
+def clean_environment(home: Path, packages: Sequence[Path]) -> dict[str, str]:
     """A kernel's environment variables. None of the instructor's passes, since they may hold tokens."""
     return {
         **{name: os.environ[name] for name in _INHERITED if name in os.environ},
         **ONE_THREAD,
         **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "IPYTHONDIR"], str(home)),
         "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.defpath]),
-        "PYTHONPATH": os.pathsep.join(_outside_site()),
+        "PYTHONPATH": os.pathsep.join([*map(str, packages), *_outside_site()]),
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
         "LANG": "C.UTF-8",

@@ -54,7 +54,7 @@ class Launcher:
         """Start a kernel in a folder from `scratch.make_scratch`. `data_names` are the assignment's files in it."""
         if self._supervisor:
             return _SupervisedKernel(self._supervisor, folder, data_names)
-        return UnsupervisedKernel(self.root, folder, data_names)
+        return UnsupervisedKernel(self.root, folder, data_names, self.settings.packages)
 
     def close(self) -> None:
         for resource in (self._for_tests, self._second_supervisor, self._supervisor):
@@ -82,7 +82,8 @@ class Launcher:
         from grader.stages.execution.sandbox.planning import Wanted
 
         settings = self.settings
-        readable, listable = readable_paths([*settings.private, self.root]) if settings.sandbox else ([], [])
+        hidden = [*settings.private, self.root]
+        readable, listable = readable_paths(hidden, settings.packages) if settings.sandbox else ([], [])
         if font_cache().is_dir():
             readable.append(str(font_cache()))
         private = [str(path.resolve()) for path in [*settings.private, *installed_courses()] if settings.user]
@@ -129,7 +130,7 @@ def start_supervisors(settings: LaunchSettings, count: int) -> list[Connection]:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        env=clean_environment(home),
+        env=clean_environment(home, settings.packages),
         cwd="/",
         pass_fds=descriptors,
         start_new_session=True,  # out of reach of Ctrl-C, so that it can clean up after us

@@ -19,6 +19,7 @@ class LaunchSettings:
     fresh: bool = False  # start each kernel from nothing, instead of forking it from a warm parent
     user: str | None = None
     limits: Limits = field(default_factory=Limits)
+    packages: Sequence[Path] = ()  # folders whose packages take the place of the installed ones
 
 
 class CannotConfine(UsageError):

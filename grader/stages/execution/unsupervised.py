@@ -7,6 +7,7 @@ import secrets
 import socket
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import psutil
@@ -22,7 +23,7 @@ _OUT_OF_REACH_OF_CTRL_C = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 class UnsupervisedKernel:
     """A `KernelProcess` that is our own child. It calls back on a local port, with a password and its process id."""
 
-    def __init__(self, root: Path, folder: Path, data_names: list[str]) -> None:
+    def __init__(self, root: Path, folder: Path, data_names: list[str], packages: Sequence[Path]) -> None:
         with socket.create_server(("127.0.0.1", 0)) as listener, open(root / "log", "wb") as log:
             how = Unsupervised(os.getpid(), listener.getsockname()[1], secrets.token_bytes(16))
             self._child = subprocess.Popen(
@@ -30,7 +31,7 @@ class UnsupervisedKernel:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=log,
-                env=clean_environment(folder / "tmp"),
+                env=clean_environment(folder / "tmp", packages),
                 cwd=folder,
                 start_new_session=True,
                 creationflags=_OUT_OF_REACH_OF_CTRL_C,

@@ -1,4 +1,4 @@
-"""Keras models, on any backend.
+"""Keras models, of version 2 or 3 and on any backend.
 
 Leaks lie in what goes into a network, and training one can take hours. So under the order `skip_training` nothing is
 trained: a fit only calls its callbacks, and a prediction is a cheap function of each input row.
@@ -29,7 +29,7 @@ def watch(keras: ModuleType) -> None:
     model.predict = _replacing(model.predict, _predict)
     model.predict_on_batch = _replacing(model.predict_on_batch, _predict)
     model.evaluate = _replacing(model.evaluate, _evaluate)
-    model.__call__ = _predicting(keras, model.__call__)
+    model.__call__ = _predicting(model.__call__)
     if keras.backend.backend() == "tensorflow":
         # On first use TensorFlow reads its own entry in /proc, or aborts. A sandboxed kernel may, but not its forks.
         importlib.import_module("tensorflow.python.framework.kernels").get_registered_kernels_for_op("Add")
@@ -55,11 +55,17 @@ def _replacing(method: Callable[..., Any], watched: Callable[..., Any]) -> Calla
 
 def _without_logging(callbacks: Any) -> list[Any]:
     """Nobody will read TensorBoard's log, so its package need not be installed. Keras allows lists within lists."""
-    flat = sys.modules["keras"].tree.flatten(callbacks)
-    return [callback for callback in flat if type(callback).__name__ != "TensorBoard"]
+    if isinstance(callbacks, list | tuple):
+        return [callback for part in callbacks for callback in _without_logging(part)]
+    return [] if type(callbacks).__name__ == "TensorBoard" else [callbacks]
 
 
-def _predicting(keras: ModuleType, call: Callable[..., Any]) -> Callable[..., Any]:
+def _operations() -> Any:
+    """The module that has `convert_to_tensor`. Keras 2 leaves that to TensorFlow."""
+    return getattr(sys.modules["keras"], "ops", None) or sys.modules["tensorflow"]
+
+
+def _predicting(call: Callable[..., Any]) -> Callable[..., Any]:
     """`model(rows)` predicts too. Keras itself, and a loop that takes gradients, give it tensors and not an array."""
 
     @functools.wraps(call)
@@ -68,7 +74,7 @@ def _predicting(keras: ModuleType, call: Callable[..., Any]) -> Callable[..., An
         if not (args and isinstance(args[0], np.ndarray) and recorder.is_listening() and recorder.was_fitted(model)):
             return real()
         outputs = _predict(model, _normalised(model, args[0]), None, {}, real)
-        return keras.ops.convert_to_tensor(outputs) if isinstance(outputs, np.ndarray) else outputs
+        return _operations().convert_to_tensor(outputs) if isinstance(outputs, np.ndarray) else outputs
 
     return replacement
 
@@ -137,7 +143,7 @@ def _normalised(model: Any, X: Any) -> Any:
     with snapshots.never_disturbing():
         first = next(layer for layer in model.layers if type(layer).__name__ != "InputLayer")
         if type(first).__name__ == "Normalization" and X is not None:
-            return sys.modules["keras"].ops.convert_to_numpy(first(np.asarray(X))).reshape(np.shape(X))
+            return np.reshape(first(np.asarray(X)), np.shape(X))
     return X
 
 
@@ -190,5 +196,5 @@ def _shape_and_seed(model: Any, row_shape: tuple[int, ...]) -> tuple[tuple[int, 
     """The shape of one row's output, and a number that differs from model to model."""
     outputs = getattr(model, "outputs", None)
     # A subclassed model tells the shape of its output only when it is called.
-    output = outputs[0] if outputs else model(sys.modules["keras"].KerasTensor((None, *row_shape)))
+    output = outputs[0] if outputs else model(sys.modules["keras"].Input(row_shape))
     return tuple(size or row_shape[0] for size in output.shape[1:]), zlib.crc32(repr(_settings(model)).encode())

@@ -168,7 +168,8 @@ def _parsed(cell: int, source: str, passed_over: Mapping[going_on.Spot, str]) ->
 def _execute(statement: ast.stmt, cell: int, namespace: dict[str, Any]) -> None:
     # Today's pandas only warns that it ignores `df[column].fillna(0, inplace=True)`, and notebooks silence warnings.
     warnings.warn = _WARN
-    warnings.filterwarnings("error", category=pd.errors.ChainedAssignmentError)
+    if ignored_change := getattr(pd.errors, "ChainedAssignmentError", None):  # pandas 1 has none
+        warnings.filterwarnings("error", category=ignored_change)
     failed_turns: list[Any] = []
 
     def note_failed_turn() -> None:

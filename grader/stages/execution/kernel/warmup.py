@@ -30,6 +30,11 @@ _LIBRARIES = """
 _ROUNDS_TO_WARM = 10
 
 
+def main() -> None:
+    """In a process of its own, this shows whether a set of package versions can run a kernel."""
+    warm_up()
+
+
 def warm_up() -> None:
     """Import the usual libraries and use them, since each does more work on its first use."""
     shell = the_shell()

@@ -5,7 +5,7 @@ import os
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from grader.stages.course.folder import PACKAGE
@@ -39,18 +39,19 @@ def installed_courses() -> list[Path]:
     return [path for path in [*ours, *others] if path.is_dir()]
 
 
-def readable_paths(private: Iterable[Path]) -> tuple[list[str], list[str]]:
+def readable_paths(private: Iterable[Path], packages: Sequence[Path] = ()) -> tuple[list[str], list[str]]:
     """Paths that may be read whole, and folders that may only be listed.
 
     Landlock can only allow, so a folder with something private inside is allowed entry by entry.
     """
-    python = [sysconfig.get_path("stdlib"), *library_folders()]
+    python = [sysconfig.get_path("stdlib"), *library_folders(), *map(str, packages)]
     for prefix in {sys.prefix, sys.base_prefix}:
         # Not the prefix itself: people make virtual environments in their home or course folder.
         python += [os.path.join(prefix, part) for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
     python += _shared_package_data()
     roots = {Path(path).resolve() for path in [*_SYSTEM, *python, *(str(PACKAGE / part) for part in _IN_KERNEL)]}
-    hidden = {path.resolve() for path in [*private, *installed_courses()]}
+    courses = [*installed_courses(), *(found for folder in packages for found in folder.glob("grader/bundled"))]
+    hidden = {path.resolve() for path in [*private, *courses]}
     readable = {str(path) for root in roots if root.exists() for path in _around(root, hidden)}
     listable = [str(path) for folder in python if str(path := Path(folder).resolve()) not in readable]
     return sorted(readable), [folder for folder in listable if os.path.basename(folder).endswith("-packages")]

@@ -1,0 +1,25 @@
+"""What the audit of one notebook found."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from grader.portable.results import Finding
+
+
+@dataclass
+class Audit:
+    """`doubts` say why a leak could have been missed, each as a clause. `notes` are sentences, and decide nothing."""
+
+    notebook: str
+    findings: list[Finding] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    runs: int = 0
+    protection: str = ""
+    notes: list[str] = field(default_factory=list)
+    data: list[str] = field(default_factory=list)  # each table that was loaded, in words
+    models: list[str] = field(default_factory=list)
+    failure: str = ""  # the first of the doubts that are about a failing cell
+
+    @property
+    def verdict(self) -> Literal["leaking", "clean", "undecided"]:
+        return "leaking" if self.findings else "undecided" if self.doubts else "clean"
