@@ -62,8 +62,9 @@ def _watched_training(train: Callable[..., Any]) -> Callable[..., Any]:
         X, y = getattr(dataset, "watched_rows", (None, None))
         settings = {name: atom for name, value in dict(parameters).items() if (atom := snapshots.atom(value))}
         facts = {"name": "Booster", "predicts": True, "settings": settings}
-        booster = recorder.observe(dataset, "fit", X, y, lambda: train(*call.args, **call.kwargs), **facts)
-        recorder.same_model(booster, dataset)
+        training = functools.partial(train, *call.args, **call.kwargs)  # stands for the model, which it has yet to make
+        booster = recorder.observe(training, "fit", X, y, training, **facts)
+        recorder.same_model(booster, training)
         if (stopping := stopping_rows(dict(parameters), call.arguments)) is not None:
             stopping = stopping[0] if isinstance(stopping, tuple) else stopping  # XGBoost pairs it with a name
             X, y = getattr(stopping, "watched_rows", (None, None))

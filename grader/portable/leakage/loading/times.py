@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..watching.row_dates import ISO_FORMAT
 from .tables import Table
 
 LEAST_STEPS = 30  # a shorter series cannot be split and experimented on
@@ -112,7 +113,7 @@ def _dates(column: pd.Series, name: str, sample: pd.Series | None) -> pd.Series 
     # Local times are kept, as the notebook's own index has them.
     text = column.astype(str).str.strip().str.replace(r"(:\d\d(\.\d+)?) ?(Z|UTC|[+-]\d\d:?\d\d)$", r"\1", regex=True)
     text = text.where(text.str.contains(r"\d") & text.str.contains(_DATE_LIKE))
-    readings = [pd.to_datetime(text, errors="coerce", format="ISO8601")]
+    readings = [pd.to_datetime(text, errors="coerce", format=ISO_FORMAT)]
     for options in ({}, {"dayfirst": True}, {"format": "mixed"}):
         if len(readings) == 2 or max(reading.notna().sum() for reading in readings) < text.notna().sum():
             readings.append(pd.to_datetime(text, errors="coerce", **options))  # type: ignore[call-overload]

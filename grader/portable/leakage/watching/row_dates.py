@@ -12,6 +12,7 @@ from .places import student_frames
 _LEAST_ROWS = 10  # fewer could match a table's rows by chance
 _ROUNDING = 1e-9  # of a value
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+ISO_FORMAT = "%Y-%m-%d" if pd.__version__.startswith("1.") else "ISO8601"  # each stands for any ISO date or time
 loaded: list[pd.DataFrame] = []  # in an audit, the tables as they were read, since the program may drop their dates
 
 
@@ -77,7 +78,7 @@ def _is_iso_text(values: pd.Index | pd.Series) -> bool:
 
 def _parsed(text: pd.Index | pd.Series) -> pd.DatetimeIndex:
     """Local times, without their zones."""
-    return pd.DatetimeIndex(pd.to_datetime(text.astype(str).str[:19], errors="coerce", format="ISO8601", cache=False))
+    return pd.DatetimeIndex(pd.to_datetime(text.astype(str).str[:19], errors="coerce", format=ISO_FORMAT, cache=False))
 
 
 def _seconds(times: pd.DatetimeIndex) -> np.ndarray:
