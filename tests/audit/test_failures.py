@@ -149,6 +149,10 @@ def test_the_labels_dates_tell_a_missing_purge_from_a_window(audit, first_lag, e
     assert audit(SERIES, split=split)[0] == expected
 
 
+def test_a_cell_of_pasted_rows_is_passed_over(audit):
+    assert audit(TABLE, before="\n".join(f",{row},4" for row in range(600)))[0] == "clean"
+
+
 def test_a_test_that_was_lost_is_a_doubt(audit):
     assert audit(TABLE, after="print(mean_squared_error(b, m.predict(B / B.largest())))")[0] == "undecided"
 

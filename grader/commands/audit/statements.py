@@ -9,9 +9,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from IPython.core.inputtransformer2 import TransformerManager
-
-from grader.portable.cell_running.syntax import without_syntax_errors
+from grader.portable.cell_running.syntax import magics_as_calls, without_syntax_errors
 from grader.portable.leakage.loading.going_on import Spot
 from grader.portable.leakage.loading.running import parse_cell
 from grader.portable.leakage.loading.stand_ins import DRAWING_PACKAGES
@@ -306,7 +304,7 @@ def _as_python(source: str) -> str:
     """Magics and shell lines become calls. Lines keep their numbers."""
     source = _BARE_INSTALL.sub(r"!\g<0>", _WRAPPING_MAGIC.sub(lambda match: "\n" * match[0].count("\n"), source))
     blank = len(re.match(r"(?:[ \t]*\n)*", source)[0].splitlines())  # type: ignore[index]
-    return "\n" * blank + TransformerManager().transform_cell(source)
+    return "\n" * blank + magics_as_calls(source)
 
 
 def _in_running_order(node: ast.AST) -> Iterator[ast.AST]:

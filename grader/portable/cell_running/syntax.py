@@ -23,7 +23,7 @@ _translate_magics: Callable[[str], str] = TransformerManager().transform_cell
 
 def syntax_error_in(source: str) -> SyntaxError | None:
     """The first syntax error in a cell, which may use IPython's magics."""
-    return _compile_error(source) and _compile_error(_translated(source))
+    return _compile_error(source) and _compile_error(magics_as_calls(source))
 
 
 def is_pasted_data(source: str) -> bool:
@@ -31,7 +31,8 @@ def is_pasted_data(source: str) -> bool:
     return len(source) > LONGEST_PARSED and not _MAGIC_LINE.search(source)
 
 
-def _translated(source: str) -> str:
+def magics_as_calls(source: str) -> str:
+    """The cell as plain Python, or as it is if IPython cannot read it."""
     try:
         return source if is_pasted_data(source) else _translate_magics(source)
     except (SyntaxError, ValueError, RuntimeError):  # IPython's own tokeniser gave up
@@ -116,7 +117,7 @@ def statements_of(source: str, cell: int = 0) -> list[ast.stmt]:
     if not tree:
         if syntax_error_in(source):
             source, _ = without_syntax_errors(source, cell)
-        tree = parsed(source) or parsed(_translated(source))
+        tree = parsed(source) or parsed(magics_as_calls(source))
     return tree.body if tree else []
 
 

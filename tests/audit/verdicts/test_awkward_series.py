@@ -37,6 +37,13 @@ def test_a_column_of_hours_is_part_of_the_time_and_names_no_tickers():
     assert (times.equals(hours), tickers) == (True, {0})
 
 
+@pytest.mark.parametrize("shops", [1, 2])
+def test_empty_rows_below_a_series_leave_it_a_series(shops):
+    frame = pd.DataFrame({"day": DAYS[:100].strftime("%F").repeat(shops), "shop": ["a", "b"][:shops] * 100})
+    times, _ = times_of(frame.assign(sales=walk(len(frame))).reindex(range(999)))
+    assert times[: len(frame)].equals(DAYS[:100].repeat(shops))
+
+
 def test_a_file_of_one_day_is_no_series():
     frame = pd.DataFrame({"day": ["2020-01-02"], "close": [4.5]})
     add_times(table := as_table(frame, "sample.csv"), frame, {})
@@ -83,3 +90,14 @@ def test_the_target_is_found_among_many_columns(audit, lag, expected):
 @pytest.mark.parametrize(("lag", "expected"), [(1, "clean"), (0, ["look-ahead-feature"])])
 def test_labels_may_come_from_a_column_of_steps_that_was_worked_out_beforehand(audit, lag, expected):
     assert audit(f"df[['step']].rolling(3).sum().shift({lag})", "df.step > 0") == expected
+
+
+@pytest.mark.parametrize(("lag", "kinds"), [(0, ["look-ahead-feature"]), (1, [])])
+def test_a_months_high_and_low_must_not_predict_its_close(audit_cells, lag, kinds):
+    rng = np.random.default_rng(0)
+    days = pd.Series(50 * np.exp(rng.normal(0.001, 0.035, 4500).cumsum()), pd.date_range("2005", periods=4500))
+    bars = days.resample("MS").ohlc().rename_axis("day")
+    rows = f"X, y = df[['high', 'low']].shift({lag}).join(df.open)[1:], df.close[1:]"
+    fit = "DecisionTreeRegressor().fit(X[:110], y[:110]).score(X[110:], y[110:])"
+    found = audit_cells(IMPORTS, rows, fit, files={"weather.csv": bars.to_csv().encode()})
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])

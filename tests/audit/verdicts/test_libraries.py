@@ -308,6 +308,46 @@ def test_a_refit_on_the_training_days_keeps_the_orders_that_the_search_chose(aud
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 
 
+@pytest.mark.parametrize("score", ["error", "lambda y, guess: abs(y.values - guess.values).mean()"])
+@pytest.mark.parametrize(("days", "kinds"), [("df", ["selection-on-test"]), ("df[:-30]", [])])
+def test_prophets_settings_must_not_be_chosen_on_the_test_days(audit_cells, days, score, kinds):
+    needs("prophet")
+    search = (
+        "from prophet import Prophet\n"
+        "df = yf.download('ABC', '2020-01-01', '2021-01-01')['Close'].reset_index().set_axis(['ds', 'y'], axis=1)\n"
+        f"score = {score}\n"
+        "def loss(days, growth):\n"
+        "    return score(days.y[-30:], Prophet(growth=growth).fit(days[:-30]).predict(days[-30:]).yhat)\n"
+        f"best = min(['linear', 'flat'], key=lambda growth: loss({days}, growth))\n"
+        "print(loss(df, best))"
+    )
+    found = audit_cells(ORDERS, search)
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+def test_a_monthly_forecast_begins_after_the_last_day_of_its_last_month(audit_cells):
+    needs("statsmodels")
+    forecast = (
+        "y = yf.download('ABC', '2012-01-01', '2021-01-01')['Close']['ABC'].resample('MS').mean()\n"
+        "summer = y.index.month.isin([6, 7, 8]).astype(float)\n"
+        "guess = ARIMA(y[:-24], summer[:-24]).fit().forecast(24, exog=summer[-24:])"
+    )
+    found = audit_cells(ORDERS, forecast)
+    assert (found.findings, found.doubts) == ([], [])
+
+
+def test_scores_on_earlier_days_may_choose_among_forecasts_that_are_already_made(audit_cells):
+    needs("statsmodels")
+    choice = (
+        "def forecasts(days):\n"
+        "    return [ARIMA(days, order=order).fit().forecast(30).values for order in [(1, 1, 0), (1, 0, 0)]]\n"
+        "final = forecasts(y[:-30])\n"
+        "errors = [error(y[-60:-30], guess) for guess in forecasts(y[:-60])]\n"
+        "print(error(y[-30:], final[errors.index(min(errors))] + 1))"
+    )
+    assert not audit_cells(ORDERS, choice).findings
+
+
 @pytest.mark.parametrize(("rows", "kinds"), [("data=(B, b)", ["selection-on-test"]), ("split=0.2", [])])
 def test_a_tuner_must_not_choose_a_network_on_the_test_rows(audit_cells, rows, kinds):
     needs("keras_tuner")

@@ -9,10 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..watching import recorder
+from ..watching import recorder, snapshots
 
 _SMALLEST_SEARCH = {"start_p": 0, "start_q": 0, "start_P": 0, "start_Q": 0, "max_p": 1, "max_q": 1, "maxiter": 1}
 _SMALLEST_SEARCH |= {"max_P": 0, "max_Q": 0}
+_TUNED_IN_PROPHET = (
+    *("changepoint_prior_scale", "seasonality_prior_scale", "holidays_prior_scale", "changepoint_range"),
+    *("n_changepoints", "growth", "seasonality_mode", "yearly_seasonality", "weekly_seasonality", "daily_seasonality"),
+)
 _FEW_SAMPLES = 10  # of the thousand from which Prophet draws its intervals
 _FEW_STEPS = 10  # of the ten thousand that its optimiser may take
 
@@ -67,7 +71,8 @@ def _prophet_fit(fit: Callable[..., Any]) -> Callable[..., Any]:
             model.uncertainty_samples = _FEW_SAMPLES
             kwargs.setdefault("iter", _FEW_STEPS)
         series, regressors = _dated(df, "y"), _dated(df, list(model.extra_regressors))
-        return observe_fit(model, series, regressors, lambda: fit(model, df, **kwargs))
+        settings = {name: text for name in _TUNED_IN_PROPHET if (text := snapshots.setting(getattr(model, name)))}
+        return observe_fit(model, series, regressors, lambda: fit(model, df, **kwargs), settings=settings)
 
     return watched
 
@@ -78,8 +83,8 @@ def _prophet_forecast(predict: Callable[..., Any]) -> Callable[..., Any]:
         answer = predict(model, df, *args, **kwargs)
         regressors = None if df is None else _dated(df, list(model.extra_regressors))
         # Prophet answers in the order of the dates.
-        observe_forecast(model, _dated(answer, "yhat"), None if regressors is None else regressors.sort_index())
-        return answer
+        in_order = None if regressors is None else regressors.sort_index()
+        return answer.assign(yhat=observe_forecast(model, _dated(answer, "yhat"), in_order).to_numpy())
 
     return watched
 

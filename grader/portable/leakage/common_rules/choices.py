@@ -42,10 +42,15 @@ class Choices:
 
     def by_predictions(self) -> Finding | None:
         """A choice by a score that is worked out by hand, which turns round with the predictions."""
-        if len({prediction.model for prediction in self._predictions}) < 2:
+        models = list(dict.fromkeys(prediction.model for prediction in self._predictions))
+        if len(models) < 2:
             return None
-        orders = {"flip": [prediction.key for prediction in self._predictions]}
-        return self._changed_by(orders, "Turning the test predictions round")
+        # Numbers that all turn round may keep their ranks. But the best model loses once its half alone turns round.
+        for turned in [models] if self._metrics else [models, models[::2], models[1::2]]:
+            orders = {"flip": [prediction.key for prediction in self._predictions if prediction.model in turned]}
+            if leak := self._changed_by(orders, "Turning the test predictions round"):
+                return leak
+        return None
 
     def differ_in(self, other: Records) -> bool:
         """Whether another run ends up with another model or setting."""

@@ -17,6 +17,8 @@ _PRICE_LIKE_SPREAD = 0.02  # a series with negative values is rescaled to move t
 _HORIZONS = (*range(1, 11), 15, 20, 21, 22, 30)  # the rows that a label usually looks ahead
 _MOST_MATCHED = 400  # tracks in which the pattern of the labels is sought, which bounds the memory used
 _SAME_QUOTE = 0.05  # in log: open, high, low and close usually lie this near to each other
+_SPREAD_OF_QUOTES = 0.2  # and no further than this share of their spread over time
+_MANY_ZEROS = 0.1  # of a column, as of rain. Fewer are odd days, such as a holiday's volume
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Track:
     rows: np.ndarray
     days: np.ndarray
     values: np.ndarray
+    zeros: "Track | None" = None  # the rows that were left out for being zero, where there are many
 
     @cached_property
     def unit(self) -> float | None:
@@ -153,10 +156,9 @@ class History:
         tables = [values.copy() for values in self._values]
         for number, family in enumerate(self.families if change else ()):
             assert change
-            levels = np.array([track.levels for track in family])
-            for column, offsets in zip(family, offsets_of(levels, family[0].days, change, number), strict=True):
-                if (change.columns is None or column.id in change.columns) and change.family in (None, number):
-                    tables[column.id[0]][column.rows, column.id[1]] = column.moved(offsets)
+            for track, values in _changed(family, change, number):
+                if (change.columns is None or track.id in change.columns) and change.family in (None, number):
+                    tables[track.id[0]][track.rows, track.id[1]] = values
         return tables
 
     def gaps(self) -> Iterator[Gap]:
@@ -179,6 +181,18 @@ class History:
         return times.astype("datetime64[D]").astype("datetime64[s]") if self.is_daily else times
 
 
+def _changed(family: list[Track], change: Change, seed: int) -> Iterator[tuple[Track, np.ndarray]]:
+    """The tracks that a change touches, with their new values."""
+    if change.kind != "swap":
+        offsets = offsets_of(np.array([track.levels for track in family]), family[0].days, change, seed)
+        yield from ((track, track.moved(own)) for track, own in zip(family, offsets, strict=True))
+        return
+    for track in family:
+        if zeros := track.zeros:
+            yield track, np.where(track.days >= change.day, 0, track.values)
+            yield zeros, np.where(zeros.days >= change.day, track.values.max(), 0)
+
+
 def _seconds(times: Any) -> np.ndarray:
     return np.asarray(times).astype("datetime64[s]")
 
@@ -188,7 +202,10 @@ def _columns(table: int, values: np.ndarray, rows: np.ndarray, days: np.ndarray)
         # In a column that is never negative, such as a volume, a zero stays a zero.
         known = np.isfinite(own) & ((own > 0) | (own < 0).any())
         if len(np.unique(own[known])) > 1:
-            yield Track((table, position), rows[known], days[rows[known]], own[known])
+            left_out = rows[(own == 0) & ~known]
+            zeros = Track((table, position), left_out, days[left_out], np.zeros(len(left_out)))
+            has_many = len(left_out) > _MANY_ZEROS * len(own)
+            yield Track((table, position), rows[known], days[rows[known]], own[known], zeros if has_many else None)
 
 
 def _families(columns: list[Track]) -> list[list[Track]]:
@@ -206,5 +223,7 @@ def _families(columns: list[Track]) -> list[list[Track]]:
 def _quote_one_thing(first: Track, other: Track) -> bool:
     if first.unit or other.unit or not np.array_equal(first.rows, other.rows):
         return False
-    apart = np.abs(first.levels - other.levels)
-    return bool(np.median(apart) < min(_SAME_QUOTE, first.levels.std()))
+    apart, spread = np.median(np.abs(first.levels - other.levels)), first.levels.std()
+    # A month's quotes lie further apart than a day's: about one step, which is little beside the spread of a walk.
+    step = np.abs(np.diff(first.levels)).mean()
+    return bool(apart < min(_SAME_QUOTE, spread) or apart < min(step, _SPREAD_OF_QUOTES * spread))

@@ -18,9 +18,12 @@ class Change:
 
     `rewrite` jumps on that day and then drifts; `gentle` keeps the size of every step; `calm` all but stops the
     series; `spike` changes that day alone, to a record. The two directions mirror each other.
+
+    These leave zeros as they are. `swap` changes only the columns that have many, as rain does: each zero becomes the
+    column's largest value, and each other value becomes zero.
     """
 
-    kind: Literal["rewrite", "gentle", "calm", "spike"]
+    kind: Literal["rewrite", "gentle", "calm", "spike", "swap"]
     day: int
     direction: int = 1
     columns: frozenset[Column] | None = None  # None for all of them

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,11 +10,13 @@ import numpy as np
 from ..watching.records import Event, Records, Undecidable
 from ..watching.splits import Rows
 from .differences import differing, differing_beyond_scale
+from .label_patterns import of_moves
 from .runs import Perform, Runs
 from .series import History
 from .series_changes import Change, Column
 
 _DISPLACED_SHARE = 0.1  # of the changed rows. Fewer may turn up elsewhere by chance, as days without a move do
+_USUAL_SHARE = 0.05  # of the labels. So few measurements have one value by chance
 
 Probe = tuple[Change, ...]  # changes whose effects are taken together
 Comparison = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -116,11 +119,25 @@ class SeriesRuns(Runs):
                 f"with other {self.history.noun} from {self.history.date(probe[0].day)} on, it fails or uses another "
                 "number of rows"
             )
+        if probe[0].kind == "rewrite" and self._labels_may_stick:
+            found += self._alike(event, [replace(probe[0], kind="swap", direction=1)])
         return found
+
+    @cached_property
+    def _labels_may_stick(self) -> bool:
+        """Whether labels may rest on zeros, which only a swap moves, as a dry day's rain or "it rained" does."""
+        if not any(track.zeros for track in self.history.tracks):
+            return False
+        labels = (fit.y for fit in self.control.records.of_kind("fit") if fit.predicts and fit.y.size)
+        return any(_has_a_usual_value(y) and not of_moves(self.history, y) for y in labels)
 
     def _alike(self, event: Event, changes: Iterable[Change]) -> list[tuple[Event, Records]]:
         pairs = ((records.events.get(event.key), records) for records in (self.run(c).records for c in changes))
         return [(other, records) for other, records in pairs if other and _has_the_same_rows(event, other)]
+
+
+def _has_a_usual_value(labels: np.ndarray) -> bool:
+    return bool(np.unique(labels, return_counts=True)[1].max() > _USUAL_SHARE * labels.size)
 
 
 def _has_the_same_rows(event: Event, other: Event) -> bool:

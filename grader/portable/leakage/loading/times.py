@@ -35,10 +35,11 @@ def add_times(table: Table, frame: pd.DataFrame, hints: Mapping[str, Any]) -> No
     """
     flat = pd.concat([frame.index.to_frame(index=False), frame.reset_index(drop=True)], axis=1, ignore_index=True)
     names = [str(name).strip().casefold() for name in (*frame.index.names, *table.names)]
+    is_filled = np.isfinite(table.values).any(axis=1)  # a spreadsheet may save hundreds of empty rows
     with warnings.catch_warnings(action="ignore"):
         for times in _readings(flat, names, (hints.get("date") or "").casefold(), hints.get("formats", ())):
             # A short file of test days, beside a long one of training days, is a series too.
-            if times.notna().mean() < _LEAST_DATED or times.nunique() < min(LEAST_STEPS, len(times)):
+            if times[is_filled].notna().mean() < _LEAST_DATED or times.nunique() < min(LEAST_STEPS, is_filled.sum()):
                 continue
             stamps = times.to_numpy().astype("datetime64[s]")
             table.times = stamps if table.times is None else table.times
@@ -62,7 +63,7 @@ def _readings(flat: pd.DataFrame, names: list[str], preferred: str, formats: Seq
         for dates in (reading for reading in (_likeliest(spelt_out), guessed) if reading is not None):
             finer = [dates + since_midnight for since_midnight in _times_of_day(flat, clock, parts.get("hour"))]
             # The hours of a day would otherwise pass for so many tickers.
-            is_hourly = dates.duplicated().mean() > 1 / 2 and any(map(_is_even, finer))
+            is_hourly = dates.dropna().duplicated().mean() > 1 / 2 and any(map(_is_even, finer))
             yield from [*finer, dates] if is_hourly else [dates, *finer]
     if "year" in parts:
         yield _from_parts({part: flat[at] for part, at in parts.items()})
@@ -133,7 +134,7 @@ def _groupings(
     table: Table, flat: pd.DataFrame, names: list[str], times: pd.Series, preferred: str
 ) -> Iterator[np.ndarray]:
     """The rows' tickers, if no column, one column or two columns tell the rows of one time apart."""
-    if times.duplicated().mean() <= _MOST_REPEATED or _only_repeats_its_readings(table, times):
+    if times.dropna().duplicated().mean() <= _MOST_REPEATED or _only_repeats_its_readings(table, times):
         yield np.zeros(len(times), int)
         return
     counts = {at: flat[at].astype(str).nunique() for at in flat if flat[at].dtype.kind != "f"}
@@ -141,9 +142,9 @@ def _groupings(
     few = sorted(few, key=lambda at: (names[at] != preferred, flat[at].dtype.kind != "O", counts[at]))
     for columns in [*zip(few), *itertools.combinations(few[:_MOST_GROUP_COLUMNS], 2)]:
         groups = flat.groupby(list(columns), dropna=False, observed=True).ngroup()
-        is_unique = pd.DataFrame({"group": groups, "time": times}).duplicated().mean() <= _MOST_REPEATED
+        pairs = pd.DataFrame({"group": groups, "time": times}).dropna()
         # Chance also makes pairs unique, but then each group has few of the times.
-        if is_unique and groups.value_counts().max() > times.nunique() / 2:
+        if pairs.duplicated().mean() <= _MOST_REPEATED and pairs["group"].value_counts().max() > times.nunique() / 2:
             yield groups.to_numpy()
 
 

@@ -24,7 +24,7 @@ from .back_fill import back_filled
 from .fitted_setting import fitted_setting
 from .full_sample_statistic import full_sample, transformer_on_both_sides
 from .label_crosses_boundary import MAY_LACK_A_PURGE, crossing, crossing_labels, may_be_a_window
-from .labels_alone import dated_by_labels, dated_by_share, leak_through_labels
+from .labels_alone import dated_by_labels, dated_by_share, forecast_start, leak_through_labels
 from .look_ahead_feature import days_ahead
 from .selection_on_test import selection, selection_by_hand
 from .shuffled_split import shuffled
@@ -266,7 +266,8 @@ class SeriesInvestigation:
         forecasts = [(scheme, dated) for scheme in holdouts if (dated := dated_by_labels(self.runs, scheme.first))]
         if not forecasts and not tests:
             forecasts = [(scheme, dated) for scheme in holdouts if (dated := dated_by_share(self.runs, scheme.first))]
-        last_start = max(self._test_starts(tests + forecasts), default=0)
+        starts = [forecast_start(self.runs, scheme.first) or 0 for scheme in holdouts]
+        last_start = max([*starts, *self._test_starts(tests + forecasts)], default=0)
         latest = [(scheme, dated) for scheme, dated in forecasts if scheme.first.truth and dated.middle >= last_start]
         if latest and SELECTION not in self._told:
             self._tell(selection(self.runs, latest, [], self.incidental))

@@ -23,6 +23,7 @@ from .shuffled_split import trained_on_later_rows
 
 _SHARES_TRIED = (0.5, 0.9)  # of the calendar. Shuffled rows show at the first, and a test at the end at the second
 _LEAST_OLDER = 3
+_USUAL_STEPS = 0.9  # the share of the steps between rows that are no gaps in the data
 _VARIED_SHARE = 0.5  # of labels that must differ, or some would stay still by chance
 
 
@@ -58,10 +59,16 @@ def dated_by_labels(runs: SeriesRuns, split: Split) -> Dated | None:
     if split.seen or trained is None or (_has_every_day(runs, trained) and not split.is_scored):
         return None
     if (judged := _judged_days(runs, split)) is None and split.judged.event.extrapolates:
-        judged = np.arange(trained.max() + 1, len(runs.history))[: len(split.truth or split.judged)]
+        judged = np.arange(_day_after(trained), len(runs.history))[: len(split.truth or split.judged)]
     if judged is None or not len(judged) or judged.min() <= trained.max():
         return None
     return Dated(split, int(judged.min()), int(np.median(judged)))
+
+
+def forecast_start(runs: SeriesRuns, split: Split) -> int | None:
+    """The day on which a forecast begins, if the data goes on. That holds however its scores were matched to it."""
+    trained = _trained_days(runs, split) if split.judged.event.extrapolates else None
+    return None if trained is None or _has_every_day(runs, trained) else int(trained.max()) + 1
 
 
 def dated_by_share(runs: SeriesRuns, split: Split) -> Dated | None:
@@ -92,7 +99,7 @@ def _judged_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
         return observed_days(history, split.truth, split.truth)
     if has_every_day:
         raise Undecidable(NO_TEST)
-    return None if trained is None else np.arange(trained.max() + 1, len(history))
+    return None if trained is None else np.arange(_day_after(trained), len(history))
 
 
 def _trained_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
@@ -101,6 +108,13 @@ def _trained_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
         return days
     returns = of_returns(runs.history, split.train.event.y)
     return returns.end[split.train.index] if returns else None
+
+
+def _day_after(trained: np.ndarray) -> int:
+    """The first day that no training row stands for. A month's row may be dated by its first day, or just before."""
+    steps = np.diff(np.unique(trained))
+    stand_for_periods = len(steps) > 0 and np.median(steps) > 1
+    return int(trained.max() + 1 + (np.quantile(steps, _USUAL_STEPS) if stand_for_periods else 0))
 
 
 def _follows_the_last_days(runs: SeriesRuns, split: Split) -> bool:

@@ -23,10 +23,6 @@ def shuffled(runs: SeriesRuns, dated: Dated) -> Finding | None:
     flipped, later = runs.labels(split.train, cut(day)), later_training_rows(runs, split, day)
     if stated_days(history, split.judged, split.truth) is None and runs.features(split.judged, cut(day)).all():
         return None  # nothing shows that any judged row is older than this day
-    if not flipped.any() and indexed is not None and judged is not None and judged.min() < day:
-        # Labels such as "it rained" never move, but the rows' own features do.
-        moved = runs.features(split.train, cut(day)) & (indexed >= day)
-        return trained_on_later_rows(runs, dated, moved, "training row") if moved.any() else None
     # A threshold taken from all days flips labels too, and a transformer fitted on all days moves every row.
     told_apart = flipped.mean() > _NEARLY_ALL or not runs.features(split.train, cut(day)).all()
     # With a long horizon, most of the labels that flip are those of rows from just before the day.
@@ -41,16 +37,15 @@ def shuffled(runs: SeriesRuns, dated: Dated) -> Finding | None:
     return trained_on_later_rows(runs, dated, flipped)
 
 
-def trained_on_later_rows(runs: SeriesRuns, dated: Dated, flipped: np.ndarray, what: str = "training label") -> Finding:
-    """The finding, once a change from the middle day on has moved the training labels or rows in `flipped`."""
+def trained_on_later_rows(runs: SeriesRuns, dated: Dated, flipped: np.ndarray) -> Finding:
+    """The finding, once a change from the middle day on has moved the training labels in `flipped`."""
     split, history, fit = dated.split, runs.history, dated.split.train.event
     if not history.has_dates and any(
         is_tail(moved[::-1]) for moved in (flipped, runs.features(split.train, cut(dated.middle)))
     ):
         raise Undecidable("it turns the order of its rows round, and no dates are read that say which order is right")
-    evidence = (
-        f"changing the {history.noun} from {history.date(dated.middle)} on changed {counted(int(flipped.sum()), what)}"
-    )
+    count = counted(int(flipped.sum()), "training label")
+    evidence = f"changing the {history.noun} from {history.date(dated.middle)} on changed {count}"
     trained, judged = training_days(history, dated), judged_days(history, dated)
     offending = None if trained is None or judged is None or not len(judged) else trained[trained >= judged.min()]
     spans = split_timeline(history, dated, offending, dated.middle)
