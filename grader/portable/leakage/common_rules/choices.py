@@ -40,21 +40,20 @@ class Choices:
             return chosen_by(leak, [metric for metric in self._metrics if metric.key in replace])
         return None
 
-    def by_predictions(self) -> Finding | None:
-        """A choice by a score that is worked out by hand, which turns round with the predictions."""
+    def by_predictions(self, spared: float = 0) -> Finding | None:
+        """A choice by a score that is worked out by hand, which turns round with the predictions.
+
+        The first rows of each prediction, up to the share `spared`, stay as they are.
+        """
         models = list(dict.fromkeys(prediction.model for prediction in self._predictions))
         if len(models) < 2:
             return None
         # Numbers that all turn round may keep their ranks. But the best model loses once its half alone turns round.
         for turned in [models] if self._metrics else [models, models[::2], models[1::2]]:
-            orders = {"flip": [prediction.key for prediction in self._predictions if prediction.model in turned]}
-            if leak := self._changed_by(orders, "Turning the test predictions round"):
+            keys = [prediction.key for prediction in self._predictions if prediction.model in turned]
+            if leak := self._changed_by({"flip": keys, "spared": spared}, "Turning the test predictions round"):
                 return leak
         return None
-
-    def differ_in(self, other: Records) -> bool:
-        """Whether another run ends up with another model or setting."""
-        return bool(_substituted(self._runs.control.records, False, None, other) or self._changed_variable(other))
 
     def _changed_by(self, orders: Mapping[str, Any], action: str) -> Finding | None:
         if leak := other_model_used(self._runs, orders, action, self._timeline):

@@ -56,10 +56,7 @@ def selection_by_hand(runs: SeriesRuns, tests: Tests, incidental: Collection[str
     for _, own in tests:
         if leak := _search_with_test_rows(runs, own, late, spans):
             return leak
-    choices = Choices(runs, [], predictions, incidental, spans)
-    if (leak := choices.by_predictions()) is None:
-        return None
-    return leak if any(choices.differ_in(runs.run(change).records) for change in cut(late)) else None
+    return Choices(runs, [], predictions, incidental, spans).by_predictions(spared=_LATE_SHARE)
 
 
 def _search_with_test_rows(runs: SeriesRuns, dated: Dated, day: int, spans: Timeline) -> Finding | None:

@@ -3,7 +3,7 @@
 `start` takes a mapping of orders. These name events by their keys in an earlier run:
 
 - `replace` gives metrics other values, and `mislabel` computes them on labels in reverse order;
-- `flip` turns predictions round;
+- `flip` turns predictions round, except for the share of their first rows that `spared` gives;
 - `garble` fits a transformer on nonsense;
 - `choose_otherwise` names a site, and changes what the forecasters' searches there choose.
 
@@ -209,7 +209,7 @@ def observe(estimator: Any, method: str, X: Any, y: Any, call: Callable[[], Any]
             result = _garbled_fit(estimator, method, X, y, result)
     journal.note_result(event, estimator, method, X, result)
     if method != "score" and event.get("key") in _orders.get("flip", ()):
-        return _flipped(estimator, method, result)
+        return _after_sparing(result, _flipped(estimator, method, result))
     return _orders.get("replace", {}).get(event.get("key"), result)
 
 
@@ -261,6 +261,14 @@ def _with_other_new_rows(X: Any, resampled: Any, labels: Any) -> tuple[Any, Any]
     moved, numbers = resampled.copy(), resampled.select_dtypes(["number", "bool"])
     moved[numbers.columns] = numbers.add(np.array(is_new, float), axis=0)
     return moved, labels
+
+
+def _after_sparing(result: Any, flipped: Any) -> Any:
+    if not (share := _orders.get("spared")):
+        return flipped
+    mixed, first = result.copy(), int(share * len(result))
+    mixed[first:] = flipped[first:]
+    return mixed
 
 
 def _flipped(estimator: Any, method: str, result: Any) -> Any:
