@@ -101,3 +101,18 @@ def test_a_months_high_and_low_must_not_predict_its_close(audit_cells, lag, kind
     fit = "DecisionTreeRegressor().fit(X[:110], y[:110]).score(X[110:], y[110:])"
     found = audit_cells(IMPORTS, rows, fit, files={"weather.csv": bars.to_csv().encode()})
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+@pytest.mark.parametrize(
+    ("step", "end", "verdict"), [("", 599, "clean"), ("", 600, "leaking"), (".sort_index()", 599, "leaking")]
+)
+def test_dates_that_the_notebook_misreads_matter_only_if_it_sorts_by_them(audit_cells, step, end, verdict):
+    table = pd.DataFrame({"day": pd.date_range("2021", "2022-12-31").strftime("%d-%m-%Y"), "heat": walk(730)})
+    cells = [
+        IMPORTS.replace(', parse_dates=["day"]', ""),
+        f"df = df.set_axis([pd.Timestamp(day) for day in df.index]){step}",  # month first wherever that can be
+        "X, y = df[:-1], df.heat.shift(-1)[:-1]",
+        f"DecisionTreeRegressor().fit(X[:{end}], y[:{end}]).score(X[600:], y[600:])",
+    ]
+    found = audit_cells(*cells, files={"weather.csv": table.to_csv(index=False).encode()})
+    assert found.verdict == verdict

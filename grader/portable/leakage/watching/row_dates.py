@@ -10,6 +10,7 @@ import pandas as pd
 from .places import student_frames
 
 _LEAST_ROWS = 10  # fewer could match a table's rows by chance
+_MONTHS = 12
 _ROUNDING = 1e-9  # of a value
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 ISO_FORMAT = "%Y-%m-%d" if pd.__version__.startswith("1.") else "ISO8601"  # each stands for any ISO date or time
@@ -82,7 +83,22 @@ def _parsed(text: pd.Index | pd.Series) -> pd.DatetimeIndex:
 
 
 def _seconds(times: pd.DatetimeIndex) -> np.ndarray:
-    return times.tz_localize(None).to_numpy().astype("datetime64[s]")
+    return _as_meant(times.tz_localize(None)).to_numpy().astype("datetime64[s]")
+
+
+def _as_meant(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Left to guess each date, pandas reads 12-03 as December and 13-03 as March. Rows in order then seem to jump."""
+    if times.is_monotonic_increasing or times.is_monotonic_decreasing:
+        return times
+    is_ambiguous = times.day <= _MONTHS
+    month, day = np.where(is_ambiguous, [times.day, times.month], [times.month, times.day])
+    dates = pd.to_datetime(pd.DataFrame({"year": times.year, "month": month, "day": day}))
+    exchanged = pd.DatetimeIndex(dates) + (times - times.normalize())
+    return exchanged if 2 * _days_travelled(exchanged) < _days_travelled(times) else times
+
+
+def _days_travelled(times: pd.DatetimeIndex) -> float:
+    return float(np.abs(np.diff(times.to_numpy()) / np.timedelta64(1, "D")).sum())
 
 
 def _dated_tables() -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
