@@ -1,4 +1,7 @@
-"""Set AUDIT_PACKAGES to a folder of other package versions, to run the audits with those."""
+"""Set AUDIT_PACKAGES to a folder of other package versions, to try the audits with those.
+
+The tests of what today's libraries reject then fail, as they should.
+"""
 
 import os
 from pathlib import Path

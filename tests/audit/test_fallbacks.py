@@ -31,16 +31,18 @@ def package(name, version, source=""):
 def test_only_a_notebook_that_fails_is_audited_with_the_other_packages(tmp_path):
     # This takes the place of an installed package, and has a function that the installed one lacks.
     older = package("yaml", "1.0", "def centre(X):\n    return X - X.mean(0)")
-    write_files(tmp_path / "older", older | {"grader/bundled/reference/qda.py": "SOLUTION = 1"})
+    others = {"grader/bundled/reference/qda.py": "SOLUTION = 1", "examples/tour.ipynb": notebook(code("1"))}
+    write_files(tmp_path / "older", older | others)
     steps = {
         "runs": "import yaml\nX = X * yaml.safe_load('2')",
         "needs-older": "import yaml\nX = yaml.centre(X)",
         "never-runs": "X = absent(X)",
         "reads-solutions": f"X = X * len(open({str(tmp_path / 'older/grader/bundled/reference/qda.py')!r}).read())",
     }
-    write_files(tmp_path / "class", {f"{name}.ipynb": notebook(code(IRIS.format(s))) for name, s in steps.items()})
-    said = grade("audit", "class", "--fallback-packages", "older", "--json", expect=1, cwd=tmp_path).stdout
+    write_files(tmp_path, {f"{name}.ipynb": notebook(code(IRIS.format(s))) for name, s in steps.items()})
+    said = grade("audit", ".", "--fallback-packages", "older", "--json", expect=1, cwd=tmp_path).stdout
     found = {entry["notebook"].removesuffix(".ipynb"): entry for entry in json.loads(said)["notebooks"]}
+    assert found.keys() == steps.keys()
     assert (found["runs"]["verdict"], found["runs"]["notes"]) == ("clean", [])
     assert found["needs-older"]["verdict"] == "leaking"
     assert found["needs-older"]["notes"][0].startswith(

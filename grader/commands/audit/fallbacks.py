@@ -28,7 +28,7 @@ class Fallback:
     def read(cls, folder: Path) -> Self:
         """Refuses a folder with which no notebook could be audited."""
         found = importlib.metadata.distributions(path=[str(folder)])
-        versions = {package.name.lower().replace("_", "-"): package.version for package in found}
+        versions = {package.name.lower().replace("_", "-"): package.version for package in found if package.name}
         if not versions:
             raise UsageError(f"{folder} holds no packages: fill it with `pip install --target {folder} ...`")
         for name, oldest in _OLDEST.items():

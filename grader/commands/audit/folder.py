@@ -23,7 +23,7 @@ def audit_all(
 ) -> Iterator[tuple[Audit, list[Cell]]]:
     """Each notebook's audit and cells, in the order of the students' names."""
     os.environ.update(ONE_THREAD)
-    projects = find_projects(path, data, exclude)
+    projects = find_projects(path, data, [*exclude, *options.fallback_packages])
     jobs = min(jobs, len(projects)) or 1
     idle: queue.SimpleQueue[Auditor] = queue.SimpleQueue()
 
