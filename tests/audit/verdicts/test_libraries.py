@@ -325,12 +325,13 @@ def test_prophets_settings_must_not_be_chosen_on_the_test_days(audit_cells, days
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 
 
-def test_a_monthly_forecast_begins_after_the_last_day_of_its_last_month(audit_cells):
+@pytest.mark.parametrize("end", [-24, None])
+def test_a_monthly_forecast_begins_after_the_last_day_of_its_last_month(audit_cells, end):
     needs("statsmodels")
     forecast = (
         "y = yf.download('ABC', '2012-01-01', '2021-01-01')['Close']['ABC'].resample('MS').mean()\n"
         "summer = y.index.month.isin([6, 7, 8]).astype(float)\n"
-        "guess = ARIMA(y[:-24], summer[:-24]).fit().forecast(24, exog=summer[-24:])"
+        f"guess = ARIMA(y[:{end}], summer[:{end}]).fit().forecast(24, exog=summer[-24:])"
     )
     found = audit_cells(ORDERS, forecast)
     assert (found.findings, found.doubts) == ([], [])

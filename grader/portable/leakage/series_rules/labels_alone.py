@@ -123,7 +123,7 @@ def _follows_the_last_days(runs: SeriesRuns, split: Split) -> bool:
 
 
 def _has_every_day(runs: SeriesRuns, trained: np.ndarray) -> bool:
-    return bool(trained.max() + 2 * _LEAST_OLDER >= len(runs.history))
+    return _day_after(trained) + 2 * _LEAST_OLDER > len(runs.history)
 
 
 def _statistic(runs: SeriesRuns, dated: Dated, scaled: np.ndarray, flipped: np.ndarray) -> Finding:
