@@ -118,6 +118,7 @@ HONEST = {
         "g = GridSearchCV(pipe, {'logisticregression__C': [.1, 1]}, cv=2).fit(A, a)\n"
         "print(g.score(A, a), g.best_estimator_.score(B, b)); g.best_estimator_.fit(X, y).predict(B)",
     },
+    "label-cut-from-another-column": {"before": "df['ill'] = (df.visits > 3).astype(int); F.remove('visits')"},
     "weighted-by-training-labels": {"fit": WEIGHTED.format(labels="a")},
     "top-tenth-of-the-scores": {"fit": CUT.format(at="np.quantile(scores, 0.9)")},
     "chosen-on-validation": {
@@ -186,6 +187,7 @@ LEAKING = {
     "weighted-by-all-labels": ("full-sample-statistic", {"fit": WEIGHTED.format(labels="y")}),
     "cut-at-the-share-of-all-labels": ("full-sample-statistic", {"fit": CUT.format(at="y.mean()")}),
     "target": ("target-in-features", {"before": "df['risk'] = df.ill * 3 + df.visits; F += ['risk']"}),
+    "label-cut-from-a-feature": ("target-in-features", {"before": "df['ill'] = (df.visits > 3).astype(int)"}),
     "oversampled": ("rows-in-both", {"before": "df = pd.concat([df, df[df.ill == 1]], ignore_index=True)"}),
     "fitted-on-all": ("rows-in-both", {"after": "A, a = X, y"}),
     "chosen-on-test": (

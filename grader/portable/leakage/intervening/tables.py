@@ -5,7 +5,7 @@ appears or vanishes, so giving categories numbers or columns is never taken for 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,9 +43,18 @@ def changeable_rows(table: Table, test: np.ndarray) -> np.ndarray:
 
 
 def changed(
-    table: Table, test: np.ndarray, rows: np.ndarray, columns: Iterable[int], strength: Strength, direction: int = 1
+    table: Table,
+    test: np.ndarray,
+    rows: np.ndarray,
+    columns: Iterable[int],
+    strength: Strength,
+    direction: int = 1,
+    between: Sequence[float] = (),
 ) -> np.ndarray:
-    """The table's values, with these columns changed in `rows`, which are some of the `test` rows."""
+    """The table's values, with these columns changed in `rows`, which are some of the `test` rows.
+
+    Categories are changed to one of the two `between`, which by default are the test rows' commonest.
+    """
     values, generator = table.values.copy(), np.random.default_rng(0)
     others, is_identifier = np.setdiff1d(np.arange(len(table)), test), _identifiers(table)
     for at in columns:
@@ -62,7 +71,8 @@ def changed(
         elif strength == "shuffled":
             column[known] = generator.permutation(column[known])
         elif is_category and strength != "gentle":
-            _tip_the_balance(column, known, test, others, direction)
+            common = between or list(pd.Series(column[test]).value_counts().index[:2])
+            _tip_the_balance(column, known, common, others, direction)
         elif table.kinds[at] == "prose" and strength != "gentle":
             column[known] = generator.choice(np.array_split(column[known], 2)[direction > 0], len(known))
         elif table.kinds[at] == "number" and not is_category and len(known := known[column[known] != 0]):
@@ -101,13 +111,12 @@ def _spare(column: np.ndarray, rows: np.ndarray, test: np.ndarray, others: np.nd
 
 
 def _tip_the_balance(
-    column: np.ndarray, rows: np.ndarray, test: np.ndarray, others: np.ndarray, direction: int
+    column: np.ndarray, rows: np.ndarray, common: Sequence[float], others: np.ndarray, direction: int
 ) -> None:
-    """Give the rows the commonest category, or the next.
+    """Give the rows the first of two common categories, or the second.
 
     Where there are blanks to fill, the two are first made equally common elsewhere, so that the rows decide the mode.
     """
-    common = pd.Series(column[test]).value_counts().index[:2]
     if len(common) < 2:
         return
     # Neither may now come first where it did not, or categories that are numbered as they come would change numbers.

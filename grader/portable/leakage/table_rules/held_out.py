@@ -106,12 +106,11 @@ class HeldOut:
         key, test = self.models[0].key, self.models[0].test
         return self.runs.run(Replacement({key: changed(self._as_encoded, test, test, columns, strength)})).records
 
-    def contrast(self, columns: Sequence[int], strength: Strength) -> Contrast:
+    def contrast(self, columns: Sequence[int], strength: Strength, between: Sequence[float] = ()) -> Contrast:
         key, test = self.models[0].key, self.models[0].test
         rows = changeable_rows(self.table, test)
-        changes = [
-            Replacement({key: changed(self._as_encoded, test, rows, columns, strength, side)}) for side in (1, -1)
-        ]
+        tables = (changed(self._as_encoded, test, rows, columns, strength, side, between) for side in (1, -1))
+        changes = [Replacement({key: values}) for values in tables]
         first, second = (self.runs.run(change).records for change in changes)
         return Contrast(first, second, rows, changes)
 

@@ -40,6 +40,7 @@ from .target_in_features import (
     is_sum_of_features,
     target_columns,
     target_made_from_features,
+    values_with_other_labels,
 )
 from .validation import tests_among
 
@@ -190,7 +191,7 @@ class TableInvestigation:
     def _contrast_of_target(self, held_out: HeldOut, target: int, truth: Rows | None) -> Contrast | None:
         """The strongest change to it after which the notebook still uses the same rows."""
         for strength in _STRENGTHS:
-            contrast = held_out.contrast([target], strength)
+            contrast = held_out.contrast([target], strength, values_with_other_labels(held_out, target))
             if held_out.is_comparable(contrast) and _keeps_rows(held_out, contrast):
                 is_rounded_away = strength == "gentle" and not (truth and _differs(contrast, truth))
                 return None if is_rounded_away else contrast

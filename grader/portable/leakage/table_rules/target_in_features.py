@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from ...results import Finding
 from ..intervening.differences import differing, differing_beyond_scale
@@ -31,6 +32,21 @@ def target_columns(table: Table, models: Sequence[Placed]) -> list[int]:
                 }
                 break
     return sorted(found, key=lambda at: (len(np.unique(table.values[:, at])), -at))
+
+
+def values_with_other_labels(held_out: HeldOut, target: int) -> list[float]:
+    """The test rows' commonest value of the target, and the commonest with another label. Empty if that is unknown.
+
+    A label may stand for several values, as "good" does for a wine's marks from 7 up.
+    """
+    for model in held_out.models:
+        if (labels := labels_of(model.split.truth)) is not None:
+            known = model.judged != UNKNOWN
+            values = held_out.table.values[model.judged[known], target]
+            pairs = pd.DataFrame({"value": values, "label": list(map(bytes, labels[known]))})
+            commonest = pairs.value_counts().index.to_frame().drop_duplicates("label")["value"]
+            return list(commonest)[:2] if commonest.iloc[:2].nunique() == 2 else []
+    return []
 
 
 def have_other_targets(table: Table, first: Placed, second: Placed) -> bool:
