@@ -36,11 +36,13 @@ def test_only_a_notebook_that_fails_is_audited_with_the_other_packages(tmp_path)
     steps = {
         "runs": "import yaml\nX = X * yaml.safe_load('2')",
         "needs-older": "import yaml\nX = yaml.centre(X)",
+        "too-slow": "while True:\n    X = X + 0",
         "never-runs": "X = absent(X)",
         "reads-solutions": f"X = X * len(open({str(tmp_path / 'older/grader/bundled/reference/qda.py')!r}).read())",
     }
     write_files(tmp_path, {f"{name}.ipynb": notebook(code(IRIS.format(s))) for name, s in steps.items()})
-    said = grade("audit", ".", "--fallback-packages", "older", "--json", expect=1, cwd=tmp_path).stdout
+    options = ["--fallback-packages", "older", "--timeout", "2", "--json"]
+    said = grade("audit", ".", *options, expect=1, cwd=tmp_path).stdout
     found = {entry["notebook"].removesuffix(".ipynb"): entry for entry in json.loads(said)["notebooks"]}
     assert found.keys() == steps.keys()
     assert (found["runs"]["verdict"], found["runs"]["notes"]) == ("clean", [])
@@ -48,6 +50,7 @@ def test_only_a_notebook_that_fails_is_audited_with_the_other_packages(tmp_path)
     assert found["needs-older"]["notes"][0].startswith(
         "It was audited with the packages in `older`. With the installed ones, cell 1, line 6 fails: AttributeError"
     )
+    assert (found["too-slow"]["verdict"], found["too-slow"]["notes"]) == ("undecided", [])
     assert found["never-runs"]["verdict"] == found["reads-solutions"]["verdict"] == "undecided"
     assert "with the packages in `older` either, because cell 1, line 5 fails" in found["never-runs"]["notes"][-1]
 

@@ -135,7 +135,8 @@ class _Examination:
     def _describe(self) -> None:
         audit, survey = self.audit, self.survey
         audit.doubts += self.failures.doubts
-        audit.failure = next(iter(self.failures.doubts), "")
+        if not self.reruns.too_slow:  # other packages would be as slow
+            audit.failure = next(iter(self.failures.doubts), "")
         audit.doubts += [
             f"cell {cell} trains {name}, which cannot be watched" for name, cell in survey.unwatched.items()
         ]

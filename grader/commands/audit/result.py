@@ -18,7 +18,7 @@ class Audit:
     notes: list[str] = field(default_factory=list)
     data: list[str] = field(default_factory=list)  # each table that was loaded, in words
     models: list[str] = field(default_factory=list)
-    failure: str = ""  # the first of the doubts that are about a failing cell
+    failure: str = ""  # the first doubt about a failing cell, which other packages might remove
 
     @property
     def verdict(self) -> Literal["leaking", "clean", "undecided"]:

@@ -17,7 +17,7 @@ _PRICE_LIKE_SPREAD = 0.02  # a series with negative values is rescaled to move t
 _HORIZONS = (*range(1, 11), 15, 20, 21, 22, 30)  # the rows that a label usually looks ahead
 _MOST_MATCHED = 400  # tracks in which the pattern of the labels is sought, which bounds the memory used
 _SAME_QUOTE = 0.05  # in log: open, high, low and close usually lie this near to each other
-_SPREAD_OF_QUOTES = 0.2  # and no further than this share of their spread over time
+_SPREAD_OF_QUOTES = 0.2  # of their spread over time: the furthest apart that a month's quotes may lie
 _MANY_ZEROS = 0.1  # of a column, as of rain. Fewer are odd days, such as a holiday's volume
 
 

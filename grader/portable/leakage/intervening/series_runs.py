@@ -16,7 +16,7 @@ from .series import History
 from .series_changes import Change, Column
 
 _DISPLACED_SHARE = 0.1  # of the changed rows. Fewer may turn up elsewhere by chance, as days without a move do
-_USUAL_SHARE = 0.05  # of the labels. So few measurements have one value by chance
+_USUAL_SHARE = 0.05  # of the labels. Chance seldom gives so many measurements one value
 
 Probe = tuple[Change, ...]  # changes whose effects are taken together
 Comparison = Callable[[np.ndarray, np.ndarray], np.ndarray]
