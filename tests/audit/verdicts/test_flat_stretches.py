@@ -23,6 +23,7 @@ def audit(audit_cells):
     is_wet = (rng.random(400) < 0.6) & ((days < 340) | (days > 365))  # a drought lies in the middle of the test
     table = pd.DataFrame({"date": pd.date_range("2020", periods=400), "rain": is_wet * rng.gamma(2, 3, 400).round(1)})
     table["level"] = 20 * np.exp(days / 200 + rng.normal(0, 0.02, 400))
+    table["sales"] = np.where(abs(days - 352) < 6, 0, rng.gamma(9, 5, 400))  # too few zeros to be swapped
 
     def run(label, leak="", arrays="", split=SPLIT):
         source = NOTEBOOK.format(label=label, leak=leak, arrays=arrays, split=split)
@@ -32,7 +33,7 @@ def audit(audit_cells):
     return run
 
 
-@pytest.mark.parametrize("label", [*LABELS, "(df.level > 40).astype(int)"])
+@pytest.mark.parametrize("label", [*LABELS, "(df.level > 40).astype(int)", "df.sales"])
 def test_labels_that_cannot_move_do_not_make_their_features_look_ahead(audit, label):
     assert audit(label) == "clean"
 

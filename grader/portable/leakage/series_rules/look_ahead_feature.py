@@ -25,13 +25,16 @@ from .same_day_feature import same_day
 _INSIDE_TRAINING = 40  # days before the test: further than labels and purges usually reach
 _FURTHEST = 100  # rows ahead: half of a centred window of 200 days. What reaches further is a statistic
 _SECOND_PROBE = 30  # days earlier: the same weekday, and the same place in most other periods
+_LEAST_STUCK = 5  # labels with one value, which chance seldom gives to a measurement
 _STEADY_ROWS, _STEADY_SHARE = 5, 0.8  # what must move, of the rows after the first that does
 
 
 def days_ahead(runs: SeriesRuns, dated: Dated) -> tuple[int, Finding] | None:
     """By how many rows the features run ahead of their row or their label, and the finding."""
-    for given, labels, day in _places_to_look(runs, dated):
-        rows, truth = _oldest_first(runs, given, labels, day)
+    for given, labels, usual_day in _places_to_look(runs, dated):
+        rows, truth = _oldest_first(runs, given, labels, usual_day)
+        if (day := _where_labels_can_move(runs, dated, rows, truth, usual_day)) is None:
+            continue
         if (first := _first_moved(runs, rows, day)) is None:
             continue  # a statistic moves other rows as well, so these rows cannot tell
         ahead, by_date = _rows_ahead(runs, rows, truth, day, first)
@@ -74,6 +77,34 @@ def _oldest_first(runs: SeriesRuns, rows: Rows, truth: Rows | None, day: int) ->
         is_by_shop = len(turns) > 2 and not moved[0] and moved[-1] and np.diff(turns).min() > _STEADY_ROWS
         order = np.arange(turns[1] if is_by_shop else len(rows))
     return Rows(rows.event, rows.index[order]), truth and Rows(truth.event, truth.index[order])
+
+
+def _where_labels_can_move(runs: SeriesRuns, dated: Dated, rows: Rows, truth: Rows | None, day: int) -> int | None:
+    """This day, or another if the labels that seem older than their features all have one common value.
+
+    Such labels may be stuck, as zeros are if they are too few for a swap, or if the program fails under one. A real
+    leak shows among other labels too. None if there are no others.
+    """
+    if truth is None or len(truth) != len(rows) or label_days(runs.history, truth):
+        return day
+    if (first := _first_moved(runs, rows, day)) is None:
+        return day
+    ahead, by_date = _rows_ahead(runs, rows, truth, day, first)
+    if by_date or not ahead or runs.labels(truth, spike(day)).any():
+        return day
+    labels = truth.event.y[truth.index, 0]
+    seeming_older = labels[first : first + ahead - 1] if ahead > 1 else labels[first - 1 : first]
+    is_other = labels != seeming_older[0]
+    if np.ptp(seeming_older) or (~is_other).sum() < _LEAST_STUCK:
+        return day
+    others = np.flatnonzero(is_other[1:-1]) + 1
+    if not len(others):
+        return None
+    row = max(others, key=lambda row: (is_other[row - 1], is_other[row + 1], -abs(row - first)))
+    days = observed_days(runs.history, rows, truth)
+    days_a_row = max(len(runs.history) // dated.split.size, 1)
+    later = (row - first) * days_a_row if days is None else days[row] - days[first]
+    return int(np.clip(day + later, 1, len(runs.history) - 1))
 
 
 def _follows_its_own_days(runs: SeriesRuns, dated: Dated) -> bool:
