@@ -30,7 +30,7 @@ class Auditor:
     def audit(self, name: str, work: Work) -> Audit:
         """If a failing cell leaves the notebook undecided, the first fallback that decides it gives the verdict."""
         first = self._attempt(self.launcher, name, work)
-        if first.verdict != "undecided" or not first.failure:
+        if not first.may_need_other_packages:
             return first
         for fallback, launcher in self.fallbacks:
             audit = self._attempt(launcher, name, work)

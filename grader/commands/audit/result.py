@@ -23,3 +23,7 @@ class Audit:
     @property
     def verdict(self) -> Literal["leaking", "clean", "undecided"]:
         return "leaking" if self.findings else "undecided" if self.doubts else "clean"
+
+    @property
+    def may_need_other_packages(self) -> bool:
+        return self.verdict == "undecided" and bool(self.failure)

@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
             sys.stdout.flush()
     if len(audits) > 1 and not arguments.json:
         print(f"\n{pages.tally(audits)}")
-    if not arguments.fallback_packages and any(audit.verdict == "undecided" and audit.failure for audit in audits):
+    if not arguments.fallback_packages and any(audit.may_need_other_packages for audit in audits):
         print("If a failing cell was written for older packages, try --fallback-packages.", file=sys.stderr)
     if out:
         print(f"Open {pages.write_class_page(out, audits)}", file=sys.stderr if arguments.json else sys.stdout)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..watching.row_dates import ISO_FORMAT
+from ..watching.row_dates import ISO_FORMAT, days_travelled
 from .tables import Table
 
 LEAST_STEPS = 30  # a shorter series cannot be split and experimented on
@@ -125,7 +125,7 @@ def _likeliest(readings: list[pd.Series]) -> pd.Series | None:
     """Of day first and month first, the right one parses more rows, jumps about less, or takes the more even steps."""
     most = max((dates.count() for dates in readings), default=0)
     fullest = [dates for dates in readings if dates.count() == most]
-    travelled = [(dates.dropna().diff().abs() / pd.Timedelta(days=1)).sum() for dates in fullest]
+    travelled = [days_travelled(dates) for dates in fullest]
     steady = [dates for dates, days in zip(fullest, travelled, strict=True) if days <= 2 * min(travelled)]
     return min(steady, key=lambda dates: dates.sort_values().diff().max(), default=None)
 

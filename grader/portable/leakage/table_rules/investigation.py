@@ -190,8 +190,9 @@ class TableInvestigation:
 
     def _contrast_of_target(self, held_out: HeldOut, target: int, truth: Rows | None) -> Contrast | None:
         """The strongest change to it after which the notebook still uses the same rows."""
+        between = values_with_other_labels(held_out, target)
         for strength in _STRENGTHS:
-            contrast = held_out.contrast([target], strength, values_with_other_labels(held_out, target))
+            contrast = held_out.contrast([target], strength, between)
             if held_out.is_comparable(contrast) and _keeps_rows(held_out, contrast):
                 is_rounded_away = strength == "gentle" and not (truth and _differs(contrast, truth))
                 return None if is_rounded_away else contrast

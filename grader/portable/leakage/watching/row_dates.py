@@ -94,11 +94,12 @@ def _as_meant(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
     month, day = np.where(is_ambiguous, [times.day, times.month], [times.month, times.day])
     dates = pd.to_datetime(pd.DataFrame({"year": times.year, "month": month, "day": day}))
     exchanged = pd.DatetimeIndex(dates) + (times - times.normalize())
-    return exchanged if 2 * _days_travelled(exchanged) < _days_travelled(times) else times
+    return exchanged if 2 * days_travelled(exchanged) < days_travelled(times) else times
 
 
-def _days_travelled(times: pd.DatetimeIndex) -> float:
-    return float(np.abs(np.diff(times.to_numpy()) / np.timedelta64(1, "D")).sum())
+def days_travelled(times: pd.DatetimeIndex | pd.Series) -> float:
+    """The sum of the jumps from each row's time to the next. Dates that are misread make it far larger."""
+    return float((pd.Series(times).dropna().diff().abs() / pd.Timedelta(days=1)).sum())
 
 
 def _dated_tables() -> Iterator[tuple[pd.DataFrame, np.ndarray]]:

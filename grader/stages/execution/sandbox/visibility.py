@@ -31,11 +31,11 @@ def library_folders() -> list[str]:
     return [p for p in installed if p in known or os.path.basename(p) in names or any(Path(p).glob("numpy-*-info"))]
 
 
-def installed_courses() -> list[Path]:
-    """Every copy of the bundled course in this or a neighbouring Python installation."""
+def installed_courses(packages: Sequence[Path] = ()) -> list[Path]:
+    """Every copy of the bundled course in this or a neighbouring Python installation, or among `packages`."""
     prefixes = {sys.prefix, sys.base_prefix, "/usr", "/usr/local"}
     others = [found for prefix in prefixes for found in Path(prefix).glob("lib*/python3*/*-packages/grader/bundled")]
-    ours = [Path(folder, "grader", "bundled") for folder in library_folders()]
+    ours = [Path(folder, "grader", "bundled") for folder in [*library_folders(), *map(str, packages)]]
     return [path for path in [*ours, *others] if path.is_dir()]
 
 
@@ -50,8 +50,7 @@ def readable_paths(private: Iterable[Path], packages: Sequence[Path] = ()) -> tu
         python += [os.path.join(prefix, part) for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
     python += _shared_package_data()
     roots = {Path(path).resolve() for path in [*_SYSTEM, *python, *(str(PACKAGE / part) for part in _IN_KERNEL)]}
-    courses = [*installed_courses(), *(found for folder in packages for found in folder.glob("grader/bundled"))]
-    hidden = {path.resolve() for path in [*private, *courses]}
+    hidden = {path.resolve() for path in [*private, *installed_courses(packages)]}
     readable = {str(path) for root in roots if root.exists() for path in _around(root, hidden)}
     listable = [str(path) for folder in python if str(path := Path(folder).resolve()) not in readable]
     return sorted(readable), [folder for folder in listable if os.path.basename(folder).endswith("-packages")]
