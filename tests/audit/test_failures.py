@@ -84,7 +84,33 @@ def test_a_name_that_is_gone_gives_way_to_the_one_that_its_error_advises(audit, 
     blanks = "import numpy as np\ndf['x'] = df['x'].where(df.index % 7 > 0, np.NaN).astype(np.float)"
     verdict, said = audit(TABLE, before=f"{blanks}\ndf['x'] = df['x'].fillna({filling})")
     assert verdict == expected
-    assert "Cell 2, line 2 fails here, so it was run with `np.nan`, as its error advises" in said
+    assert "Cell 2, line 2 fails here, so it was run with `np.nan`" in said
+
+
+@pytest.mark.parametrize(
+    ("steps", "path"),
+    [
+        ({"model": "m = Lasso()"}, "sklearn.linear_model.Lasso"),
+        ({"model": "m = Tree()", "after": "from sklearn.tree import ExtraTreeRegressor as Tree"}, "ExtraTreeRegressor"),
+        ({"model": "m = Ridge(np.e)\nm.set_params(alpha=np.pi)", "after": "import numpy as np"}, "`numpy`"),
+    ],
+)
+def test_a_name_whose_import_is_late_or_lost_is_supplied(audit, steps, path):
+    for before, expected in ((SCALE, ["full-sample-statistic"]), ("", "clean")):
+        verdict, said = audit(TABLE, before=before, **steps)
+        assert (verdict, path in said) == (expected, True)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        {"before": "df[['x', 'z']] = normalize(df[['x', 'z']])"},
+        {"model": "m = Lasso()", "after": "class Lasso: pass"},
+        {"before": "df['x'] = df['x'].where(df.index % 7 > 0)\ndf['z'] = df['x'].fillna(0, inplace=True)"},
+    ],
+)
+def test_nothing_is_supplied_where_the_meaning_is_not_plain(audit, steps):
+    assert audit(TABLE, **steps)[0] == "undecided"
 
 
 def test_a_call_that_fails_without_the_argument_too_is_told_as_it_was_written(audit):

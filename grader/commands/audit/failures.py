@@ -86,7 +86,7 @@ class _Cause:
     def as_note(self) -> str:
         outcome = "but no model depends on it"
         if self.new_code:
-            outcome = f"so it was run with `{self.new_code}`, as its error advises"
+            outcome = f"so it was run with `{self.new_code}`"
         elif self.rejected:
             outcome = f"so the call was made without `{self.rejected[0].arg}`"
         return f"{self.place.capitalize()} fails here, {outcome}: {self.error}."

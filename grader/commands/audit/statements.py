@@ -122,20 +122,31 @@ class Program:
         found = self.expression_ending_at(spot)
         return found if isinstance(found, ast.Call) else None
 
-    def expression_ending_at(self, spot: Spot | None) -> ast.Call | ast.Attribute | None:
-        return next((node for end, node in self._calls_and_attributes() if end == spot), None)
+    def expression_ending_at(self, spot: Spot | None) -> ast.expr | None:
+        return next((node for end, node in _expressions(self.statements) if end == spot), None)
+
+    def calls_of(self, name: str) -> list[tuple[Spot, ast.Call]]:
+        calls = ((end, node) for end, node in _expressions(self.statements) if isinstance(node, ast.Call))
+        return [(end, call) for end, call in calls if called_name(call) == name]
 
     def last_call_given(self, name: str, keyword: str, last_cell: int) -> Spot | None:
         """Where the last call of this name with this keyword argument ends, up to that cell."""
-        calls = ((end, node) for end, node in self._calls_and_attributes() if isinstance(node, ast.Call))
-        named = ((end, call) for end, call in calls if called_name(call) == name)
-        given = (end for end, call in named if any(word.arg == keyword for word in call.keywords))
+        given = (end for end, call in self.calls_of(name) if any(word.arg == keyword for word in call.keywords))
         return max((end for end in given if end[0] <= last_cell), default=None)
 
     def ends_of_all_like(self, attribute: ast.Attribute) -> list[Spot]:
         written = ast.unparse(attribute)
-        attributes = ((end, node) for end, node in self._calls_and_attributes() if isinstance(node, ast.Attribute))
+        attributes = ((end, node) for end, node in _expressions(self.statements) if isinstance(node, ast.Attribute))
         return [end for end, node in attributes if ast.unparse(node) == written]
+
+    def uses_until_rebound(self, name: str, statement: Statement) -> list[Spot]:
+        """Where the name is read while it means what it does in this statement."""
+        at = self.statements.index(statement)
+        binding = [position for position, own in enumerate(self.statements) if name in own.binds]
+        first = max((position + 1 for position in binding if position < at), default=0)
+        end = min((position for position in binding if position >= at), default=None)
+        names = ((spot, node) for spot, node in _expressions(self.statements[first:end]) if isinstance(node, ast.Name))
+        return [spot for spot, node in names if node.id == name and isinstance(node.ctx, ast.Load)]
 
     def dependents(self, statement: Statement, through_models: bool = True) -> Iterator[Statement]:
         """The later statements that use what this one writes, directly or not."""
@@ -200,13 +211,6 @@ class Program:
 
     def _nodes(self) -> Iterator[ast.AST]:
         return (node for statement in self.statements for node in ast.walk(statement.node))
-
-    def _calls_and_attributes(self) -> Iterator[tuple[Spot, ast.Call | ast.Attribute]]:
-        """Each with the spot at which it ends."""
-        for statement in self.statements:
-            for node in ast.walk(statement.node):
-                if isinstance(node, ast.Call | ast.Attribute):
-                    yield (statement.cell, node.end_lineno or 0, node.end_col_offset or 0), node
 
     def _with_what_they_need(self, wanted: Collection[Statement]) -> list[Statement]:
         needed: set[str] = set()
@@ -294,6 +298,14 @@ class Program:
 def called_name(call: ast.Call) -> str:
     """The `fit` of `model.fit(X)`, or the `len` of `len(X)`."""
     return str(getattr(call.func, "attr", getattr(call.func, "id", "")))
+
+
+def _expressions(statements: Iterable[Statement]) -> Iterator[tuple[Spot, ast.expr]]:
+    """The calls, attributes and names, each with the spot at which it ends."""
+    for statement in statements:
+        for node in ast.walk(statement.node):
+            if isinstance(node, ast.Call | ast.Attribute | ast.Name):
+                yield (statement.cell, node.end_lineno or 0, node.end_col_offset or 0), node
 
 
 def _imported_name(alias: ast.alias) -> str:

@@ -517,3 +517,18 @@ def test_a_progress_bar_needs_no_widgets(audit_cells):
     fits = "for alpha in tqdm([1, 2]):\n    print(Ridge(alpha).fit(A, a).score(B, b))"
     imports = "from sklearn.linear_model import Ridge\nfrom tqdm.notebook import tqdm"
     assert audit_cells(CANCER.format(scale=""), imports, fits).verdict == "clean"
+
+
+@pytest.mark.parametrize(("days", "kinds"), [("[:-30]", []), ("", ["label-crosses-boundary"])])
+@pytest.mark.parametrize(
+    ("module", "model"),
+    [("arima_model import ARIMA", "ARIMA(close{}, order=(1, 1, 0))"), ("api import Holt", "Holt(close{})")],
+)
+def test_a_forecaster_that_statsmodels_refuses_is_made_as_it_says(audit_cells, module, model, days, kinds):
+    needs("statsmodels")
+    found = audit_cells(
+        f"import yfinance as yf\nfrom sklearn.metrics import mean_squared_error\nfrom statsmodels.tsa.{module}",
+        "close = yf.download('ABC', start='2020-01-01', end='2022-01-01')['Close'].values[:, 0]",
+        f"print(mean_squared_error(close[-30:], {model.format(days)}.fit().forecast(30)))",
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])

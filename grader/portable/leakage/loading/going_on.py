@@ -51,8 +51,8 @@ def failing_call(error: BaseException) -> Spot | None:
 class PassingOver(ast.NodeTransformer):
     """Changes a cell at the spots of its failures, each of which has its new code, if any.
 
-    A keyword argument that starts at one is left out, a loop that does outlives a failed turn, and a name, a word or a
-    statement that ends at one gives way to the new code.
+    A keyword argument that starts at one is left out, and a loop that does outlives a failed turn. An expression or a
+    statement that ends at one gives way to the new code. For a plain name, that is the dotted path of what it means.
     """
 
     def __init__(self, cell: int, spots: Mapping[Spot, str]) -> None:
@@ -70,18 +70,24 @@ class PassingOver(ast.NodeTransformer):
         return loop
 
     def visit_Expr(self, statement: ast.Expr) -> ast.AST:
-        return self._renewed(statement) if isinstance(statement.value, ast.Call) else self.generic_visit(statement)
+        code = self._new_code(statement) if isinstance(statement.value, ast.Call) else ""
+        return _in_place_of(statement, ast.parse(code).body[0]) if code else self.generic_visit(statement)
 
-    def visit_Attribute(self, name: ast.Attribute) -> ast.AST:
-        return self._renewed(name)
+    def visit(self, node: ast.AST) -> Any:
+        if not isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Constant):
+            return super().visit(node)
+        if (code := self._new_code(node)) and isinstance(node, ast.Name):
+            code = f"__import__('pkgutil').resolve_name({code!r})"
+        match ast.parse(code).body:
+            case [ast.Expr(value=new)]:
+                return _in_place_of(node, new)
+        return self.generic_visit(node)
 
-    def visit_Constant(self, word: ast.Constant) -> ast.AST:
-        return self._renewed(word)
+    def _new_code(self, old: ast.expr | ast.Expr) -> str:
+        return self._spots.get((old.end_lineno or 0, old.end_col_offset or 0), "")
 
-    def _renewed(self, old: ast.expr | ast.Expr) -> ast.AST:
-        if not (code := self._spots.get((old.end_lineno or 0, old.end_col_offset or 0))):
-            return self.generic_visit(old)
-        new = ast.parse(code).body[0] if isinstance(old, ast.Expr) else ast.parse(code, mode="eval").body
-        for node in ast.walk(new):
-            ast.copy_location(node, old)
-        return new
+
+def _in_place_of(old: ast.AST, new: ast.AST) -> ast.AST:
+    for node in ast.walk(new):
+        ast.copy_location(node, old)
+    return new
