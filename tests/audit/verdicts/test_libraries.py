@@ -532,3 +532,18 @@ def test_a_forecaster_that_statsmodels_refuses_is_made_as_it_says(audit_cells, m
         f"print(mean_squared_error(close[-30:], {model.format(days)}.fit().forecast(30)))",
     )
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+@pytest.mark.parametrize(("end", "kinds"), [(None, ["selection-on-test"]), (-30, [])])
+def test_an_order_that_is_kept_for_its_error_is_a_choice(audit_cells, end, kinds):
+    needs("statsmodels")
+    found = audit_cells(
+        "import yfinance as yf\nfrom sklearn.metrics import mean_squared_error as mse",
+        "from statsmodels.tsa.arima.model import ARIMA",
+        "close = yf.download('ABC', start='2020-01-01', end='2022-01-01')['Close'].values[:, 0]",
+        "print(mse(close[-30:], ARIMA(close[:-30], order=(1, 1, 1)).fit().forecast(30)))",
+        f"part, orders = close[:{end}], [(1, 0, 0), (2, 1, 0), (0, 0, 1)]",
+        "errors = {order: mse(part[-30:], ARIMA(part[:-30], order=order).fit().forecast(30)) for order in orders}",
+        "best = min(errors, key=errors.get)",
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])

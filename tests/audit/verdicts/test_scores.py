@@ -46,10 +46,38 @@ def test_a_feature_of_the_labels_own_day_is_found_where_the_error_is_worked_out_
     assert [leak.kind for leak in found.findings] == ["target-in-features"]
 
 
+@pytest.mark.parametrize("n", [5, 12])
 @pytest.mark.parametrize(("scale", "verdict"), [("", "clean"), (" / X.mean()", "leaking")])
-def test_a_few_rows_are_a_test_if_they_are_scored(audit_cells, scale, verdict):
-    short = f"X = X{scale}\nmean_squared_error(y[-12:], Ridge().fit(X[:-12], y[:-12]).predict(X[-12:]))"
+def test_a_few_rows_are_a_test_if_they_are_scored(audit_cells, scale, verdict, n):
+    short = f"X = X{scale}\nmean_squared_error(y[-{n}:], Ridge().fit(X[:-{n}], y[:-{n}]).predict(X[-{n}:]))"
     assert audit_cells(CUT_INTO_WINDOWS, short).verdict == verdict
+
+
+SEARCH_IN_A_FUNCTION = """\
+def search(start, end):
+    best, least = None, np.inf
+    for alpha in (1e4, 1e2, 1):
+        error = mean_squared_error(y[start:end], Ridge(alpha).fit(X[:start], y[:start]).predict(X[start:end]))
+        if error < least:
+            best, least = alpha, error
+    print("The best is", best)
+"""
+RANKING = """\
+def describe(model):
+    for weight in model.coef_:
+        print(weight)
+models = [Ridge(alpha).fit(X[:380], y[:380]) for alpha in (1e4, 1)]
+for each in sorted(models, key=lambda model: model.score(X[380:], y[380:])):
+    describe(each)
+"""
+
+
+@pytest.mark.parametrize(
+    ("use", "kinds"), [("search(380, None)", ["selection-on-test"]), ("search(300, 380)", []), (RANKING, [])]
+)
+def test_a_choice_that_a_function_only_prints_is_seen(audit_cells, use, kinds):
+    found = audit_cells(WINDOWS, "mean_squared_error(y[380:], guess)", SEARCH_IN_A_FUNCTION, use)
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
 
 
 def test_a_forecast_that_feeds_on_itself_costs_no_runs(audit_cells):

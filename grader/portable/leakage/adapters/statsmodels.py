@@ -85,8 +85,9 @@ def _watch_class(kind: Any) -> None:
         if _called_internally():
             return call()
         y = model.data.orig_endog
-        settings = {name: str(value) for name in _TUNED if (value := getattr(model, name, None))}
-        settings |= {name: str(value) for name, value in kwargs.items() if name.startswith("smoothing_")}
+        given = {name: getattr(model, name, None) or None for name in _TUNED}
+        given |= {name: value for name, value in kwargs.items() if name.startswith("smoothing_")}
+        settings = {name: snapshots.setting(value) or str(value) for name, value in given.items() if value is not None}
         if _is_time_series(model):
             results = observe_fit(model, y, _regressors(model), call, settings=settings)
         else:

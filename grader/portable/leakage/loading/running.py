@@ -27,7 +27,7 @@ from ...wire.encoding import encode
 from ...wire.invoke import describe_error
 from ..adapters import splitters
 from ..watching import recorder
-from . import going_on
+from . import going_on, local_variables
 from .downloads import answer_downloads
 from .dropped_rows import DroppedRows
 from .files import Files
@@ -75,11 +75,12 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     dropped = DroppedRows(request["duplicates"])
     missing = replace_surroundings(files.find)
     namespace[_SEEN] = (unwatched := UnwatchedModels()).note
+    namespace[local_variables.KEEP] = (in_functions := local_variables.LocalVariables()).keep
     recorder.start(request["orders"])
     failures = _run_statements(request, namespace)
     unwatched_cells = unwatched.cells()  # while the recorder still knows its models
     given_indexes = recorder.indexes()
-    answer = {"records": recorder.stop(namespace)}
+    answer = {"records": recorder.stop(in_functions.all() | namespace)}
     if request["hints"] is not None:
         answer |= {
             "tables": {key: vars(table) for key, table in loading.tables.items()},
@@ -158,6 +159,7 @@ def _parsed(cell: int, source: str, passed_over: Mapping[going_on.Spot, str]) ->
     name, tree = cell_filename(cell), parse_cell(source)
     linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
     going_on.PassingOver(cell, passed_over).visit(tree)
+    local_variables.keep_locals_of_loops(tree)
     for call in [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]:
         if isinstance(call, ast.Attribute) and call.attr in _TRAINING_CALLS:
             shown = ast.Call(ast.Name(_SEEN, ast.Load()), [call.value, ast.Constant(cell)], [])

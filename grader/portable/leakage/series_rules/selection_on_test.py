@@ -36,7 +36,7 @@ def metrics_from(runs: SeriesRuns, day: int) -> list[Event]:
 def selection(runs: SeriesRuns, tests: Tests, tuning: Sequence[Scheme], incidental: Collection[str]) -> Finding | None:
     """`tests` begins with the latest. `incidental` names variables that merely hold a loop's last item."""
     latest, *others = tests
-    holdouts = [latest, *((scheme, dated) for scheme, dated in others if len(scheme.splits) == 1)]
+    holdouts = [latest, *((scheme, dated) for scheme, dated in others if not scheme.refits)]
     spans = split_timeline(runs.history, latest[1], judged_days(runs.history, latest[1]))
     for _, dated in holdouts:
         if leak := _search_with_test_rows(runs, dated, dated.middle, spans):

@@ -22,7 +22,7 @@ from .splits import (
 from .what_ifs import without_what_ifs
 
 _LEAST_REFITS = 10  # of a walk-forward loop that predicts a row at a time
-_LEAST_STEPS_SCORED = 4  # of a forecast. Yearly series are often tested on five years or fewer
+_LEAST_SURELY_SCORED = 4  # rows. Yearly series are often tested on five years or fewer
 _MOST_FEATURE_SETS = 8  # of one loop, that are examined. A search among features tries hundreds
 _MOST_HELD_OUT_SETS = 3  # validation, calibration and test. More are the batches or the groups of one test
 NO_TEST = "no model is judged on rows that it was not fitted on"
@@ -39,6 +39,11 @@ class Scheme:
     @property
     def first(self) -> Split:
         return self.splits[0]
+
+    @property
+    def refits(self) -> bool:
+        """Whether its training rows change from split to split. Rivals in a loop all have the same."""
+        return len({split.train.identity for split in self.splits}) > 1
 
 
 def schemes_of(records: Records) -> list[Scheme]:
@@ -127,9 +132,9 @@ def _scheme(splits: list[Split]) -> Scheme | None:
 
 def _least_rows(split: Split) -> int:
     """The surer it is that rows are scored, the fewer make a test."""
-    if split.judged.event.extrapolates:
-        return _LEAST_STEPS_SCORED if split.is_scored and not split.seen else LEAST_SCORED
-    return LEAST_SCORED if split.truth else LEAST_JUDGED
+    if split.is_scored and not split.seen:
+        return _LEAST_SURELY_SCORED
+    return LEAST_SCORED if split.truth or split.judged.event.extrapolates else LEAST_JUDGED
 
 
 def _trains_on_what_it_judges_later(splits: list[Split]) -> bool:

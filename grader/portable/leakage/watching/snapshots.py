@@ -84,6 +84,7 @@ def variables(namespace: Mapping[str, Any], fit_of: Callable[[Any], str]) -> dic
         elif not isinstance(value, dict | tuple | list | pd.Series):
             yield atom(value)
         elif depth < 2 and len(value) <= 20:
+            yield setting(value) if isinstance(value, tuple) else None  # as an ARIMA's order is
             items = value.values() if isinstance(value, dict) else value
             yield from (found for item in items for found in atoms(item, depth + 1))
 

@@ -7,7 +7,7 @@ import numpy as np
 from .records import Event, Records
 
 LEAST_JUDGED = 20  # fewer rows, such as tomorrow's alone, are a use of the model and no test of it
-LEAST_SCORED = 6  # rows of a forecast, or of what is surely scored: monthly series are often tested on a year or less
+LEAST_SCORED = 6  # rows of a forecast, or of what seems to be scored: monthly series are often tested on a year or less
 NEARLY_ALL = 0.9
 
 
