@@ -221,6 +221,18 @@ def test_dates_are_read_in_the_format_that_the_notebook_spells_out(audit_cells):
     assert [leak.kind for leak in found.findings] == ["shuffled-split"]
 
 
+def test_an_hour_that_is_read_as_a_number_makes_a_series(audit_cells):
+    hours = pd.DataFrame({"Date": HOURS.strftime("%d/%m/%Y"), "Time": HOURS.strftime("%H.%M")})
+    hours = hours.assign(air=WALK, cars=np.random.default_rng(0).random(240))
+    found = audit_cells(
+        "import pandas as pd\nfrom sklearn import linear_model, model_selection\ndf = pd.read_csv('cars.csv')",
+        "A, B, a, b = model_selection.train_test_split(df[['air']], df['cars'])",
+        "linear_model.Ridge().fit(A, a).score(B, b)",
+        files={"cars.csv": hours.to_csv(index=False).encode()},
+    )
+    assert [leak.kind for leak in found.findings] == ["shuffled-split"]
+
+
 @pytest.mark.parametrize("cut", [120, 160])
 def test_files_without_dates_are_not_taken_to_begin_on_one_day(audit_cells, cut):
     waves = WALK + 900 * np.sin(np.arange(len(WALK)) / 9)

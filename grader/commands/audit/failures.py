@@ -34,6 +34,7 @@ _TESTING = {
     "forecast",
     "get_forecast",
 }
+_LOADING = re.compile(r"read_\w+|download|DataReader")
 _FILLING = {"fillna", "interpolate", "mean", "median", "mode", "replace"}
 _CONVERTING = {"to_datetime", "to_numeric", "astype"}
 _TAKES_PLAIN_OPTIONS = re.compile(r"[A-Z]\w*|read_\w+|to_datetime")  # a class, a reader or a parser
@@ -152,7 +153,7 @@ class Failures:
     def could_explain(self, leak: Finding) -> str | None:
         """The place of a failure that may itself have made this leak, which the notebook then did not have at home."""
         if leak.kind in _NOT_FROM_OMISSION:
-            return None
+            return self._lost_a_test_with_its_own_data()
         events = (e for e in self._survey.records.events.values() if (e.cell, e.line) == (leak.cell, leak.line))
         leaking = self._program.statements_at(event.site for event in events)
         places = [cause.place for cause in self._serious if self._could_make(cause, leak.kind, leaking)]
@@ -167,6 +168,16 @@ class Failures:
         """Whether a statement that fails reads a fit's results, as `cv_results_`."""
         nodes = (node for cause in self._serious for node in ast.walk(cause.failure.statement.node))
         return any(isinstance(node, ast.Attribute) and re.search("[a-z]_$", node.attr) for node in nodes)
+
+    def _lost_a_test_with_its_own_data(self) -> str | None:
+        """The place of such a failure, if no score was seen. The rows that were held out may then be validation."""
+        if any(event.value is not None for event in self._survey.records.events.values()):
+            return None
+        for cause in self._serious:
+            lost = cause.lost_calls()
+            if lost & _TESTING and any(map(_LOADING.fullmatch, lost)) and any(re.search(SCORING, own) for own in lost):
+                return cause.place
+        return None
 
     def _could_hide_a_leak(self, cause: _Cause, is_tested: bool, strict: bool) -> bool:
         failure, records = cause.failure, self._survey.records

@@ -13,6 +13,7 @@ from grader.commands.audit.result import Audit
 from grader.commands.audit.series import LoadedSeries, used_as_series
 from grader.commands.audit.statements import Program
 from grader.commands.audit.unseen_choices import unseen_choices
+from grader.commands.audit.untested import TESTS_NOTHING, tests_nothing
 from grader.portable.leakage.intervening.differences import differing
 from grader.portable.leakage.intervening.runs import Run, Runs
 from grader.portable.leakage.intervening.series import Change
@@ -28,9 +29,6 @@ from grader.stages.execution.launcher import Launcher
 from grader.stages.intake import Work
 
 _MOST_RETRIES = 4  # of the first run, each of which gets past the failures of the one before
-_ONLY_FORECASTS = (
-    "It forecasts the days after its data ends, and tests no model. So there is no score for a leak to raise."
-)
 _NO_SERIES = (
     "Each row of `{}` has a date of its own, but the rows do not look like a time series. So a shuffled split of them "
     "counts as honest."
@@ -97,7 +95,7 @@ class _Examination:
                 raise Undecidable("it fits no model that can be watched" if tables else "it loads no table")
             return
         if series := self._examine_ordinary_tables():
-            self._take(SeriesInvestigation(self._series_runs(series), self.program.loop_variables()).conduct())
+            self._examine_series(series)
         if not records.complete:
             self.audit.doubts.append("it fits on more data than can be recorded")
 
@@ -125,6 +123,14 @@ class _Examination:
         if investigation.unplaced and not series and not self.audit.findings:
             raise Undecidable("the rows that a model is tested on were not found in the tables that it loads")
         return series if investigation.unplaced else {}
+
+    def _examine_series(self, series: Mapping[str, Table]) -> None:
+        runs, incidental = self._series_runs(series), self.program.loop_variables()
+        report = SeriesInvestigation(runs, incidental, self.failures.may_have_lost_a_test()).conduct()
+        if NO_TEST in report.doubts and tests_nothing(self.program, self.survey.records, runs.history.last_time):
+            report.doubts = [doubt for doubt in report.doubts if doubt != NO_TEST]
+            report.notes.append(TESTS_NOTHING)
+        self._take(report)
 
     def _first_run(self) -> tuple[Survey, Failures]:
         columns = {"date": self.options.date_column, "ticker": self.options.ticker_column}
@@ -176,9 +182,6 @@ class _Examination:
         return self._controlled(lambda: SeriesRuns(loaded.history, perform))
 
     def _take(self, report: Report) -> None:
-        if NO_TEST in report.doubts and self._only_forecasts():
-            report.doubts = [doubt for doubt in report.doubts if doubt != NO_TEST]
-            report.notes.append(_ONLY_FORECASTS)
         self.audit.doubts += report.doubts
         self.audit.notes += report.notes
         for leak in report.findings:
@@ -186,16 +189,6 @@ class _Examination:
                 self.audit.notes.append(f"This may be only because {place} fails: {leak.message}")
             else:
                 self.audit.findings.append(leak)
-
-    def _only_forecasts(self) -> bool:
-        """Whether its models predict from no input rows, and nothing compares a prediction with the data."""
-        records = self.survey.records
-        predictions = list(records.of_kind("predict"))
-        is_scored = any(records.of_kind("metric")) or any(len(prediction.y) for prediction in predictions)
-        if is_scored or not predictions or not all(prediction.extrapolates for prediction in predictions):
-            return False
-        sites = (event.site for event in records.events.values() if event.predicts or event.extrapolates)
-        return not any(map(self.program.may_score, self.program.statements_at(sites)))
 
 
 def _is_dated(table: Table) -> bool:

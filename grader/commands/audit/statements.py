@@ -23,6 +23,7 @@ _CHANGING_CALLS = {
     *("append", "extend", "insert", "pop", "remove", "update", "sort", "reverse", "shuffle"),
     *("add", "compile", "fit", "fit_transform"),
 }
+_CUTTING_CALLS = {"head", "tail", "last", "query", "truncate", "isin", "between", "split", "train_test_split", "sample"}
 _HIDDEN_EFFECT = re.compile(
     r"(to|set|run)_.*|save.*|write.*|dump|extract.*|.*dirs?|system|exec|filterwarnings|.*seed|sample|rand.*"
 )
@@ -179,10 +180,16 @@ class Program:
         """Whether the loop in this statement could stop, slow down or keep weights by a score."""
         return any(own.calls & _KEEPING_THE_BEST for own in self._with_what_they_need({training}))
 
-    def may_score(self, statement: Statement) -> bool:
-        """Whether it, or anything that uses its result, could be working out an error."""
+    def scoring_from(self, statement: Statement) -> list[Statement]:
+        """Of this statement and those that use its result, the ones that could be working out an error."""
         users = [statement, *self.dependents(statement)]
-        return any(user.subtracts or any(map(_LIKE_A_SCORE.search, user.calls)) for user in users)
+        return [user for user in users if user.subtracts or any(map(_LIKE_A_SCORE.search, user.calls))]
+
+    def cuts_rows_for(self, statements: Collection[Statement]) -> bool:
+        """Whether these statements, or any that feed them, may take only some of a table's rows."""
+        needed = self._with_what_they_need(statements)
+        nodes = (node for own in needed for node in ast.walk(own.node) if isinstance(node, ast.Subscript))
+        return any(own.calls & _CUTTING_CALLS for own in needed) or any(_may_cut(node.slice) for node in nodes)
 
     def imported_modules(self) -> list[str]:
         """Those of the notebook, and those of the project's own modules."""
@@ -326,6 +333,13 @@ def _in_running_order(node: ast.AST) -> Iterator[ast.AST]:
     first = getattr(node, "generators", None) or [getattr(node, part, None) for part in ("value", "iter")]
     for child in sorted(children, key=lambda child: child not in first):
         yield from _in_running_order(child)
+
+
+def _may_cut(index: ast.expr) -> bool:
+    """Anything but names of columns, a whole `:`, and the `1:` or `:-1` that follows a difference or a shift."""
+    if isinstance(index, ast.Tuple | ast.List):
+        return any(map(_may_cut, index.elts))
+    return not isinstance(index, ast.Constant) and ast.unparse(index) not in (":", "1:", ":-1")
 
 
 def _is_gradient_step(node: ast.AugAssign) -> bool:

@@ -243,7 +243,10 @@ def test_a_network_with_two_inputs_is_not_trained(audit_cells, rows, kinds):
         ("ahead = fit.predict(len(y) - 30)\nprint(abs(ahead - y[-30:]).max())", "leaking"),
         ("ahead = fit.predict(len(y) - 30)\nprint(abs(ahead.values - y.values[-30:]).max())", "undecided"),
         ("from statsmodels.tools.eval_measures import rmse\nprint(rmse(y[-30:], fit.predict(200)[-30:]))", "leaking"),
-        ("from sklearn.metrics import r2_score\nprint(r2_score(y, fit.predict()))", "undecided"),
+        ("from sklearn.metrics import r2_score\nprint(r2_score(y, fit.predict()))", "clean"),
+        ("print(((fit.fittedvalues[1:] - y[1:]) ** 2).sum())", "clean"),
+        ("late = y.index > 200\nprint(((fit.fittedvalues[late] - y[late]) ** 2).sum())", "undecided"),
+        ("print(((fit.fittedvalues - y.tail(30)) ** 2).sum())", "undecided"),
         (
             "from sklearn.metrics import r2_score\nprint(r2_score(y, fit.predict()))\n"
             "print(r2_score(y[-30:], ARIMA(y[:-30], order=(1, 0, 0)).fit().forecast(30)))",
@@ -252,7 +255,7 @@ def test_a_network_with_two_inputs_is_not_trained(audit_cells, rows, kinds):
         ("ahead = fit.forecast(30)\nprint((fit.resid[-30:] ** 2).mean())", "undecided"),
     ],
 )
-def test_a_model_of_every_day_is_clean_only_if_it_is_never_scored(audit_cells, use, verdict):
+def test_a_model_of_every_day_is_clean_unless_some_days_pass_for_a_test(audit_cells, use, verdict):
     needs("statsmodels")
     found = audit_cells(
         "import yfinance as yf\nfrom statsmodels.tsa.arima.model import ARIMA",
@@ -260,7 +263,7 @@ def test_a_model_of_every_day_is_clean_only_if_it_is_never_scored(audit_cells, u
         f"fit = ARIMA(y).fit()\n{use}",
     )
     assert (found.verdict, "fails" in str(found.doubts)) == (verdict, False)
-    assert ("tests no model" in str(found.notes)) == (verdict == "clean" and "score" not in use)
+    assert ("tests no model" in str(found.notes)) == (verdict == "clean" and "ARIMA" not in use)
 
 
 ORDERS = """\

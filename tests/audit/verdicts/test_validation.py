@@ -170,3 +170,19 @@ def test_several_forecasts_that_are_scored_by_hand_need_days_after_their_fit(aud
     pytest.importorskip("statsmodels")
     forecast = f"print(np.mean(abs(ARIMA({days}.y.values, order=(1, 1, 0)).fit().forecast(100) - last.y.values)))"
     assert audit("series", "from statsmodels.tsa.arima.model import ARIMA", forecast, forecast) == expected
+
+
+@pytest.mark.parametrize(("scored", "expected"), [("middle", "undecided"), ("last", ["full-sample-statistic"])])
+def test_validation_is_not_taken_for_the_test_of_a_series_that_was_lost_to_a_failure(audit, scored, expected):
+    scaling = f"df[['x', 'z']] = MinMaxScaler().fit(df.loc[: {scored}.index[-1], ['x', 'z']]).transform(df[['x', 'z']])"
+    cells = f"model = fit(1, train)\nprint(score(model, {scored}))", "print(score(model, last.gone()))"
+    assert audit("series", scaling, SPLITS["series"], *cells) == expected
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"), [("pd.read_csv('later.csv')", "undecided"), ("last.gone()", ["full-sample-statistic"])]
+)
+def test_rows_that_are_only_predicted_may_be_validation_for_a_file_that_is_missing(audit, rows, expected):
+    scaling = "df[['x', 'z']] = MinMaxScaler().fit_transform(df[['x', 'z']])"
+    cells = "model = fit(1, rest)\nmodel.predict(last[['x', 'z']])", f"print(score(model, {rows}))"
+    assert audit("series", scaling, SPLITS["series"], *cells) == expected

@@ -102,6 +102,10 @@ class History:
         return len(self.calendar)
 
     @property
+    def last_time(self) -> np.datetime64 | None:
+        return self.calendar[-1] if self.has_dates else None
+
+    @property
     def tracks(self) -> list[Track]:
         return [track for family in self.families for track in family]
 

@@ -57,16 +57,22 @@ def _readings(flat: pd.DataFrame, names: list[str], preferred: str, formats: Seq
     texts = {at: flat[at].dropna().astype(str).str.strip()[:200] for at in flat if flat[at].dtype.kind == "O"}
     clock = next((at for at, text in texts.items() if text.str.match(_CLOCK_LIKE).mean() > _LEAST_DATED), None)
     parts = {part: at for part, name in _DATE_PARTS.items() for at in flat if re.fullmatch(name, names[at])}
+    hour = parts.get("hour", next((at for at in flat if names[at] == "time" and _are_hours(flat[at])), None))
     for at in sorted(flat, key=lambda at: names[at] != preferred):
         spelt_out = _in_formats(flat[at], texts[at], formats) if at in texts else []
         guessed = _dates(flat[at], names[at], texts.get(at))
         for dates in (reading for reading in (_likeliest(spelt_out), guessed) if reading is not None):
-            finer = [dates + since_midnight for since_midnight in _times_of_day(flat, clock, parts.get("hour"))]
+            finer = [dates + since_midnight for since_midnight in _times_of_day(flat, clock, hour)]
             # The hours of a day would otherwise pass for so many tickers.
             is_hourly = dates.dropna().duplicated().mean() > 1 / 2 and any(map(_is_even, finer))
             yield from [*finer, dates] if is_hourly else [dates, *finer]
     if "year" in parts:
         yield _from_parts({part: flat[at] for part, at in parts.items()})
+
+
+def _are_hours(column: pd.Series) -> bool:
+    """A clock's "18.00" is read as a number."""
+    return column.dtype.kind in "iuf" and bool(column.dropna().between(0, 24).all())
 
 
 def _in_formats(column: pd.Series, sample: pd.Series, formats: Sequence[str]) -> list[pd.Series]:

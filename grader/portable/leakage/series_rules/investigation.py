@@ -32,16 +32,19 @@ from .validation_leak import doubtful_fold, fold_leak, shuffles_inside
 
 Test = tuple[Scheme, Dated]
 _STRAY_SHARE = 0.1  # of a validation set's rows, which may follow the test period through features that look ahead
+_LEAST_LOST_DAYS = 2 * FEW_ROWS  # of a test that was not seen. Fewer at the end may only lack their labels
 
 
 class SeriesInvestigation:
-    """Examines a whole notebook. `incidental` names variables that merely hold the last item of a loop."""
+    """Examines a whole notebook. `incidental` names variables that merely hold the last item of a loop.
 
-    def __init__(self, runs: SeriesRuns, incidental: Collection[str] = ()) -> None:
-        self.runs, self.incidental = runs, incidental
+    `may_lack_its_test` says that a prediction failed. Rows that end before the data does may then be validation.
+    """
+
+    def __init__(self, runs: SeriesRuns, incidental: Collection[str] = (), may_lack_its_test: bool = False) -> None:
+        self.runs, self.incidental, self._may_lack_its_test = runs, incidental, may_lack_its_test
         self.report = Report()
         self._told: set[object] = set()
-        self._last_time = runs.history.calendar[-1] if runs.history.has_dates else None
 
     def conduct(self) -> Report:
         """Run every experiment that the program's fits call for."""
@@ -55,7 +58,8 @@ class SeriesInvestigation:
         for scheme in self._reported_splits(tests, tuning):
             tuning.remove(scheme)
             with self.report.doubting():
-                self._examine_test(self._date(scheme), may_be_validation=self._leaves_labels_for(scheme, tests))
+                may_be_validation = not tests or self._leaves_labels_for(scheme, tests)
+                self._examine_test(self._date(scheme), may_be_validation)
             if SHUFFLED in self._told:  # which explains whatever else its model is then used on
                 tests = [test for test in tests if test[0].first.train.identity != scheme.first.train.identity]
         for _, dated in tests:
@@ -122,11 +126,18 @@ class SeriesInvestigation:
         tests: list[Test] = []
         for scheme, own in sorted(inside, key=lambda test: (test[1].out_of_order, -test[1].start)):
             with self.report.doubting():
-                if not any(self._ends_before(scheme, own, start) for start in self._test_starts(tests)):
+                is_earlier = any(self._ends_before(scheme, own, start) for start in self._test_starts(tests))
+                if not is_earlier and not self._leaves_room_for_a_lost_test(scheme):
                     tests.append((scheme, own))
                 elif not scheme.first.seen:
                     tuning.append(scheme)
         return tests, tuning
+
+    def _leaves_room_for_a_lost_test(self, scheme: Scheme) -> bool:
+        last_days = cut(max(len(self.runs.history) - _LEAST_LOST_DAYS, 1))
+        if not self._may_lack_its_test or scheme.first.seen or len(scheme.splits) > 1:
+            return False
+        return not self.runs.features(scheme.first.judged, last_days).any()
 
     def _within_the_data(self, dated: list[Test]) -> list[Test]:
         """A forecast of the days after the data ends is a use of the model, and no test of it."""
@@ -207,8 +218,8 @@ class SeriesInvestigation:
         return None
 
     def _examine_labels(self, scheme: Scheme, is_only_test: bool) -> None:
-        split = scheme.first
-        may_be_of_the_future = split.judged.event.extrapolates or split.judged.event.is_after(self._last_time)
+        split, prediction = scheme.first, scheme.first.judged.event
+        may_be_of_the_future = prediction.extrapolates or prediction.is_after(self.runs.history.last_time)
         if split.truth or is_only_test or not may_be_of_the_future:
             self._tell(leak := leak_through_labels(self.runs, split))
             if split.train.event.has_regressors and not leak and not split.seen:
@@ -251,7 +262,8 @@ class SeriesInvestigation:
                 echo = (FULL_SAMPLE, leak.cell, leak.line)
                 self.report.findings = [f for f in self.report.findings if (f.kind, f.cell, f.line) != echo]
                 self._tell(leak)
-        self._tell(stops_on_test_rows(self.runs.control.records, self._last_time))
+        if tests or not self._may_lack_its_test:
+            self._tell(stops_on_test_rows(self.runs.control.records, self.runs.history.last_time))
         self._examine_settings(in_order)
 
     def _examine_settings(self, tests: list[Test]) -> None:
