@@ -132,6 +132,11 @@ def test_a_change_that_pandas_ignores_is_named_though_warnings_are_turned_off(au
         ("df['x'].fillna(0, inplace=True)", "clean"),
         ("df.x.fillna(value=df.x.mean(), inplace=True)", ["full-sample-statistic"]),
         ("for c in 'xz':\n    df[c].fillna(df[c].mean(), inplace=True)", ["full-sample-statistic"]),
+        ("df['x'][df.x.isna()] = 0", "clean"),
+        ("df['x'][df.x.isna()] = df.x.mean()", ["full-sample-statistic"]),
+        ("for at in range(0, 200, 7):\n    df.x.iloc[at] = df.z.max()", ["full-sample-statistic"]),
+        ("df['x'][::7] = 0\ndf['x'].loc[0] += 1", "clean"),
+        ("df[df.x.isna()]['x'] = df.x.mean()\ndf = df.fillna(0)", "undecided"),
         ("both = ['x', 'z']\ndf[both].fillna(df[both].mean(), inplace=True)\ndf = df.fillna(0)", "undecided"),
     ],
 )

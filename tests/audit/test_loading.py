@@ -244,3 +244,33 @@ def test_files_without_dates_are_not_taken_to_begin_on_one_day(audit_cells, cut)
         files={name: pd.DataFrame({"close": part}).to_csv(index=False).encode() for name, part in parts.items()},
     )
     assert (found.verdict, "order in time is unknown" in str(found.doubts)) == ("undecided", True)
+
+
+def test_a_workbook_is_read_with_what_the_grader_installs(audit_cells, tmp_path):
+    pd.DataFrame({"hour": HOURS, "air": WALK}).to_excel(tmp_path / "air.xlsx", index=False)
+    found = audit_cells(
+        "import pandas as pd\nfrom sklearn import linear_model, model_selection",
+        "air = pd.read_excel('air.xlsx')['air']",
+        "A, B, a, b = model_selection.train_test_split(air[:-1].to_frame(), air[1:])",
+        "linear_model.LassoCV(cv=model_selection.TimeSeriesSplit()).fit(A, a).score(B, b)",
+        files={"air.xlsx": (tmp_path / "air.xlsx").read_bytes()},
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (["shuffled-split"], [])
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"hour": HOURS},
+        {"hour": WALK > 0},
+        {"year": pd.array([2020, None] * 120, dtype="Int64")},
+        {"year": 2020, "week": 20200101},
+        {"date": [f"Jan {at % 28 + 1}, 2020 10:00 GMT+{at % 3}" for at in range(240)]},
+        {"date": [f"{1000 + at}-01-01" for at in range(240)], "time": 1 / 3},
+    ],
+)
+def test_no_column_that_resembles_a_time_makes_a_reader_fail(odd):
+    frame = pd.DataFrame({"day of reading": pd.date_range("2020", periods=240), "air": WALK})
+    for columns in (frame.assign(**odd), frame.assign(**odd).iloc[:, ::-1]):
+        add_times(table := as_table(columns, ""), columns, {})
+        assert table.is_series

@@ -31,9 +31,18 @@ def advised_changes(program: Program, failure: Failure) -> Changes:
 
 
 def _assigned_column(program: Program, failure: Failure, spot: Spot) -> Changes:
-    is_ignored = failure.error.startswith("ChainedAssignmentError")
-    assignment = _as_an_assignment(program, program.call_ending_at(spot)) if is_ignored else None
-    return {spot: assignment} if assignment else {}
+    """pandas 3 ignores a change that is made through `df[c]`."""
+    if not failure.error.startswith("ChainedAssignmentError"):
+        return {}
+    match program.expression_ending_at(spot):
+        case ast.Call(func=ast.Attribute(value=column, attr=method)) as call if method in _KEEPING_THE_ROWS:
+            result = ast.Call(call.func, call.args, [word for word in call.keywords if word.arg != "inplace"])
+            new = f"{ast.unparse(column)} = {ast.unparse(result)}" if _one_column(program, column) else ""
+        case ast.Subscript(ctx=ast.Store()) as cells:
+            new = _through_the_table(program, cells)
+        case _:
+            new = ""
+    return {spot: new} if new else {}
 
 
 def _renamed(program: Program, failure: Failure, spot: Spot) -> Changes:
@@ -106,22 +115,28 @@ def _in_scikit_learn(name: str) -> str | None:
     return next((f"{module.__name__}.{name}" for module in modules if name in module.__all__), None)
 
 
-def _as_an_assignment(program: Program, call: ast.Call | None) -> str | None:
-    """`df[c] = df[c].fillna(0)` for `df[c].fillna(0, inplace=True)`.
+def _through_the_table(program: Program, cells: ast.Subscript) -> str:
+    """`df.loc[rows, c]` for `df[c][rows]`."""
+    column, indexer = cells.value, "iloc" if isinstance(cells.slice, ast.Slice) else "loc"
+    if isinstance(column, ast.Attribute) and column.attr in ("loc", "iloc"):
+        indexer, column = column.attr, column.value
+    if (found := _one_column(program, column)) is None:
+        return ""
+    table, name = found
+    where = name if indexer == "loc" else f"{table}.columns.get_loc({name})"
+    return f"{table}.{indexer}[{ast.unparse(cells.slice)}, {where}]"
 
-    It must be one column, since no pandas ever changed a table through a list of columns or a mask.
-    """
-    if call is None or not isinstance(call.func, ast.Attribute) or call.func.attr not in _KEEPING_THE_ROWS:
-        return None
-    match column := call.func.value:
-        case ast.Attribute(value=ast.Name()) | ast.Subscript(value=ast.Name(), slice=ast.Constant()):
-            pass
-        case ast.Subscript(value=ast.Name(), slice=ast.Name(id=key)) if key in program.loop_targets():
-            pass
-        case _:
-            return None
-    result = ast.Call(call.func, call.args, [word for word in call.keywords if word.arg != "inplace"])
-    return f"{ast.unparse(column)} = {ast.unparse(result)}"
+
+def _one_column(program: Program, node: ast.expr) -> tuple[str, str] | None:
+    """The code of its table and of its name. No pandas ever changed a table through a list of columns or a mask."""
+    match node:
+        case ast.Attribute(value=ast.Name(id=table), attr=name):
+            return table, repr(name)
+        case ast.Subscript(value=ast.Name(id=table), slice=ast.Constant(value=label)):
+            return table, repr(label)
+        case ast.Subscript(value=ast.Name(id=table), slice=ast.Name(id=key)) if key in program.loop_targets():
+            return table, key
+    return None
 
 
 def _is_named(old: str, complaint: str) -> bool:

@@ -43,7 +43,10 @@ _ARGUMENT = re.compile(r"(?<=')\w+(?=')|\w+_\w+")  # in an error. A plain word w
 # These come from code that ran. The others could come from a drop, a shift or a sort that did not.
 _NOT_FROM_OMISSION = (FULL_SAMPLE, SELECTION, ROWS_IN_BOTH)
 # Packages that hold no model, so that a notebook is seen whole without them.
-_NO_MODELS = {"dotenv", "gradio", "streamlit", "shap", "lime", "eli5", "ipywidgets"}
+_NO_MODELS = {
+    *("dotenv", "gradio", "streamlit", "ipywidgets", "pyngrok", "git", "shap", "lime", "eli5"),
+    *("dataprep", "dtale", "autoviz", "phik", "pingouin", "pymannkendall"),
+}
 _MOST_TOLD = 5
 
 

@@ -308,10 +308,10 @@ def called_name(call: ast.Call) -> str:
 
 
 def _expressions(statements: Iterable[Statement]) -> Iterator[tuple[Spot, ast.expr]]:
-    """The calls, attributes and names, each with the spot at which it ends."""
+    """The calls, attributes, names and subscripts, each with the spot at which it ends."""
     for statement in statements:
         for node in ast.walk(statement.node):
-            if isinstance(node, ast.Call | ast.Attribute | ast.Name):
+            if isinstance(node, ast.Call | ast.Attribute | ast.Name | ast.Subscript):
                 yield (statement.cell, node.end_lineno or 0, node.end_col_offset or 0), node
 
 

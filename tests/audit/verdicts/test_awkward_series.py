@@ -116,3 +116,23 @@ def test_dates_that_the_notebook_misreads_matter_only_if_it_sorts_by_them(audit_
     ]
     found = audit_cells(*cells, files={"weather.csv": table.to_csv(index=False).encode()})
     assert found.verdict == verdict
+
+
+@pytest.mark.parametrize(("direction", "kinds"), [("backward", []), ("nearest", ["look-ahead-feature"])])
+@pytest.mark.parametrize("first_report", ["2020-01-02", "2020-01-09", "2020-01-16"])
+def test_a_join_to_the_nearest_report_is_found_wherever_the_test_falls(audit_cells, first_report, direction, kinds):
+    rng = np.random.default_rng(0)
+    prices = pd.DataFrame({"date": pd.bdate_range("2020", periods=700), "close": 90 + rng.normal(size=700).cumsum()})
+    reports = pd.DataFrame({"date": pd.date_range(first_report, periods=47, freq="21D"), "rate": rng.uniform(1, 3, 47)})
+    found = audit_cells(
+        "import pandas as pd\nfrom sklearn.linear_model import Ridge",
+        "prices, reports = (pd.read_csv(name, parse_dates=['date']) for name in ('prices.csv', 'reports.csv'))",
+        f"df = pd.merge_asof(prices, reports, on='date', direction={direction!r}).set_index('date')",
+        "df = df.assign(y=df.close.shift(-1)).dropna()\nX = df[['close', 'rate']]",
+        "Ridge().fit(X[:499], df.y[:499]).score(X[500:], df.y[500:])",
+        files={
+            f"{name}.csv": table.to_csv(index=False).encode()
+            for name, table in (("prices", prices), ("reports", reports))
+        },
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..watching import recorder, snapshots
 from .forecasters import observe_fit, observe_forecast, watch_differences
@@ -126,7 +127,7 @@ def _observe_regression(results: Any, values: Any, X: Any) -> Any:
     model = results.model
     if X is not None and hasattr(model, "formula"):
         with snapshots.never_disturbing():
-            X = results._transform_predict_exog(X)[0]  # the formula's columns, without the target's
+            X = pd.DataFrame(*results._transform_predict_exog(X))  # the formula's columns, with the rows' dates
     elif X is not None and np.ndim(X) == 1 and model.exog.shape[1] > 1:
         X = np.asarray(X)[None]  # one row
     return recorder.observe(results, "predict", X, None, lambda: values, name=type(model).__name__)

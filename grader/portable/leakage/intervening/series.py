@@ -155,6 +155,17 @@ class History:
                 return candidate
         return day
 
+    def day_that_joins_reach(self, day: int) -> int | None:
+        """The nearest day of the slowest table, or the end of the week if all are alike. None for one table."""
+        days_of_tables = {track.id[0]: track.days for track in reversed(self.tracks)}
+        if len(days_of_tables) < 2 or not self.has_dates:
+            return None
+        slowest = max(days_of_tables.values(), key=lambda days: np.median(np.diff(days)))
+        if np.median(np.diff(slowest)) > 1:
+            return int(slowest[np.abs(slowest - day).argmin()])
+        weeks = pd.DatetimeIndex(self.calendar).to_period("W")
+        return int(np.flatnonzero(weeks == weeks[day])[-1]) if self.is_daily else None
+
     def changed(self, change: Change | None) -> list[np.ndarray]:
         """The values of each table after this change, in the shape in which they were given."""
         tables = [values.copy() for values in self._values]

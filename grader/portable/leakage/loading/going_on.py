@@ -74,12 +74,14 @@ class PassingOver(ast.NodeTransformer):
         return _in_place_of(statement, ast.parse(code).body[0]) if code else self.generic_visit(statement)
 
     def visit(self, node: ast.AST) -> Any:
-        if not isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Constant):
+        if not isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.Constant):
             return super().visit(node)
         if (code := self._new_code(node)) and isinstance(node, ast.Name):
             code = f"__import__('pkgutil').resolve_name({code!r})"
         match ast.parse(code).body:
             case [ast.Expr(value=new)]:
+                if isinstance(new, ast.Subscript) and isinstance(node, ast.Subscript):
+                    new.ctx = node.ctx  # it may be assigned to
                 return _in_place_of(node, new)
         return self.generic_visit(node)
 

@@ -25,6 +25,7 @@ _LEAST_DATED = 0.9  # of the rows; the rest may be a second header or a footer
 _SMOOTH = 0.9  # a correlation with the row before that unordered rows do not reach
 _SEASONS = (1, 7, 24)  # rows: the one before, a week of days, a day of hours
 _MOST_GROUP_COLUMNS = 6
+_LAST_YEAR = 2261  # that every version of pandas can hold
 
 
 def add_times(table: Table, frame: pd.DataFrame, hints: Mapping[str, Any]) -> None:
@@ -57,12 +58,14 @@ def _readings(flat: pd.DataFrame, names: list[str], preferred: str, formats: Seq
     texts = {at: flat[at].dropna().astype(str).str.strip()[:200] for at in flat if flat[at].dtype.kind == "O"}
     clock = next((at for at, text in texts.items() if text.str.match(_CLOCK_LIKE).mean() > _LEAST_DATED), None)
     parts = {part: at for part, name in _DATE_PARTS.items() for at in flat if re.fullmatch(name, names[at])}
-    hour = parts.get("hour", next((at for at in flat if names[at] == "time" and _are_hours(flat[at])), None))
+    hour = next((at for at in flat if re.fullmatch("hour|hr|time", names[at]) and _are_hours(flat[at])), None)
     for at in sorted(flat, key=lambda at: names[at] != preferred):
         spelt_out = _in_formats(flat[at], texts[at], formats) if at in texts else []
         guessed = _dates(flat[at], names[at], texts.get(at))
         for dates in (reading for reading in (_likeliest(spelt_out), guessed) if reading is not None):
-            finer = [dates + since_midnight for since_midnight in _times_of_day(flat, clock, hour)]
+            finer = []
+            with contextlib.suppress(pd.errors.OutOfBoundsDatetime):  # in years too far off for fractions of an hour
+                finer = [dates + since_midnight for since_midnight in _times_of_day(flat, clock, hour)]
             # The hours of a day would otherwise pass for so many tickers.
             is_hourly = dates.dropna().duplicated().mean() > 1 / 2 and any(map(_is_even, finer))
             yield from [*finer, dates] if is_hourly else [dates, *finer]
@@ -71,8 +74,14 @@ def _readings(flat: pd.DataFrame, names: list[str], preferred: str, formats: Seq
 
 
 def _are_hours(column: pd.Series) -> bool:
-    """A clock's "18.00" is read as a number."""
-    return column.dtype.kind in "iuf" and bool(column.dropna().between(0, 24).all())
+    """A clock's "18.00" is read as a number too."""
+    return bool(_as_part(column).between(0, 24).mean() > _LEAST_DATED)
+
+
+def _as_part(column: pd.Series) -> pd.Series:
+    """As floats. Whatever is too large for a part of a date is blank, since pandas would refuse the whole column."""
+    numbers = pd.to_numeric(column.astype(str), errors="coerce").astype(float)
+    return numbers.where(numbers.between(0, _LAST_YEAR))
 
 
 def _in_formats(column: pd.Series, sample: pd.Series, formats: Sequence[str]) -> list[pd.Series]:
@@ -90,17 +99,17 @@ def _times_of_day(flat: pd.DataFrame, clock: Hashable | None, hour: Hashable | N
         text = flat[clock].astype(str).str.replace(".", ":")
         yield pd.to_timedelta(text.where(text.str.count(":") == 2, text + ":00"), errors="coerce")
     if hour is not None:
-        yield pd.to_timedelta(pd.to_numeric(flat[hour], errors="coerce"), unit="h")
+        yield pd.to_timedelta(_as_part(flat[hour]), unit="h")
 
 
 def _from_parts(parts: Mapping[str, pd.Series]) -> pd.Series:
     """A month may be given by its name. A quarter or a week counts where no month is given."""
-    numbers = {part: pd.to_numeric(column, errors="coerce") for part, column in parts.items()}
+    numbers = {part: _as_part(column) for part, column in parts.items()}
     if "month" in parts:
         named = pd.to_datetime(parts["month"].astype(str).str.strip().str[:3], format="%b", errors="coerce")
         numbers["month"] = numbers["month"].fillna(named.dt.month)
     elif "quarter" in parts:
-        numbers["month"] = 3 * pd.to_numeric(parts["quarter"].astype(str).str[-1:], errors="coerce") - 2
+        numbers["month"] = 3 * _as_part(parts["quarter"].astype(str).str[-1:]) - 2
     week, _ = numbers.pop("week", None), numbers.pop("quarter", None)
     dates = pd.to_datetime(pd.DataFrame({"month": 1, "day": 1} | numbers), errors="coerce")
     return dates if week is None or "month" in numbers else dates + pd.to_timedelta(week - 1, unit="W")
@@ -123,7 +132,8 @@ def _dates(column: pd.Series, name: str, sample: pd.Series | None) -> pd.Series 
     readings = [pd.to_datetime(text, errors="coerce", format=ISO_FORMAT)]
     for options in ({}, {"dayfirst": True}, {"format": "mixed"}):
         if len(readings) == 2 or max(reading.notna().sum() for reading in readings) < text.notna().sum():
-            readings.append(pd.to_datetime(text, errors="coerce", **options))  # type: ignore[call-overload]
+            dates = pd.to_datetime(text, errors="coerce", utc=True, **options)  # type: ignore[call-overload]
+            readings.append(dates.dt.tz_localize(None))
     return _likeliest(readings)
 
 

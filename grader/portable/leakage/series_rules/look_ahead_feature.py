@@ -1,6 +1,7 @@
 """A feature that looks ahead. Data from some day on must not move the features of rows from before that day."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,6 +32,16 @@ _STEADY_ROWS, _STEADY_SHARE = 5, 0.8  # what must move, of the rows after the fi
 
 def days_ahead(runs: SeriesRuns, dated: Dated) -> tuple[int, Finding] | None:
     """By how many rows the features run ahead of their row or their label, and the finding."""
+    if found := _seen_from_the_middle(runs, dated):
+        return found
+    # A join to the nearest day of a slower series looks ahead on only some days.
+    joined = runs.history.day_that_joins_reach(dated.middle)
+    if joined is None or not dated.start + _STEADY_ROWS < joined < 2 * dated.middle - dated.start - _STEADY_ROWS:
+        return None
+    return _seen_from_the_middle(runs, replace(dated, middle=joined))
+
+
+def _seen_from_the_middle(runs: SeriesRuns, dated: Dated) -> tuple[int, Finding] | None:
     for given, labels, usual_day in _places_to_look(runs, dated):
         rows, truth = _oldest_first(runs, given, labels, usual_day)
         if (day := _where_labels_can_move(runs, dated, rows, truth, usual_day)) is None:

@@ -88,7 +88,16 @@ def _cheap_model(estimator: Any, X: Any) -> dict[str, Any]:
         cheap["max_iter"] = _fewer(settings["max_iter"])
     if family.startswith("sklearn.svm") and settings["max_iter"] == -1:
         cheap["max_iter"] = _SVM_ITERATIONS
+    if family.startswith("sklearn.linear_model"):  # such as `LassoCV`, which tries a hundred penalties
+        cheap |= {name: _two_penalties(settings[name]) for name in ("alphas", "n_alphas", "Cs") if name in settings}
     return {} if settings.get("warm_start") else cheap
+
+
+def _two_penalties(penalties: Any) -> Any:
+    """They are given as a list or as a count. Anything else leaves the choice to another setting."""
+    if np.ndim(penalties) == 1:
+        return np.asarray(penalties)[sorted({0, len(penalties) - 1})]
+    return min(penalties, 2) if isinstance(penalties, int) else penalties
 
 
 def _fewer(rounds: int) -> int:
