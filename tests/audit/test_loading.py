@@ -117,7 +117,7 @@ def test_downloads_have_the_libraries_own_shapes(monkeypatch):
     history = yfinance.Ticker("AAPL").history(period="max")
     assert list(history) == ["Open", "High", "Low", "Close", "Volume", "Dividends", "Stock Splits"]
     assert (history["Close"].tz_localize(None)[two.index] == two["Close", "AAPL"]).all()
-    assert yfinance.download("AAPL", period="1mo", interval="1h", auto_adjust=False).columns[0] == ("Adj Close", "AAPL")
+    assert yfinance.download("AAPL", period="1Mo", interval="1h", auto_adjust=False).columns[0] == ("Adj Close", "AAPL")
     assert reader.DataReader("AAPL", "stooq", "2020-01-01", "2020-07-01").index.is_monotonic_decreasing
     assert list(reader.get_data_yahoo("AAPL")) == ["High", "Low", "Open", "Close", "Volume", "Adj Close"]
     assert all(table.is_series for table in loading.tables.values())

@@ -16,7 +16,6 @@ from grader.portable.leakage.loading.stand_ins import DRAWING_PACKAGES
 from grader.portable.results import Cell
 
 _WRAPPING_MAGIC = re.compile(r"\A\s*%%(time|timeit|prun|capture)\b.*")
-_BARE_INSTALL = re.compile(r"^(pip|conda) install\b", re.MULTILINE)
 _RANDOM_SPLIT = re.compile(r"train_test_split\((?!.*(shuffle=(?!True)|\*\*))")
 _DRAWING_CALLS = {"plot", "hist", "boxplot", "scatter_matrix", "plot_tree", "plot_acf", "plot_pacf", "iplot"}
 _CHANGING_CALLS = {
@@ -321,7 +320,7 @@ def _imported_name(alias: ast.alias) -> str:
 
 def _as_python(source: str) -> str:
     """Magics and shell lines become calls. Lines keep their numbers."""
-    source = _BARE_INSTALL.sub(r"!\g<0>", _WRAPPING_MAGIC.sub(lambda match: "\n" * match[0].count("\n"), source))
+    source = _WRAPPING_MAGIC.sub(lambda match: "\n" * match[0].count("\n"), source)
     blank = len(re.match(r"(?:[ \t]*\n)*", source)[0].splitlines())  # type: ignore[index]
     return "\n" * blank + magics_as_calls(source)
 

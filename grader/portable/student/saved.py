@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..dialects import in_this_dialect
 from ..errors import UsageError
 from ..marking.examiner import Arrangement
 from ..results import Cell
@@ -73,6 +74,7 @@ def cells_in(notebook: bytes | str) -> list[Cell]:
         grade_id = str(metadata.get("nbgrader", {}).get("grade_id", ""))
         tags = list(metadata.get("tags") or [])
         source = "".join(cell["source"]).replace("\r\n", "\n")
+        source = in_this_dialect(source) if cell["cell_type"] == "code" else source
         cells.append(Cell(cell["cell_type"], source, id=cell_id, grade_id=grade_id, tags=tags))
     return cells
 

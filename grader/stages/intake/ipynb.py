@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from grader.portable.dialects import in_this_dialect
 from grader.portable.results import Cell
 from grader.stages.intake import limits
 from grader.stages.intake.limits import Unreadable, megabytes
@@ -150,7 +151,7 @@ def _kind_and_source(stored: dict[str, Any], old: bool) -> Cell:
     text = source.encode(errors="replace").decode().replace("\r\n", "\n") if isinstance(source, str) else ""
     match stored.get("cell_type"):
         case "code":
-            return Cell("code", text)
+            return Cell("code", in_this_dialect(text))
         case "markdown" | "html":
             return Cell("markdown", text)
         case "heading":
@@ -158,6 +159,6 @@ def _kind_and_source(stored: dict[str, Any], old: bool) -> Cell:
             hashes = "#" * int(level) if level in range(1, 7) else "#"
             return Cell("markdown", f"{hashes} {text}")
         case None if "outputs" in stored or "execution_count" in stored:
-            return Cell("code", text)
+            return Cell("code", in_this_dialect(text))
         case _:
             return Cell("raw", text)

@@ -117,7 +117,7 @@ class _Ticker:
         auto_adjust: bool = True,
         **ignored: Any,
     ) -> pd.DataFrame:
-        frame = self.quotes(self.ticker, *_span(period, start, end), interval).copy()
+        frame = self.quotes(self.ticker, *_span(period and period.lower(), start, end), interval.lower()).copy()
         if not auto_adjust:
             frame.insert(4, "Adj Close", frame["Close"])
         if actions:

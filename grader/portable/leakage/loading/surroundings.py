@@ -32,11 +32,16 @@ def replace_surroundings(find_file: Any) -> set[str]:
     if torch := sys.modules.get("torch"):
         _stay_on_the_cpu(torch)
     if files := sys.modules.get("google.colab.files"):
-        vars(files)["upload"] = lambda *_: {
-            file.name: file.read_bytes() for file in Path().glob("*.*") if file.is_file()
-        }
+        vars(files)["upload"] = _uploaded
     install_module("kagglehub", dataset_download=lambda *_, **__: ".", competition_download=lambda *_, **__: ".")
     return missing
+
+
+def _uploaded(*ignored: Any) -> dict[str, bytes]:
+    """Every file of the project, as if it had been chosen in Colab's dialog. Those beside the notebook come first."""
+    files = sorted((file for file in Path().rglob("*.*") if file.is_file()), key=lambda file: len(file.parts))
+    nearest = {file.name: file for file in reversed(files)}
+    return {file.name: nearest[file.name].read_bytes() for file in files}
 
 
 def _draw_nothing(find_file: Any) -> None:
