@@ -43,7 +43,7 @@ def test_such_cells_cost_no_marks_and_are_not_called_errors(tmp_path):
     cells = solved()
     last = max(at for at, cell in enumerate(cells) if cell.source.startswith("def "))
     indented = "".join(f" {line}" for line in cells[last].source.splitlines(keepends=True))
-    cells[last : last + 1] = code("pip install numpy", indented + '\nprint(f"{"done"}")')
+    cells[last : last + 1] = code("pip install numpy", indented + "\ndone = 1", 'print(f"{"done"}")')
     write_files(tmp_path / "class", {"dialect.ipynb": notebook(cells), "plain.ipynb": notebook(solved())})
     grade(tmp_path / "class", "--assignment", "kernels", "--out", tmp_path / "out")
     marks = marks_in(tmp_path / "out")
