@@ -4,8 +4,9 @@ import ast
 import importlib
 import re
 
+from grader.commands.audit.program import Program
 from grader.commands.audit.reruns import Failure
-from grader.commands.audit.statements import Program, called_name
+from grader.commands.audit.statements import called_name
 from grader.portable.leakage.loading.going_on import Spot
 
 Changes = dict[Spot, str]  # the code to put in the place of the expressions that end at these spots
@@ -34,7 +35,7 @@ def _assigned_column(program: Program, failure: Failure, spot: Spot) -> Changes:
     """pandas 3 ignores a change that is made through `df[c]`."""
     if not failure.error.startswith("ChainedAssignmentError"):
         return {}
-    match program.expression_ending_at(spot):
+    match program.spots.expression_ending_at(spot):
         case ast.Call(func=ast.Attribute(value=column, attr=method)) as call if method in _KEEPING_THE_ROWS:
             result = ast.Call(call.func, call.args, [word for word in call.keywords if word.arg != "inplace"])
             new = f"{ast.unparse(column)} = {ast.unparse(result)}" if _one_column(program, column) else ""
@@ -50,9 +51,9 @@ def _renamed(program: Program, failure: Failure, spot: Spot) -> Changes:
     if (advice := _ADVICE.search(failure.error)) is None:
         return {}
     new, complaint = advice[1], failure.error[: advice.start()]
-    failed = program.expression_ending_at(spot)
+    failed = program.spots.expression_ending_at(spot)
     if isinstance(failed, ast.Attribute) and _is_named(ast.unparse(failed), complaint):
-        return dict.fromkeys(program.ends_of_all_like(failed), new) if "-" not in new else {}
+        return dict.fromkeys(program.spots.ends_of_all_like(failed), new) if "-" not in new else {}
     arguments = [*failed.args, *(word.value for word in failed.keywords)] if isinstance(failed, ast.Call) else []
     for argument in arguments:
         if isinstance(argument, ast.Constant) and isinstance(old := argument.value, str) and _is_named(old, complaint):
@@ -63,7 +64,7 @@ def _renamed(program: Program, failure: Failure, spot: Spot) -> Changes:
 
 def _successor(program: Program, failure: Failure, spot: Spot) -> Changes:
     """The class of the same name that an error says has taken over, as for statsmodels' `ARIMA`."""
-    successor, call = _SUCCESSOR.search(failure.error), program.call_ending_at(spot)
+    successor, call = _SUCCESSOR.search(failure.error), program.spots.call_ending_at(spot)
     if successor and call and isinstance(call.func, ast.Name) and successor[1].endswith(f".{call.func.id}"):
         return _imported_as(program, call.func.id, successor[1], failure)
     return {}
@@ -71,7 +72,7 @@ def _successor(program: Program, failure: Failure, spot: Spot) -> Changes:
 
 def _lost_import(program: Program, failure: Failure, spot: Spot) -> Changes:
     """A notebook whose cells were run out of order may import a name too late, or in a cell that is gone."""
-    name = program.expression_ending_at(spot)
+    name = program.spots.expression_ending_at(spot)
     if not failure.error.startswith("NameError") or not isinstance(name, ast.Name):
         return {}
     binding = [statement for statement in program.statements if name.id in statement.binds]
@@ -84,18 +85,18 @@ def _lost_import(program: Program, failure: Failure, spot: Spot) -> Changes:
 
 
 def _stated_default(program: Program, failure: Failure, spot: Spot) -> Changes:
-    call = program.call_ending_at(spot)
+    call = program.spots.call_ending_at(spot)
     if call is None or failure.error != f"TypeError: {_REFUSED_DEFAULT.arg} must be a string":
         return {}
     return {
         end: ast.unparse(ast.Call(alike.func, alike.args, [*alike.keywords, _REFUSED_DEFAULT]))
-        for end, alike in program.calls_of(called_name(call))
+        for end, alike in program.spots.calls_of(called_name(call))
         if len(alike.args) <= 1 and not any(word.arg == _REFUSED_DEFAULT.arg for word in alike.keywords)
     }
 
 
 def _imported_as(program: Program, name: str, path: str, failure: Failure) -> Changes:
-    return dict.fromkeys(program.uses_until_rebound(name, failure.statement), path)
+    return dict.fromkeys(program.spots.uses_until_rebound(name, failure.statement), path)
 
 
 def _imported_by(node: ast.stmt) -> str | None:

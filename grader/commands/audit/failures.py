@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grader.commands.audit.advice import advised_changes
+from grader.commands.audit.program import SCORING, Program
 from grader.commands.audit.reruns import Failure, Survey, WayPast
-from grader.commands.audit.statements import SCORING, Program, Statement, called_name
+from grader.commands.audit.statements import Statement, called_name
 from grader.portable.leakage.kinds import BOUNDARY, FULL_SAMPLE, ROWS_IN_BOTH, SELECTION, SHUFFLED, VALIDATION
 from grader.portable.leakage.loading.going_on import Spot
 from grader.portable.leakage.watching.records import Records
@@ -209,7 +210,7 @@ class Failures:
 
     def _rejected_arguments(self, failure: Failure) -> list[ast.keyword]:
         """The failing call's keyword arguments that its error names, in that order. Without `inplace` it is no use."""
-        call = self._program.call_ending_at(failure.call)
+        call = self._program.spots.call_ending_at(failure.call)
         given = {word.arg: word for word in call.keywords if word.arg != "inplace"} if call else {}
         named = _ARGUMENT.findall(failure.error) if failure.error.startswith(_REJECTIONS) else []
         return [given[name] for name in dict.fromkeys(named) if name in given]
@@ -226,7 +227,7 @@ class Failures:
 
         A fit must be given nothing else by name, since `early_stopping_rounds=5` lets its `eval_set` choose.
         """
-        call = self._program.call_ending_at(failure.call)
+        call = self._program.spots.call_ending_at(failure.call)
         if call is None:
             return False
         name = called_name(call)
@@ -240,7 +241,7 @@ class Failures:
         return all(isinstance(word.value, ast.Constant) or word.arg == "random_state" for word in words)
 
     def _is_in_a_metric(self, failure: Failure) -> bool:
-        call = self._program.call_ending_at(failure.call)
+        call = self._program.spots.call_ending_at(failure.call)
         return bool(call and re.search("(?i)_error$|_loss$|mse$", ast.unparse(call.func)))
 
     def _could_make(self, cause: _Cause, kind: str, leaking: Sequence[Statement]) -> bool:

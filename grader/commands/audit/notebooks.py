@@ -8,10 +8,10 @@ import numpy as np
 from grader.commands.audit.failures import Failures, uses_a_model
 from grader.commands.audit.keys import key_names
 from grader.commands.audit.options import Options
+from grader.commands.audit.program import Program
 from grader.commands.audit.reruns import Reruns, RunFailed, Survey, WayPast
 from grader.commands.audit.result import Audit
 from grader.commands.audit.series import LoadedSeries, used_as_series
-from grader.commands.audit.statements import Program
 from grader.commands.audit.unseen_choices import unseen_choices
 from grader.commands.audit.untested import TESTS_NOTHING, tests_nothing
 from grader.portable.leakage.intervening.differences import differing

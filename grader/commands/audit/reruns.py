@@ -9,7 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from grader.commands.audit.statements import Program, Statement
+from grader.commands.audit.program import Program
+from grader.commands.audit.statements import Statement
 from grader.portable.leakage.intervening.locating import suggestions
 from grader.portable.leakage.intervening.runs import MOST_RUNS, Run
 from grader.portable.leakage.loading import running
@@ -133,7 +134,7 @@ class Reruns:
     def _call_at_fault(self, cell: int, error: str, failed: Any) -> Spot | None:
         """scikit-learn rejects a parameter when the model is fitted, and not where it was given."""
         if invalid := _INVALID_PARAMETER.match(error):
-            failed = self._program.last_call_given(invalid["model"], invalid["parameter"], cell) or failed
+            failed = self._program.spots.last_call_given(invalid["model"], invalid["parameter"], cell) or failed
         return (int(failed[0]), int(failed[1]), int(failed[2])) if failed else None
 
     def _ask(self, changes: Mapping[str, np.ndarray], orders: Mapping[str, Any], hints: Any = None) -> dict[str, Any]:

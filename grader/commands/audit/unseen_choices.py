@@ -6,7 +6,7 @@ It is not trained in an audit, so its scores never improve, and what they would 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from grader.commands.audit.statements import Program
+from grader.commands.audit.program import Program
 from grader.portable.leakage.common_rules.early_stopping import is_monitored_on_its_test, stops_without_a_test
 from grader.portable.leakage.watching.records import Event, Records
 from grader.portable.leakage.watching.splits import LEAST_JUDGED

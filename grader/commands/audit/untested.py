@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grader.commands.audit.statements import Program
+from grader.commands.audit.program import Program
 from grader.portable.leakage.watching.records import Event, Records
 from grader.portable.leakage.watching.splits import NEARLY_ALL
 
