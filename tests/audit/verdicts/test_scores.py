@@ -379,3 +379,13 @@ def test_a_correction_or_a_blend_must_not_be_fitted_to_the_test_labels(audit_cel
         f"print(mean_squared_error({scored}))",
     )
     assert found.verdict == verdict
+
+
+@pytest.mark.parametrize(("rows", "labels", "kinds"), [("B", "b", ["selection-on-test"]), ("A", "a", [])])
+def test_a_choice_among_models_of_several_classes_is_seen_when_it_is_scored_by_hand(audit_cells, rows, labels, kinds):
+    found = audit_cells(
+        SPLIT.replace("load_breast_cancer", "load_wine"),
+        "from sklearn.neighbors import KNeighborsClassifier as Near\nmodels = [Near(k).fit(A, a) for k in (1, 9, 99)]",
+        f"best = max(models, key=lambda model: (model.predict({rows}) == {labels}).mean())\nbest.score(B, b)",
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])

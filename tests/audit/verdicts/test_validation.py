@@ -186,3 +186,52 @@ def test_rows_that_are_only_predicted_may_be_validation_for_a_file_that_is_missi
     scaling = "df[['x', 'z']] = MinMaxScaler().fit_transform(df[['x', 'z']])"
     cells = "model = fit(1, rest)\nmodel.predict(last[['x', 'z']])", f"print(score(model, {rows}))"
     assert audit("series", scaling, SPLITS["series"], *cells) == expected
+
+
+BY_HAND = "def score(model, rows):\n    return -np.abs(model.predict(rows[['x', 'z']]) - rows.y.values).mean()"
+
+
+@pytest.mark.parametrize(("chooser", "expected"), [("middle", "clean"), ("last", LEAK)])
+@pytest.mark.parametrize("days", [4, 5, 12])
+@pytest.mark.parametrize("is_forecaster", [False, True])
+def test_a_short_test_that_is_scored_by_hand_leaves_the_days_before_it_to_validation(
+    audit, is_forecaster, days, chooser, expected
+):
+    split = f"train, middle, rest, last = df[:-30], df[-30:-{days}], df[:-{days}], df[-{days}:]"
+    scoring = f"measure = score\n{BY_HAND}"
+    if is_forecaster:
+        pytest.importorskip("statsmodels")
+        scoring = (
+            "from statsmodels.tsa.arima.model import ARIMA\n"
+            "def fit(alpha, rows):\n    return ARIMA(rows.y.values, order=(int(np.log10(alpha)), 1, 0)).fit()\n"
+            "def score(model, rows):\n    return -np.abs(model.forecast(len(rows)) - rows.y.values).mean()\n"
+            "measure = score"
+        )
+    before = {"middle": "train", "last": "rest"}[chooser]
+    choice = f"best = max((1, 1e4, 1e6), key=lambda alpha: measure(fit(alpha, {before}), {chooser}))"
+    assert audit("series", split, scoring, choice, "print(score(fit(best, rest), last))") == expected
+
+
+@pytest.mark.parametrize("rows", ["df[-5:]", "last[-6:-1]"])
+def test_a_demonstration_on_the_last_days_does_not_make_the_test_pass_for_validation(audit, rows):
+    assert audit("series", CHOICE.format("last"), f"best.predict({rows}[['x', 'z']])") == LEAK
+
+
+@pytest.mark.parametrize(("watched", "expected"), [("middle", "clean"), ("last", LEAK)])
+def test_only_days_before_a_short_test_may_stop_the_training(audit, watched, expected):
+    pytest.importorskip("xgboost")
+    split = "df = df.set_index(pd.to_datetime(df.day))\ntrain, middle, last = df[:400], df[400:-12], df[-12:]"
+    fit = (
+        "from xgboost import XGBRegressor\nmodel = XGBRegressor(early_stopping_rounds=3)\n"
+        f"model.fit(train[['x', 'z']], train.y, eval_set=[({watched}[['x', 'z']], {watched}.y)])"
+    )
+    assert audit("series", split, fit, "print(score(model, middle), score(model, last))") == expected
+
+
+@pytest.mark.parametrize(("shift", "expected"), [(1, "clean"), (0, ["target-in-features"])])
+def test_the_features_of_monthly_sums_are_examined_beside_a_short_test(audit, shift, expected):
+    months = (
+        "y = df.y.groupby(df.index // 14).sum()\n"
+        f"d = pd.DataFrame({{'y': y, 'x': y.shift(1), 'z': y.shift({shift}).rolling(3).mean()}}).dropna()"
+    )
+    assert audit("series", months, "print(score(fit(1, d[:-6]), d[-6:]))") == expected

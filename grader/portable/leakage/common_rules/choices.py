@@ -49,7 +49,8 @@ class Choices:
         if len(models) < 2:
             return None
         # Numbers that all turn round may keep their ranks. But the best model loses once its half alone turns round.
-        for turned in [models] if self._metrics else [models, models[::2], models[1::2]]:
+        halves = [] if reversed_metrics(self._metrics) else [models[::2], models[1::2]]
+        for turned in [models, *halves]:
             keys = [prediction.key for prediction in self._predictions if prediction.model in turned]
             if leak := self._changed_by({"flip": keys, "spared": spared}, "Turning the test predictions round"):
                 return leak

@@ -5,7 +5,7 @@ import numpy as np
 from ...results import Finding
 from ..kinds import SELECTION, finding
 from ..watching.records import Event, Records
-from ..watching.splits import LEAST_JUDGED
+from ..watching.splits import LEAST_JUDGED, SHORTEST_TEST
 
 _NEARLY_ALL = 0.9
 _LEAST_DISTINCT = 0.5  # of the rows. With fewer, every set has the same ones, and only their order tells the sets apart
@@ -15,20 +15,23 @@ _FIX = "Stop training by a validation set cut from the training rows, and use th
 def stops_on_test_rows(records: Records, last_time: np.datetime64 | None = None) -> Finding | None:
     """Rows that decide where training ends are honest validation only if some other rows remain to test on.
 
-    A series ends at `last_time`. Later rows have no labels, so they test nothing.
+    A series ends at `last_time`. Later rows have no labels, so they test nothing, and nor do rows from before those
+    that decide.
     """
-    predictions = [p for p in records.of_kind("predict") if len(p.X) >= LEAST_JUDGED and not p.is_after(last_time)]
+    predictions = [p for p in records.of_kind("predict") if _may_be_a_test(records, p) and not p.is_after(last_time)]
     for monitor in (event for event in records.events.values() if event.stops_training):
         fit = records.events.get(monitor.model)
         if fit is None or _share(monitor, fit) > _NEARLY_ALL:
             continue
         later = [p for p in predictions if p.order > monitor.order and p.raw.shape[1] == monitor.raw.shape[1]]
         # A tuner's trials are never tested themselves: a new model is built like the best of them.
-        tested = any(p.name == fit.name and not p.stops_training and _share(p, monitor) > _NEARLY_ALL for p in later)
-        if tested and all(_share(p, monitor, fit) > _NEARLY_ALL for p in later):
+        alike = (p for p in later if p.name == fit.name and len(p.X) >= min(LEAST_JUDGED, len(monitor.X)))
+        tested = any(not p.stops_training and _share(p, monitor) > _NEARLY_ALL for p in alike)
+        others = [p for p in later if _share(p, monitor, fit) <= _NEARLY_ALL]
+        if tested and all(last_time is not None and _comes_before(p, monitor) for p in others):
             message = (
                 f"The {len(monitor.X)} rows that `{fit.name}` is tested on are also the ones whose score decides when "
-                "its training stops, or which weights it keeps. No other rows are held out."
+                "its training stops, or which weights it keeps. No other rows are left to test it on."
             )
             leak = finding(SELECTION, message, monitor)
             leak.fix = _FIX
@@ -55,6 +58,15 @@ def is_monitored_on_its_test(records: Records, fit: Event) -> bool:
     predictions = (event for event in records.of_kind("predict") if event.model == fit.key)
     others = [p for p in predictions if len(p.X) >= LEAST_JUDGED and _share(p, fit, *monitors) <= _NEARLY_ALL]
     return not others and any(_share(monitor, fit) <= _NEARLY_ALL for monitor in monitors)
+
+
+def _may_be_a_test(records: Records, prediction: Event) -> bool:
+    is_scored = len(prediction.y) or any(metric.scored == prediction.key for metric in records.of_kind("metric"))
+    return len(prediction.X) >= (SHORTEST_TEST if is_scored or prediction.days is not None else LEAST_JUDGED)
+
+
+def _comes_before(event: Event, other: Event) -> bool:
+    return event.days is not None and other.days is not None and bool(event.days.max() < other.days.min())
 
 
 def _share(event: Event, *others: Event) -> float:

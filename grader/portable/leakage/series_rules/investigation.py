@@ -18,8 +18,8 @@ from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SELECTION, SHUFFLED, VALIDATION
 from ..report import Report
 from ..watching.records import Undecidable
-from ..watching.schemes import NO_TEST, Scheme, schemes_of
-from ..watching.splits import Split, as_regression, rows_among
+from ..watching.schemes import NO_TEST, Scheme, schemes_of, short_tests_of
+from ..watching.splits import SHORTEST_TEST, Split, as_regression, rows_among
 from .back_fill import back_filled
 from .fitted_setting import fitted_setting
 from .full_sample_statistic import full_sample, transformer_on_both_sides
@@ -50,6 +50,7 @@ class SeriesInvestigation:
         """Run every experiment that the program's fits call for."""
         records = self.runs.control.records
         every_scheme = schemes_of(records)
+        every_scheme += self._short_tests(every_scheme)
         schemes = [scheme for scheme in every_scheme if self._follows_the_series(scheme)]
         self._doubt_if_empty(every_scheme, schemes)
         by_labels = [scheme for scheme in schemes if self._has_no_features(scheme)]
@@ -84,6 +85,16 @@ class SeriesInvestigation:
         with self.report.doubting():
             self._examine_choices_of_forecasts(by_labels, tests)
         return self.report
+
+    def _short_tests(self, longer: list[Scheme]) -> list[Scheme]:
+        """A few rows are the test if no longer one reaches the last days. Their model must leave those days out."""
+        short = short_tests_of(self.runs.control.records)
+        truths = [scheme.first.truth for scheme in longer if not scheme.tuning and not scheme.first.seen]
+        last_days = cut(max(len(self.runs.history) - SHORTEST_TEST + 1, 1))
+        with contextlib.suppress(Undecidable):
+            if short and all(truth and not self.runs.labels(truth, last_days).any() for truth in truths):
+                return [scheme for scheme in short if not self._has_the_last_label(scheme.first)]
+        return []
 
     def _doubt_if_empty(self, every_scheme: list[Scheme], schemes: list[Scheme]) -> None:
         if not any(fit.predicts for fit in self.runs.control.records.of_kind("fit")):
@@ -141,7 +152,7 @@ class SeriesInvestigation:
 
     def _within_the_data(self, dated: list[Test]) -> list[Test]:
         """A forecast of the days after the data ends is a use of the model, and no test of it."""
-        end = len(self.runs.history) - FEW_ROWS // 2
+        end = len(self.runs.history) - SHORTEST_TEST + 1
         if plain := [(scheme, own) for scheme, own in dated if own.start < end or own.split.truth]:
             return plain
         with contextlib.suppress(Undecidable):  # what is left may be a test on the last few days

@@ -17,7 +17,7 @@ from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import counted
 from ..watching.records import Undecidable
 from ..watching.schemes import NO_TEST
-from ..watching.splits import Split
+from ..watching.splits import SHORTEST_TEST, Split
 from .full_sample_statistic import transformer_with_test_rows
 from .shuffled_split import trained_on_later_rows
 
@@ -93,13 +93,22 @@ def _judged_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
     has_every_day = trained is not None and _has_every_day(runs, trained)
     if split.truth and split.seen and trained is not None and not has_every_day:  # those may be scored by hand
         raise Undecidable("a model is scored on days of its fit, and no score on the later days was seen")
-    if split.truth and split.seen and split.truth.event is split.judged.event:
+    is_dynamic = split.truth and split.seen and split.truth.event is split.judged.event
+    if is_dynamic or (not split.truth and not has_every_day and _overlaps_its_fit(split)):
         raise Undecidable("a forecast begins inside the days of its fit, which is a leak if it is shown as a test")
     if split.truth:
         return observed_days(history, split.truth, split.truth)
     if has_every_day:
         raise Undecidable(NO_TEST)
     return None if trained is None else np.arange(_day_after(trained), len(history))
+
+
+def _overlaps_its_fit(split: Split) -> bool:
+    """Whether a forecast's own dates begin with the last few of its fit. Prophet's, which has them all, does not."""
+    fitted, forecast = split.train.event.days, split.judged.event.days
+    if fitted is None or forecast is None:
+        return False
+    return bool(fitted[len(fitted) // 2] < forecast.min() <= fitted.max())
 
 
 def _trained_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
@@ -123,7 +132,7 @@ def _follows_the_last_days(runs: SeriesRuns, split: Split) -> bool:
 
 
 def _has_every_day(runs: SeriesRuns, trained: np.ndarray) -> bool:
-    return _day_after(trained) + 2 * _LEAST_OLDER > len(runs.history)
+    return _day_after(trained) + SHORTEST_TEST > len(runs.history)
 
 
 def _statistic(runs: SeriesRuns, dated: Dated, scaled: np.ndarray, flipped: np.ndarray) -> Finding:

@@ -72,6 +72,8 @@ def _places_to_look(runs: SeriesRuns, dated: Dated) -> Iterator[tuple[Rows, Rows
     elif dated.forecast_days is not None and _follows_its_own_days(runs, dated):
         return
     yield split.train, split.train, history.inside_period(dated.start - min(_INSIDE_TRAINING, len(split.train) // 3))
+    if (days_a_row := len(history) // split.size) > 1:  # that day may have come after every row of a year or a month
+        yield split.train, split.train, max(dated.start - _STEADY_ROWS * days_a_row - days_a_row // 2, 1)
 
 
 def _oldest_first(runs: SeriesRuns, rows: Rows, truth: Rows | None, day: int) -> tuple[Rows, Rows | None]:

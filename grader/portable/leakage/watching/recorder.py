@@ -273,8 +273,10 @@ def _after_sparing(result: Any, flipped: Any) -> Any:
 
 def _flipped(estimator: Any, method: str, result: Any) -> Any:
     classes = list(getattr(estimator, "classes_", ()))
-    if len(classes) == 2 and method == "predict":
-        return np.where(result == classes[0], classes[1], classes[0])
-    if len(classes) == 2 and method != "decision_function":
-        return result[:, ::-1]
-    return result if len(classes) > 2 else -result
+    if not classes or method == "decision_function":
+        return -result
+    if np.ndim(classes[0]):  # it has several targets
+        return result
+    if method == "predict":  # each class gives way to the next
+        return np.roll(classes, -1)[pd.Index(classes).get_indexer(np.ravel(result))].reshape(np.shape(result))
+    return np.roll(result, 1, axis=1)

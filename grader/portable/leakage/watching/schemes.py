@@ -12,6 +12,7 @@ from .splits import (
     LEAST_JUDGED,
     LEAST_SCORED,
     NEARLY_ALL,
+    SHORTEST_TEST,
     Rows,
     Split,
     is_a_tail,
@@ -22,7 +23,6 @@ from .splits import (
 from .what_ifs import without_what_ifs
 
 _LEAST_REFITS = 10  # of a walk-forward loop that predicts a row at a time
-_LEAST_SURELY_SCORED = 4  # rows. Yearly series are often tested on five years or fewer
 _MOST_FEATURE_SETS = 8  # of one loop, that are examined. A search among features tries hundreds
 _MOST_HELD_OUT_SETS = 3  # validation, calibration and test. More are the batches or the groups of one test
 NO_TEST = "no model is judged on rows that it was not fitted on"
@@ -48,16 +48,26 @@ class Scheme:
 
 def schemes_of(records: Records) -> list[Scheme]:
     """Every way in which the program judges a model."""
-    by_place: dict[tuple[str, str], list[Split]] = defaultdict(list)
-    for split in without_what_ifs(list(_splits(records))):
-        by_place[split.train.event.site, split.judged.event.site].append(split)
-    groups = (group for splits in by_place.values() for own in _by_features(splits) for group in _by_turn(own))
-    schemes = list(filter(None, map(_scheme, groups)))
+    schemes = [scheme for scheme in _schemes(records) if not _is_short(scheme)]
     in_sample = [scheme for scheme in schemes if _shows_the_fit(scheme.first)]
     held_out = [scheme.first for scheme in schemes if scheme not in in_sample and not scheme.tuning]
     honest = [scheme for scheme in schemes if scheme not in in_sample or not _follows_a_test(scheme.first, held_out)]
     tests = [own for own in honest if not _only_carries_on(own, held_out) and not _scores_its_fit(own.first, held_out)]
     return [*tests, *_fitted_on_the_test(records, tests), *_searches(records)]
+
+
+def short_tests_of(records: Records) -> list[Scheme]:
+    """Predictions for a few new rows that are not seen to be scored. Each is a demonstration or a very short test."""
+    short = (scheme for scheme in _schemes(records) if _is_short(scheme) and not scheme.tuning)
+    return [scheme for scheme in short if not scheme.first.seen and len(scheme.first.judged) >= SHORTEST_TEST]
+
+
+def _schemes(records: Records) -> Iterator[Scheme]:
+    by_place: dict[tuple[str, str], list[Split]] = defaultdict(list)
+    for split in without_what_ifs(list(_splits(records))):
+        by_place[split.train.event.site, split.judged.event.site].append(split)
+    groups = (group for splits in by_place.values() for own in _by_features(splits) for group in _by_turn(own))
+    return filter(None, map(_scheme, groups))
 
 
 def _splits(records: Records) -> Iterator[Split]:
@@ -121,19 +131,21 @@ def _scheme(splits: list[Split]) -> Scheme | None:
     distinct: dict[object, Split] = {}
     for split in splits:
         distinct.setdefault((split.train.identity, split.judged.identity), split)
-    judged = sum(len(split.judged) for split in distinct.values())
-    if len(distinct) < _LEAST_REFITS and judged < _least_rows(first):
-        return None
     candidates = {(split.train.event.name, *split.train.event.settings.items()) for split in splits}
     backwards = len(distinct) > 2 and len(candidates) > 1 and _trains_on_what_it_judges_later(list(distinct.values()))
     tuning = splits[0].judged.event.in_tuner or backwards
     return Scheme(list(distinct.values()), [split.judged.event for split in splits], tuning)
 
 
+def _is_short(scheme: Scheme) -> bool:
+    judged = sum(len(split.judged) for split in scheme.splits)
+    return len(scheme.splits) < _LEAST_REFITS and judged < _least_rows(scheme.first)
+
+
 def _least_rows(split: Split) -> int:
-    """The surer it is that rows are scored, the fewer make a test."""
-    if split.is_scored and not split.seen:
-        return _LEAST_SURELY_SCORED
+    """The surer it is that rows are scored, the fewer make a test. A forecast is dated by the end of its fit."""
+    if not split.seen and (split.is_scored or split.judged.event.extrapolates):
+        return SHORTEST_TEST
     return LEAST_SCORED if split.truth or split.judged.event.extrapolates else LEAST_JUDGED
 
 
