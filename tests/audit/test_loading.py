@@ -274,3 +274,12 @@ def test_no_column_that_resembles_a_time_makes_a_reader_fail(odd):
     for columns in (frame.assign(**odd), frame.assign(**odd).iloc[:, ::-1]):
         add_times(table := as_table(columns, ""), columns, {})
         assert table.is_series
+
+
+@pytest.mark.parametrize(
+    ("times", "form", "is_read"), [(MONTHS, "%b-%y", True), (MONTHS[::-1], "%y-%b", True), (DAYS[:240], "%b-%d", False)]
+)
+def test_a_month_with_two_digits_is_read_as_a_year_only_if_that_keeps_the_order(times, form, is_read):
+    frame = pd.DataFrame({"Date": times.strftime(form), "Close": WALK})
+    add_times(table := as_table(frame, ""), frame, {})
+    assert np.array_equal(table.times, times) if is_read else table.times is None

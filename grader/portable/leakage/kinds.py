@@ -13,6 +13,7 @@ VALIDATION = "validation-leak"
 SELECTION = "selection-on-test"
 TARGET_IN_FEATURES = "target-in-features"
 ROWS_IN_BOTH = "rows-in-both"
+HONEST_IN_VALIDATION = {SELECTION, FULL_SAMPLE}  # validation rows may choose the model, and may be in its statistics
 
 FIXES = {
     BOUNDARY: "Keep a training row only if its label is realized before the first test day.",

@@ -119,7 +119,7 @@ def test_a_forecast_that_is_seen_in_part_is_neither_accused_nor_cleared(audit_ce
 
 def test_a_forecast_whose_score_fails_is_not_cleared(audit_cells):
     needs("statsmodels")
-    found = audit_cells(ORDERS, "guess = ARIMA(y[:-30]).fit().forecast(30)", "mean_absolute_error(y[-60:-30], guess)")
+    found = audit_cells(ORDERS, "guess = ARIMA(y[:-30]).fit().forecast(30)", "my_own_error(y[-60:-30], guess)")
     assert (found.verdict, "cell 3, line 1 fails: NameError" in str(found.doubts)) == ("undecided", True)
 
 

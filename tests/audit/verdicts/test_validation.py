@@ -235,3 +235,20 @@ def test_the_features_of_monthly_sums_are_examined_beside_a_short_test(audit, sh
         f"d = pd.DataFrame({{'y': y, 'x': y.shift(1), 'z': y.shift({shift}).rolling(3).mean()}}).dropna()"
     )
     assert audit("series", months, "print(score(fit(1, d[:-6]), d[-6:]))") == expected
+
+
+@pytest.mark.parametrize(
+    ("shape", "rows", "expected"),
+    [("series", 2, "undecided"), ("series", 8, "clean"), ("table", 3, "undecided"), ("table", 15, "clean")],
+)
+@pytest.mark.parametrize("model", ["best", "fit(best.alpha, df[:-ROWS])"])
+def test_validation_is_not_blamed_where_the_test_is_tiny_and_only_printed(audit, shape, rows, expected, model):
+    split = f"ROWS = {rows}\ntrain, middle, last = df[:400], df[400:-ROWS], df[-ROWS:]"
+    report = f"print(last.y, {model}.predict(last[['x', 'z']]))"
+    assert audit(shape, split, CHOICE.format("middle"), report) == expected
+
+
+@pytest.mark.parametrize("shape", SPLITS)
+@pytest.mark.parametrize("rows", ["[[50, 40], [30, 60]]", "middle[['x', 'z']][:3]", "train[['x', 'z']][-12:]"])
+def test_rows_that_are_typed_in_or_were_used_before_are_no_test(audit, shape, rows):
+    assert audit(shape, CHOICE.format("middle"), f"best.predict({rows})") == LEAK

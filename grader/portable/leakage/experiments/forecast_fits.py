@@ -20,7 +20,7 @@ class ForecastFits(SeriesInvestigation):
         super().__init__(runs)
         self.days, self.start, self.middle = days, int(days[0]), middle
 
-    def _short_tests(self, longer: list[Scheme]) -> list[Scheme]:
+    def _later_tests(self, known: list[Scheme]) -> list[Scheme]:
         return []
 
     def _doubt_if_empty(self, every_scheme: list[Scheme], schemes: list[Scheme]) -> None:

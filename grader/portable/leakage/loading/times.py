@@ -16,6 +16,8 @@ from .tables import Table
 LEAST_STEPS = 30  # a shorter series cannot be split and experimented on
 _DATE_LIKE = r"\d{1,4}[-/. ]\d{1,2}[-/. ]\d{1,4}|\d{4}[-/]\d\d?$|\d{4}-?Q\d|[A-Za-z]{3,9}[-,. ]+\d|\d[- ][A-Za-z]{3}"
 _CLOCK_LIKE = r"\d\d?[:.]\d\d([:.]\d\d)?$"
+_MONTH_AND_YEAR = r"[A-Za-z]{3}[- ]\d\d?|\d\d?[- ][A-Za-z]{3}"
+_LESS_THAN_A_YEAR = pd.Timedelta(days=360)
 _PACKED_DATES = ("%Y%m%d", "%d%m%Y", "%m%d%Y")
 _DATE_PARTS = {"year": "year|yr", "month": "month|mnth", "day": "day", "hour": "hour|hr"}
 _DATE_PARTS |= {"quarter": "quarter|qtr", "week": "week"}
@@ -129,12 +131,21 @@ def _dates(column: pd.Series, name: str, sample: pd.Series | None) -> pd.Series 
     # Local times are kept, as the notebook's own index has them.
     text = column.astype(str).str.strip().str.replace(r"(:\d\d(\.\d+)?) ?(Z|UTC|[+-]\d\d:?\d\d)$", r"\1", regex=True)
     text = text.where(text.str.contains(r"\d") & text.str.contains(_DATE_LIKE))
+    if sample.str.fullmatch(_MONTH_AND_YEAR).mean() > _LEAST_DATED:
+        return _months(text)
     readings = [pd.to_datetime(text, errors="coerce", format=ISO_FORMAT)]
     for options in ({}, {"dayfirst": True}, {"format": "mixed"}):
         if len(readings) == 2 or max(reading.notna().sum() for reading in readings) < text.notna().sum():
             dates = pd.to_datetime(text, errors="coerce", utc=True, **options)  # type: ignore[call-overload]
             readings.append(dates.dt.tz_localize(None))
     return _likeliest(readings)
+
+
+def _months(text: pd.Series) -> pd.Series | None:
+    """Excel's "Jul-05" or "5-Jul". If the months then jump about, the number is a day, and the year is unknown."""
+    parts = text.str.extract("([A-Za-z]{3})")[0] + text.str.extract(r"(\d+)")[0].str.zfill(2)
+    months = pd.to_datetime(parts, format="%b%y", errors="coerce")
+    return months if months.diff().abs().median() < _LESS_THAN_A_YEAR else None
 
 
 def _likeliest(readings: list[pd.Series]) -> pd.Series | None:

@@ -15,16 +15,17 @@ from ..common_rules.early_stopping import stops_on_test_rows
 from ..intervening.dating import FEW_ROWS, Dated, date_split, indexed_days, label_days, level_days
 from ..intervening.label_patterns import of_levels
 from ..intervening.series_runs import SeriesRuns, cut
-from ..kinds import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SELECTION, SHUFFLED, VALIDATION
+from ..kinds import BOUNDARY, FULL_SAMPLE, HONEST_IN_VALIDATION, LOOK_AHEAD, SELECTION, SHUFFLED, VALIDATION
 from ..report import Report
 from ..watching.records import Undecidable
-from ..watching.schemes import NO_TEST, Scheme, schemes_of, short_tests_of
+from ..watching.schemes import NO_TEST, TOO_SHORT_A_TEST, Scheme, all_schemes_of, schemes_of
 from ..watching.splits import SHORTEST_TEST, Split, as_regression, rows_among
 from .back_fill import back_filled
 from .fitted_setting import fitted_setting
 from .full_sample_statistic import full_sample, transformer_on_both_sides
 from .label_crosses_boundary import MAY_LACK_A_PURGE, crossing, crossing_labels, may_be_a_window
 from .labels_alone import dated_by_labels, dated_by_share, forecast_start, leak_through_labels
+from .later_tests import has_the_last_label, later_tests
 from .look_ahead_feature import days_ahead
 from .selection_on_test import selection, selection_by_hand
 from .shuffled_split import shuffled
@@ -50,7 +51,8 @@ class SeriesInvestigation:
         """Run every experiment that the program's fits call for."""
         records = self.runs.control.records
         every_scheme = schemes_of(records)
-        every_scheme += self._short_tests(every_scheme)
+        if any(map(_is_short_but_usable, all_schemes_of(records))):
+            every_scheme += filter(_is_short_but_usable, self._later_tests(every_scheme))
         schemes = [scheme for scheme in every_scheme if self._follows_the_series(scheme)]
         self._doubt_if_empty(every_scheme, schemes)
         by_labels = [scheme for scheme in schemes if self._has_no_features(scheme)]
@@ -84,17 +86,19 @@ class SeriesInvestigation:
         self._examine_choices(tests, tuning)
         with self.report.doubting():
             self._examine_choices_of_forecasts(by_labels, tests)
+        self._spare_possible_validation(every_scheme)
         return self.report
 
-    def _short_tests(self, longer: list[Scheme]) -> list[Scheme]:
-        """A few rows are the test if no longer one reaches the last days. Their model must leave those days out."""
-        short = short_tests_of(self.runs.control.records)
-        truths = [scheme.first.truth for scheme in longer if not scheme.tuning and not scheme.first.seen]
-        last_days = cut(max(len(self.runs.history) - SHORTEST_TEST + 1, 1))
-        with contextlib.suppress(Undecidable):
-            if short and all(truth and not self.runs.labels(truth, last_days).any() for truth in truths):
-                return [scheme for scheme in short if not self._has_the_last_label(scheme.first)]
-        return []
+    def _later_tests(self, known: list[Scheme]) -> list[Scheme]:
+        return later_tests(self.runs, known)
+
+    def _spare_possible_validation(self, known: list[Scheme]) -> None:
+        """Neither a choice nor a statistic is blamed on rows that may be validation for a later test."""
+        certain = [leak for leak in self.report.findings if leak.kind not in HONEST_IN_VALIDATION]
+        is_in_order = SHUFFLED not in self._told
+        if len(certain) < len(self.report.findings) and is_in_order and self._later_tests(known):
+            self.report.findings = certain
+            self.report.doubts.append(TOO_SHORT_A_TEST)
 
     def _doubt_if_empty(self, every_scheme: list[Scheme], schemes: list[Scheme]) -> None:
         if not any(fit.predicts for fit in self.runs.control.records.of_kind("fit")):
@@ -156,7 +160,7 @@ class SeriesInvestigation:
         if plain := [(scheme, own) for scheme, own in dated if own.start < end or own.split.truth]:
             return plain
         with contextlib.suppress(Undecidable):  # what is left may be a test on the last few days
-            return [(scheme, own) for scheme, own in dated if not self._has_the_last_label(own.split)]
+            return [(scheme, own) for scheme, own in dated if not has_the_last_label(self.runs, own.split)]
         return dated
 
     def _is_a_last_refit(self, split: Split, schemes: list[Scheme]) -> bool:
@@ -167,11 +171,7 @@ class SeriesInvestigation:
             return False
         if not any(rows_among(tested, fit).all() for tested in earlier):
             return False
-        return self._has_the_last_label(split)
-
-    def _has_the_last_label(self, split: Split) -> bool:
-        """Whether its model is fitted up to the last day, which leaves no later one to test it on."""
-        return bool(self.runs.labels(split.train, cut(len(self.runs.history) - 1)).any())
+        return has_the_last_label(self.runs, split)
 
     def _reported_splits(self, tests: list[Test], tuning: list[Scheme]) -> list[Scheme]:
         """Where no later rows are scored, a single earlier split is no validation: its score is the result."""
@@ -179,9 +179,10 @@ class SeriesInvestigation:
         return [scheme for scheme in tuning if not is_scored and not scheme.tuning and len(scheme.splits) == 1]
 
     def _leaves_labels_for(self, scheme: Scheme, tests: list[Test]) -> bool:
-        """Whether a later test has labels beyond this split's, against which it may be scored by hand."""
-        truth = scheme.first.truth
-        return truth is not None and any(not self.runs.labels(truth, cut(test.middle)).any() for _, test in tests)
+        """Whether a later test may be scored by hand: it has labels beyond this split's, or a refit on more rows."""
+        if (truth := scheme.first.truth) is None:
+            return any(len(test.split.train) > len(scheme.first.train) for _, test in tests)
+        return any(not self.runs.labels(truth, cut(test.middle)).any() for _, test in tests)
 
     def _date(self, scheme: Scheme) -> Dated:
         return date_split(self.runs, scheme.first)
@@ -307,3 +308,7 @@ class SeriesInvestigation:
         if not (identities := boundary if leak.kind == BOUNDARY else {leak.kind}) & self._told:
             self._told.update(identities)
             self.report.findings.append(leak)
+
+
+def _is_short_but_usable(scheme: Scheme) -> bool:
+    return scheme.is_short and not scheme.first.seen and scheme.rows_judged >= SHORTEST_TEST

@@ -9,11 +9,11 @@ from ...results import Finding
 from ..common_rules.early_stopping import stops_on_test_rows
 from ..intervening.runs import Runs
 from ..intervening.tables import Strength
-from ..kinds import FULL_SAMPLE, SELECTION
+from ..kinds import FULL_SAMPLE, HONEST_IN_VALIDATION, SELECTION
 from ..loading.tables import Table
 from ..report import Report
 from ..watching.records import Undecidable
-from ..watching.schemes import NO_TEST, Scheme, schemes_of
+from ..watching.schemes import NO_TEST, TOO_SHORT_A_TEST, Scheme, all_schemes_of, schemes_of
 from ..watching.splits import Rows, rows_among
 from . import impact
 from .fitted_setting import fitted_setting
@@ -34,6 +34,7 @@ from .selection_on_test import (
     searched_with_test_rows,
     split_chosen_by_scores,
 )
+from .short_tests import placed_apart, predicts_spare_rows
 from .target_in_features import (
     features_follow_target,
     have_other_targets,
@@ -49,7 +50,6 @@ _MOST_TARGETS = 3
 _STRENGTHS: tuple[Strength, ...] = ("strong", "mild", "gentle")
 _MOST_CLASSES = 20
 _MANY_TWINS = 0.2
-_HONEST_IN_VALIDATION = {SELECTION, FULL_SAMPLE}
 _TAKEN_FOR_VALIDATION = (
     "The first set of held-out rows helps to make the model. It counts as validation, since other rows are held out "
     "as well. Only the score of those other rows is a fair test."
@@ -77,6 +77,8 @@ class TableInvestigation:
         schemes = schemes_of(runs.control.records)
         self.placed = place(schemes, tables, suggested)
         self.unplaced = _unplaced_tests(schemes, self.placed)
+        self._short = [own for own in all_schemes_of(runs.control.records) if own.is_short and not own.first.seen]
+        self.placed += placed_apart(self._short, self.placed, tables, suggested)
         self.series: dict[str, Table] = {}  # those that `conduct` finds to be used as time series
         # A raw file and its cleaned copy both hold the test rows, but only one of them feeds the model.
         self._followed: set[Scheme] = set()
@@ -87,10 +89,14 @@ class TableInvestigation:
         tests, others = tests_among(self.placed), tests_among(self.placed, leniently=True)
         report = self._conduct_with(tests)
         kinds = {leak.kind for leak in report.findings}
-        if kinds and kinds <= _HONEST_IN_VALIDATION and set(others) != set(tests):
+        if not kinds or not kinds <= HONEST_IN_VALIDATION:
+            return report
+        if set(others) != set(tests):
             other = self._conduct_with(others)
             if len(other.findings) < len(report.findings):
                 return replace(other, notes=[*other.notes, _TAKEN_FOR_VALIDATION])
+        elif predicts_spare_rows(self._short, tests, self.tables):
+            return replace(report, findings=[], doubts=[*report.doubts, TOO_SHORT_A_TEST])
         return report
 
     def _conduct_with(self, tests: Sequence[Placed]) -> Report:

@@ -25,6 +25,7 @@ from .what_ifs import without_what_ifs
 _LEAST_REFITS = 10  # of a walk-forward loop that predicts a row at a time
 _MOST_FEATURE_SETS = 8  # of one loop, that are examined. A search among features tries hundreds
 _MOST_HELD_OUT_SETS = 3  # validation, calibration and test. More are the batches or the groups of one test
+TOO_SHORT_A_TEST = "its last test is too short for experiments, and its other held-out rows may be validation"
 NO_TEST = "no model is judged on rows that it was not fitted on"
 
 
@@ -41,6 +42,15 @@ class Scheme:
         return self.splits[0]
 
     @property
+    def rows_judged(self) -> int:
+        return sum(len(split.judged) for split in self.splits)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it may be a mere demonstration of the model, on a few rows."""
+        return len(self.splits) < _LEAST_REFITS and self.rows_judged < _least_rows(self.first)
+
+    @property
     def refits(self) -> bool:
         """Whether its training rows change from split to split. Rivals in a loop all have the same."""
         return len({split.train.identity for split in self.splits}) > 1
@@ -48,7 +58,7 @@ class Scheme:
 
 def schemes_of(records: Records) -> list[Scheme]:
     """Every way in which the program judges a model."""
-    schemes = [scheme for scheme in _schemes(records) if not _is_short(scheme)]
+    schemes = [scheme for scheme in all_schemes_of(records) if not scheme.is_short]
     in_sample = [scheme for scheme in schemes if _shows_the_fit(scheme.first)]
     held_out = [scheme.first for scheme in schemes if scheme not in in_sample and not scheme.tuning]
     honest = [scheme for scheme in schemes if scheme not in in_sample or not _follows_a_test(scheme.first, held_out)]
@@ -56,13 +66,8 @@ def schemes_of(records: Records) -> list[Scheme]:
     return [*tests, *_fitted_on_the_test(records, tests), *_searches(records)]
 
 
-def short_tests_of(records: Records) -> list[Scheme]:
-    """Predictions for a few new rows that are not seen to be scored. Each is a demonstration or a very short test."""
-    short = (scheme for scheme in _schemes(records) if _is_short(scheme) and not scheme.tuning)
-    return [scheme for scheme in short if not scheme.first.seen and len(scheme.first.judged) >= SHORTEST_TEST]
-
-
-def _schemes(records: Records) -> Iterator[Scheme]:
+def all_schemes_of(records: Records) -> Iterator[Scheme]:
+    """Also those that only show a fit, and those that are too short to be a test for certain."""
     by_place: dict[tuple[str, str], list[Split]] = defaultdict(list)
     for split in without_what_ifs(list(_splits(records))):
         by_place[split.train.event.site, split.judged.event.site].append(split)
@@ -135,11 +140,6 @@ def _scheme(splits: list[Split]) -> Scheme | None:
     backwards = len(distinct) > 2 and len(candidates) > 1 and _trains_on_what_it_judges_later(list(distinct.values()))
     tuning = splits[0].judged.event.in_tuner or backwards
     return Scheme(list(distinct.values()), [split.judged.event for split in splits], tuning)
-
-
-def _is_short(scheme: Scheme) -> bool:
-    judged = sum(len(split.judged) for split in scheme.splits)
-    return len(scheme.splits) < _LEAST_REFITS and judged < _least_rows(scheme.first)
 
 
 def _least_rows(split: Split) -> int:

@@ -1,0 +1,42 @@
+"""Finding a test that is very short, or is scored by hand. If it were missed, its validation would be accused."""
+
+import contextlib
+from collections.abc import Sequence
+
+from ..intervening.series_runs import SeriesRuns, cut
+from ..watching.records import Undecidable
+from ..watching.schemes import Scheme, all_schemes_of
+from ..watching.splits import Split, rows_among
+
+_LEAST_DAYS_LEFT = 2  # after a validation. Many notebooks lose the last day alone, when they cut their windows
+
+
+def later_tests(runs: SeriesRuns, known: Sequence[Scheme]) -> list[Scheme]:
+    """The predictions, beside those of the `known` schemes, that could be a test of days after all of theirs."""
+    taken = {prediction.key for scheme in known for prediction in scheme.predictions}
+    others = [own for own in all_schemes_of(runs.control.records) if own.first.judged.event.key not in taken]
+    if not (others := [scheme for scheme in others if not scheme.tuning]):
+        return []
+    with contextlib.suppress(Undecidable):
+        unseen = (scheme for scheme in known if not scheme.tuning and not scheme.first.seen)
+        holdouts = [scheme for scheme in unseen if not has_the_last_label(runs, scheme.first)]
+        later = (scheme for scheme in others if all(_comes_after(runs, scheme, own) for own in holdouts))
+        return [scheme for scheme in later if not has_the_last_label(runs, scheme.first)]
+    return []
+
+
+def has_the_last_label(runs: SeriesRuns, split: Split) -> bool:
+    """Whether its model is fitted up to the last day, which leaves no later one to test it on."""
+    return bool(runs.labels(split.train, cut(len(runs.history) - 1)).any())
+
+
+def _comes_after(runs: SeriesRuns, scheme: Scheme, holdout: Scheme) -> bool:
+    """Whether its model is a refit on more rows, or it has a few new rows and the holdout ends before the data does."""
+    split, truth = scheme.first, holdout.splits[-1].truth
+    if len(split.train) > max(len(own.train) for own in holdout.splits):
+        return split.judged.event.extrapolates or not split.seen
+    is_new = not split.seen and not rows_among(split.judged.event, holdout.first.judged.event).any()
+    if truth is None or not is_new or not scheme.is_short:
+        return False
+    ends_early = not runs.labels(truth, cut(max(len(runs.history) - _LEAST_DAYS_LEFT, 1))).any()
+    return ends_early and bool(runs.features(split.judged, cut(1)).any())  # rows that were typed in never move
