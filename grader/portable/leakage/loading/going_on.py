@@ -76,7 +76,9 @@ class PassingOver(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> Any:
         if not isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.Constant):
             return super().visit(node)
-        if (code := self._new_code(node)) and isinstance(node, ast.Name):
+        if not (code := self._new_code(node)):
+            return self.generic_visit(node)
+        if isinstance(node, ast.Name):
             code = f"__import__('pkgutil').resolve_name({code!r})"
         match ast.parse(code).body:
             case [ast.Expr(value=new)]:

@@ -14,8 +14,8 @@ _LEAST_DAYS_LEFT = 2  # after a validation. Many notebooks lose the last day alo
 def later_tests(runs: SeriesRuns, known: Sequence[Scheme]) -> list[Scheme]:
     """The predictions, beside those of the `known` schemes, that could be a test of days after all of theirs."""
     taken = {prediction.key for scheme in known for prediction in scheme.predictions}
-    others = [own for own in all_schemes_of(runs.control.records) if own.first.judged.event.key not in taken]
-    if not (others := [scheme for scheme in others if not scheme.tuning]):
+    untaken = (own for own in all_schemes_of(runs.control.records) if own.first.judged.event.key not in taken)
+    if not (others := [scheme for scheme in untaken if not scheme.tuning]):
         return []
     with contextlib.suppress(Undecidable):
         unseen = (scheme for scheme in known if not scheme.tuning and not scheme.first.seen)

@@ -28,7 +28,7 @@ def predicts_spare_rows(short: Sequence[Scheme], tests: Sequence[Placed], tables
     for key in {model.key for model in tests if model.trained is not None}:
         used = [rows for own in tests if own.key == key for rows in (own.test, own.trained) if rows is not None]
         spare = np.delete(tables[key].values, np.concatenate(used).clip(0), axis=0)
-        for scheme in short:
+        for scheme in (scheme for scheme in short if scheme.rows_judged > 1):  # one may be copied out as an example
             rows = [row for split in scheme.splits for row in split.judged.event.raw[split.judged.index]]
             if all(_is_among(row, spare) for row in rows):
                 return True
