@@ -283,3 +283,15 @@ def test_a_month_with_two_digits_is_read_as_a_year_only_if_that_keeps_the_order(
     frame = pd.DataFrame({"Date": times.strftime(form), "Close": WALK})
     add_times(table := as_table(frame, ""), frame, {})
     assert np.array_equal(table.times, times) if is_read else table.times is None
+
+
+@pytest.mark.parametrize("is_in_order", [True, False])
+def test_a_table_that_may_have_lost_its_dates_gets_a_note(audit_cells, is_in_order):
+    weather = pd.DataFrame(np.random.default_rng(0).random((240, 2)), columns=["rain", "wind"]).assign(air=WALK)
+    found = audit_cells(
+        "import pandas as pd\nfrom sklearn import linear_model, model_selection\ndf = pd.read_csv('w.csv')",
+        "A, B, a, b = model_selection.train_test_split(df[['air', 'wind']], df['rain'])",
+        "linear_model.Ridge().fit(A, a).score(B, b)",
+        files={"w.csv": (weather if is_in_order else weather.sort_values("rain")).to_csv(index=False).encode()},
+    )
+    assert (found.verdict, "resemble their neighbours" in str(found.notes)) == ("clean", is_in_order)

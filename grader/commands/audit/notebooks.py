@@ -19,6 +19,7 @@ from grader.portable.leakage.intervening.runs import Run, Runs
 from grader.portable.leakage.intervening.series import Change
 from grader.portable.leakage.intervening.series_runs import SeriesRuns
 from grader.portable.leakage.loading.tables import Table
+from grader.portable.leakage.loading.times import may_have_lost_its_dates
 from grader.portable.leakage.report import Report
 from grader.portable.leakage.series_rules.investigation import SeriesInvestigation
 from grader.portable.leakage.table_rules.investigation import TableInvestigation
@@ -32,6 +33,10 @@ _MOST_RETRIES = 4  # of the first run, each of which gets past the failures of t
 _NO_SERIES = (
     "Each row of `{}` has a date of its own, but the rows do not look like a time series. So a shuffled split of them "
     "counts as honest."
+)
+_NO_DATES = (
+    "`{}` has no dates, so it was examined as an ordinary table. But its rows resemble their neighbours. If they are "
+    "in the order of time, a shuffled split of them is a leak."
 )
 _USED_IN_ORDER = "Its features are made from neighbouring rows, so its data was examined as a time series."
 _LEAST_DISTINCT_DATES = 0.9  # of the rows. A table with fewer is plainly a list of cases, and needs no note
@@ -120,6 +125,7 @@ class _Examination:
             return series | investigation.series
         self._take(report)
         self.audit.notes += [_NO_SERIES.format(table.source) for table in ordinary.values() if _is_dated(table)]
+        self.audit.notes += [_NO_DATES.format(own.source) for own in filter(may_have_lost_its_dates, ordinary.values())]
         if investigation.unplaced and not series and not self.audit.findings:
             raise Undecidable("the rows that a model is tested on were not found in the tables that it loads")
         return series if investigation.unplaced else {}

@@ -55,6 +55,13 @@ def add_times(table: Table, frame: pd.DataFrame, hints: Mapping[str, Any]) -> No
         table.is_series = is_long and _is_smooth(table.values, table.kinds)
 
 
+def may_have_lost_its_dates(table: Table) -> bool:
+    """Whether some measurements of a table without times follow the row before, as a day's temperature does."""
+    measured = _measurements(table.values, table.kinds) if table.times is None else []
+    unsorted = (column for column in measured if not (column.is_monotonic_increasing or column.is_monotonic_decreasing))
+    return any(column.autocorr() > _SMOOTH for column in unsorted)
+
+
 def _readings(flat: pd.DataFrame, names: list[str], preferred: str, formats: Sequence[str]) -> Iterator[pd.Series]:
     """Each way to give the rows a time, the likeliest first."""
     texts = {at: flat[at].dropna().astype(str).str.strip()[:200] for at in flat if flat[at].dtype.kind == "O"}
