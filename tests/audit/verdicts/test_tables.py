@@ -405,3 +405,17 @@ def test_the_target_is_found_among_the_features_of_a_short_test_on_sorted_classe
         "print(DecisionTreeClassifier().fit(X[~test], y[~test]).score(X[test], y[test]))"
     )
     assert [leak.kind for leak in audit_cells(source).findings] == ["target-in-features"]
+
+
+@pytest.mark.parametrize("width", [2, 70])
+@pytest.mark.parametrize("X", ["size.join(df)", "df.join(size)"])
+def test_dummies_of_categories_that_the_notebook_makes_are_no_statistic(audit_cells, width, X):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.uniform(1, 5, (300, width + 1))).add_prefix("c")
+    found = audit_cells(
+        "import pandas as pd\nfrom sklearn import linear_model, model_selection\ndf = pd.read_csv('data.csv')",
+        "y, size = df.pop('c0'), pd.get_dummies(df.c1.astype(int), prefix='size')",
+        f"A, B, a, b = model_selection.train_test_split({X}, y)\nlinear_model.Ridge().fit(A, a).score(B, b)",
+        files={"data.csv": table.to_csv(index=False).encode()},
+    )
+    assert (found.findings, found.doubts) == ([], [])

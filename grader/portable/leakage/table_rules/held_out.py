@@ -131,7 +131,22 @@ class HeldOut:
 
     def is_comparable(self, contrast: Contrast) -> bool:
         """Whether every model still ran, on as many rows. A filter on values may drop the changed ones."""
-        return all(contrast.pair(rows) for model in self.models for rows in (model.split.train, model.split.judged))
+        pairs = (contrast.pair(rows) for model in self.models for rows in (model.split.train, model.split.judged))
+        return all(pairs) and not any(_may_gain_a_category(contrast, model.split.train) for model in self.models)
+
+
+def _may_gain_a_category(contrast: Contrast, train: Rows) -> bool:
+    """Whether one run may have a new dummy column, which no training row is in.
+
+    Categories that the notebook makes itself, as from two columns, may appear in the changed rows.
+    """
+    first, second = contrast.pair(train) or (train.event, train.event)
+    for own, other in ((first, second), (second, first)):
+        new = [at for at, name in enumerate(own.columns) if name not in other.columns]
+        is_whole = len(own.columns) == own.X.shape[1]  # of a wide table, only some columns are recorded
+        if new and not (is_whole and own.X[:, new].any(axis=0).all()):
+            return True
+    return False
 
 
 def labels_of(rows: Rows | None) -> np.ndarray | None:

@@ -200,7 +200,7 @@ class Journal:
         if X is not None:
             values = self._kept(snapshots.matrix(X))
             event |= {"X": values, "raw": self._kept(self._traced(values))}
-            event["columns"] = [str(column) for column in getattr(X, "columns", ())][:64]
+            event["columns"] = snapshots.column_names(X)
         if y is not None:
             event["y"] = self._kept(snapshots.matrix(y))
         self._counts[place := f"{kind} at {site}"] += 1

@@ -2,6 +2,7 @@
 
 import contextlib
 import numbers
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -35,6 +36,14 @@ def matrix(data: Any) -> np.ndarray:
         first, rest, last = np.split(values, [_AT_EACH_END, -_AT_EACH_END], axis=1)
         values = np.column_stack([first, np.nan_to_num(rest) @ np.linspace(1, 2, rest.shape[1]), last])
     return np.ascontiguousarray(values)
+
+
+def column_names(data: Any) -> list[str]:
+    """Of a wide table, the first names and one that stands for all the others."""
+    names = [str(column) for column in getattr(data, "columns", ())]
+    if len(names) <= _WIDEST:
+        return names
+    return [*names[: _WIDEST - 1], f"others {zlib.crc32(ascii(names).encode())}"]
 
 
 def _hashed(column: pd.Series) -> np.ndarray:
