@@ -292,6 +292,8 @@ def test_a_table_that_may_have_lost_its_dates_gets_a_note(audit_cells, is_in_ord
         "import pandas as pd\nfrom sklearn import linear_model, model_selection\ndf = pd.read_csv('w.csv')",
         "A, B, a, b = model_selection.train_test_split(df[['air', 'wind']], df['rain'])",
         "linear_model.Ridge().fit(A, a).score(B, b)",
-        files={"w.csv": (weather if is_in_order else weather.sort_values("rain")).to_csv(index=False).encode()},
+        files={
+            "w.csv": (weather if is_in_order else weather.sample(frac=1, random_state=0)).to_csv(index=False).encode()
+        },
     )
     assert (found.verdict, "resemble their neighbours" in str(found.notes)) == ("clean", is_in_order)

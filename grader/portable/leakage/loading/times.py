@@ -56,10 +56,13 @@ def add_times(table: Table, frame: pd.DataFrame, hints: Mapping[str, Any]) -> No
 
 
 def may_have_lost_its_dates(table: Table) -> bool:
-    """Whether some measurements of a table without times follow the row before, as a day's temperature does."""
-    measured = _measurements(table.values, table.kinds) if table.times is None else []
-    unsorted = (column for column in measured if not (column.is_monotonic_increasing or column.is_monotonic_decreasing))
-    return any(column.autocorr() > _SMOOTH for column in unsorted)
+    """Whether a measurement follows the row before, as a day's temperature does, in a table that is not sorted."""
+    if table.times is not None:
+        return False
+    columns = (pd.Series(column).dropna() for column in table.values.T[~table.counters])
+    if any(own.nunique() > 1 and (own.is_monotonic_increasing or own.is_monotonic_decreasing) for own in columns):
+        return False
+    return any(column.autocorr() > _SMOOTH for column in _measurements(table.values, table.kinds))
 
 
 def _readings(flat: pd.DataFrame, names: list[str], preferred: str, formats: Sequence[str]) -> Iterator[pd.Series]:
