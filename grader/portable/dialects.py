@@ -2,7 +2,7 @@
 
 import re
 
-from .code_reading import LONGEST_PARSED, parsed, without_magics
+from .code_reading import LONGEST_PARSED, statements
 
 _FIRST_INDENT = re.compile(r"\A(?:[ \t]*+\n)*+([ \t]*+)")
 _BARE_INSTALL = re.compile(r"^(pip|conda) install\b", re.MULTILINE)
@@ -15,11 +15,7 @@ def in_this_dialect(source: str) -> str:
     if len(source) > LONGEST_PARSED:
         return source
     rewritten = _with_triple_quotes(_with_installs_as_commands(_without_first_indent(source)))
-    return rewritten if rewritten != source and not _parses(source) and _parses(rewritten) else source
-
-
-def _parses(source: str) -> bool:
-    return bool(parsed(source) or parsed(without_magics(source)))
+    return rewritten if rewritten != source and not statements(source) and statements(rewritten) else source
 
 
 def _without_first_indent(source: str) -> str:

@@ -1,6 +1,8 @@
 """What the audit makes of tables as people really save them. No kernel is needed."""
 
+import contextlib
 import io
+import sqlite3
 import sys
 
 import numpy as np
@@ -297,3 +299,23 @@ def test_a_table_that_may_have_lost_its_dates_gets_a_note(audit_cells, is_in_ord
         },
     )
     assert (found.verdict, "resemble their neighbours" in str(found.notes)) == ("clean", is_in_order)
+
+
+@pytest.mark.parametrize(
+    ("filling", "data"),
+    [("", "a database"), ("pd.read_csv('load.csv').to_sql('load', db, if_exists='replace')", "load.csv")],
+)
+def test_a_database_is_followed_unless_the_notebook_fills_it(audit_cells, tmp_path, filling, data):
+    table = pd.DataFrame({"day": DAYS, "load": WALK})
+    with contextlib.closing(sqlite3.connect(tmp_path / "grid.db")) as database:
+        table.to_sql("load", database)
+    found = audit_cells(
+        "import sqlite3, pandas as pd\ndb = sqlite3.connect('grid.db')\n"
+        "from sklearn.linear_model import Ridge\nfrom sklearn.model_selection import train_test_split",
+        filling,
+        "v = pd.read_sql('SELECT day, load FROM load', db).load.values",
+        "A, B, a, b = train_test_split(v[:-1, None], v[1:])\nRidge().fit(A, a).score(B, b)",
+        files={"grid.db": (tmp_path / "grid.db").read_bytes(), "load.csv": table.to_csv(index=False).encode()},
+    )
+    assert [leak.kind for leak in found.findings] == ["shuffled-split"]
+    assert found.data == [f"{data}: a time series of 240 rows"]

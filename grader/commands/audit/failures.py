@@ -12,7 +12,7 @@ from grader.commands.audit.statements import Statement, called_name
 from grader.portable.leakage.kinds import BOUNDARY, FULL_SAMPLE, ROWS_IN_BOTH, SELECTION, SHUFFLED, VALIDATION
 from grader.portable.leakage.loading.going_on import Spot
 from grader.portable.leakage.watching.records import Records
-from grader.portable.leakage.watching.schemes import schemes_of
+from grader.portable.leakage.watching.schemes import Schemes
 from grader.portable.results import Finding
 
 _TRAINING = {
@@ -264,6 +264,6 @@ def _only_fits(statement: Statement) -> bool:
 
 
 def _tests_every_model(records: Records) -> bool:
-    scored = (scheme.first for scheme in schemes_of(records) if scheme.first.truth and not scheme.tuning)
+    scored = (scheme.first for scheme in Schemes(records).certain if scheme.first.truth and not scheme.tuning)
     tested = {split.train.event.site for split in scored if not split.seen}
     return bool(tested) and all(fit.site in tested for fit in records.of_kind("fit") if fit.predicts)

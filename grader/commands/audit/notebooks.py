@@ -13,7 +13,7 @@ from grader.commands.audit.reruns import Reruns, RunFailed, Survey, WayPast
 from grader.commands.audit.result import Audit
 from grader.commands.audit.series import LoadedSeries, used_as_series
 from grader.commands.audit.unseen_choices import unseen_choices
-from grader.commands.audit.untested import TESTS_NOTHING, tests_nothing
+from grader.commands.audit.untested import NEVER_SCORED, TESTS_NOTHING, never_scores_its_split, tests_nothing
 from grader.portable.leakage.intervening.differences import differing
 from grader.portable.leakage.intervening.runs import Run, Runs
 from grader.portable.leakage.intervening.series import Change
@@ -87,6 +87,11 @@ class _Examination:
                 self.survey, self.failures = survey, failures
             else:
                 reruns.shortens = True
+        if never_scores_its_split(program, self.survey.records) and not self.survey.ran_out_of_time:
+            reruns.tests_set_aside = True
+            self.survey, _ = self._first_run()  # its failures are the same, and must not be weighed as if it had a test
+            if not never_scores_its_split(program, self.survey.records):
+                audit.notes.append(NEVER_SCORED)
 
     def conduct(self) -> None:
         self._describe()

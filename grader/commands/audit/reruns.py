@@ -76,13 +76,15 @@ class Survey:
 class Reruns:
     """`statements` are those that each run executes. Unless `shortens` is off, models are hardly trained.
 
-    `passed_over` has the spots at which the notebook is changed to get past a failure.
+    `passed_over` has the spots at which the notebook is changed to get past a failure. With `tests_set_aside`, the
+    test rows of a split count as predicted.
     """
 
     def __init__(self, launcher: Launcher, program: Program, files: Mapping[str, bytes], timeout: float) -> None:
         self.statements, self.shortens, self.count = program.statements, True, 0
         self.passed_over: dict[Spot, WayPast] = {}
         self.too_slow: Failure | None = None  # its statement is left out
+        self.tests_set_aside = False
         self.limit_reached = ""  # why a run was refused
         self._duplicates: Any = {}  # as the kernel found them in the last survey. Only the kernel reads them
         self._program, self._timeout, self._recorded_bytes = program, timeout, 0
@@ -152,7 +154,7 @@ class Reruns:
                 (statement.cell, statement.position) for statement in self.statements if statement is not slow
             ],
             "passed_over": [(spot, way.new_code) for spot, way in self.passed_over.items()],
-            "orders": {"skip_training": self.shortens, **_ORDERS, **orders},
+            "orders": {"skip_training": self.shortens, "test_set_aside": self.tests_set_aside, **_ORDERS, **orders},
             "seconds": self._timeout,
             "changes": changes,
             "duplicates": self._duplicates,

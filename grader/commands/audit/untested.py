@@ -1,15 +1,30 @@
-"""Notebooks that fit forecasters and hold out no days. They have no test, so no leak can raise its score."""
+"""Notebooks that test no model: they never score the rows that they set aside, or only forecast the future."""
 
 import numpy as np
 
 from grader.commands.audit.program import Program
 from grader.portable.leakage.watching.records import Event, Records
+from grader.portable.leakage.watching.schemes import Schemes
 from grader.portable.leakage.watching.splits import NEARLY_ALL
 
+NEVER_SCORED = (
+    "No model was seen to predict the rows that `train_test_split` sets aside. They were examined as its test all the "
+    "same."
+)
 TESTS_NOTHING = (
     "It tests no model on days that were held out, so there is no test for a leak to raise. Any error that it reports "
     "is a training error, and says little about its forecasts."
 )
+
+
+def never_scores_its_split(program: Program, records: Records) -> bool:
+    """Whether it splits its rows and fits a model, but predicts and scores no rows that were held out."""
+    sizes = {len(fit.y) for fit in records.of_kind("fit") if fit.predicts}
+    if not sizes or not any("train_test_split" in statement.calls for statement in program.statements):
+        return False
+    splits = (scheme.first for scheme in Schemes(records).certain)
+    only_forecasts = all(split.judged.event.extrapolates and not split.truth for split in splits)
+    return only_forecasts and all(len(metric.y) in sizes for metric in records.of_kind("metric"))
 
 
 def tests_nothing(program: Program, records: Records, last_time: np.datetime64 | None) -> bool:

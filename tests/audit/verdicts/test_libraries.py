@@ -550,3 +550,19 @@ def test_an_order_that_is_kept_for_its_error_is_a_choice(audit_cells, end, kinds
         "best = min(errors, key=errors.get)",
     )
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+@pytest.mark.parametrize(
+    "slow",
+    [
+        "from sklearn.inspection import permutation_importance\n"
+        "assert permutation_importance(model, B, b, n_repeats=50).importances.shape[1] == 2",
+        "from sklearn.gaussian_process import GaussianProcessRegressor, kernels\n"
+        "process = GaussianProcessRegressor(kernels.RBF(7.0)).fit(A, a)\n"
+        "assert round(process.kernel_.length_scale, 6) == 7 and process.optimizer and process.predict(B).size",
+    ],
+)
+def test_slow_work_is_cut_short(audit_cells, slow):
+    fit = "from sklearn.linear_model import Ridge\nmodel = Ridge().fit(A, a)\nmodel.score(B, b)"
+    found = audit_cells(CANCER.format(scale=""), fit, slow)
+    assert (found.verdict, "AssertionError" in str(found.notes)) == ("clean", False)

@@ -24,6 +24,25 @@ def watch(selection: ModuleType) -> None:
     for name in _SPLITTERS:
         splitter = getattr(selection, name)
         splitter.split = _watched(splitter.split, stratifies=name.startswith("Stratified"))
+    vars(selection)["train_test_split"] = _setting_aside(selection.train_test_split)
+
+
+def _setting_aside(split: Callable[..., Any]) -> Callable[..., Any]:
+    """Hands on the rows that a split sets aside. Those cut from another split's training rows are validation."""
+    training_sizes: set[int] = set()
+
+    @functools.wraps(split)
+    def watched(*arrays: Any, **options: Any) -> Any:
+        parts = split(*arrays, **options)
+        if recorder.orders().get("test_set_aside"):
+            # One table alone would still have the target among its columns.
+            if len(arrays) == 2 and np.shape(arrays[0])[0] not in training_sizes:
+                recorder.set_aside(parts[0], parts[1], parts[3])
+            training_sizes.add(np.shape(parts[0])[0])
+        return parts
+
+    watched.__module__ = "sklearn.model_selection"  # so that it pickles by name, as the original does
+    return watched
 
 
 def _watched(split: Callable[..., Any], stratifies: bool) -> Callable[..., Any]:

@@ -20,6 +20,7 @@ _INTERNAL_CALLERS = ("statsmodels", "seaborn", "plotly", "pmdarima")
 _METRICS = ("mse", "rmse", "meanabs")
 _TUNED = ("order", "seasonal_order", "ar_lags", "has_trend", "damped_trend", "seasonal_periods")
 _SLOW_TO_FIT = ("ARIMA", "SARIMAX", "VARMAX")
+_FITTED_IN_STEPS = ("ETSModel", "UnobservedComponents")
 # A long season makes gigabytes of them. They are kept where there is room, since a dynamic prediction needs them.
 _MOST_COVARIANCES = 10**7
 
@@ -83,6 +84,8 @@ def _watch_class(kind: Any) -> None:
             call = functools.partial(_first_guess, model)
         elif recorder.orders().get("skip_training") and "holtwinters" in kind.__module__:
             call = functools.partial(call, use_brute=False, minimize_kwargs={"options": {"maxiter": 1}})
+        elif recorder.orders().get("skip_training") and kind.__name__ in _FITTED_IN_STEPS:
+            call = functools.partial(call, maxiter=1)
         if _called_internally():
             return call()
         y = model.data.orig_endog

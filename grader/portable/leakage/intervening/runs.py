@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ..watching.records import Records, Undecidable
+from ..watching.schemes import Schemes
 
 MOST_RUNS = 120  # three times what the most involved of our cases needs
 CONTROL = {"find_dates": True}  # the orders of the unchanged run, whose answer is the program's own
@@ -36,6 +38,11 @@ class Runs:
         self._runs: dict[Hashable, Run] = {}
         self.count = 0
         self.control = self.tampered(CONTROL)
+
+    @cached_property
+    def schemes(self) -> Schemes:
+        """How the program judges its models, on the real data."""
+        return Schemes(self.control.records)
 
     def run(self, change: Hashable, orders: Mapping[str, Any] | None = None) -> Run:
         """The run on changed data. Each is made once, however many rules ask for it."""

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from ..watching.records import Event, Records, Undecidable
-from ..watching.splits import Rows
+from ..watching.splits import Rows, Split
 from .differences import differing, differing_beyond_scale
 from .label_patterns import of_moves
 from .runs import Perform, Runs
@@ -40,6 +40,10 @@ class SeriesRuns(Runs):
         self._cells: dict[tuple[str, Probe, str, Comparison], np.ndarray] = {}
         self._arrived: dict[Records, set[bytes]] = {}
         super().__init__(perform)
+
+    def days_a_row(self, split: Split) -> int:
+        """More than one where the program adds the series up, as into months."""
+        return max(len(self.history) // split.size, 1)
 
     def features(self, rows: Rows, probe: Probe) -> np.ndarray:
         """The rows whose own features moved, whatever scaling or transformer came after."""

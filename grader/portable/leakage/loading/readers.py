@@ -18,6 +18,8 @@ from .tables import Table, as_table, with_values
 from .times import add_times
 
 _PANDAS_READERS = "csv table fwf excel json parquet feather pickle hdf html xml stata sas spss orc"
+_DATABASE_READERS = "read_sql read_sql_query read_sql_table"
+_DATABASE = "a database"
 _POLARS_READERS = "read_csv read_excel read_json read_parquet"
 _BUNDLED = "load_iris load_wine load_breast_cancer load_diabetes load_digits"
 _GENERATED = "make_classification make_regression make_blobs make_moons make_circles"
@@ -37,6 +39,7 @@ class Loading:
         self.files_read: set[str] = set()
         self._files, self._changes, self._hints = files, changes, hints
         self._reading = False
+        self._sources: set[str] = set()
 
     def follow_readers(self) -> None:
         import sklearn.datasets
@@ -49,6 +52,8 @@ class Loading:
         if polars := sys.modules.get("polars"):
             for name in _POLARS_READERS.split():
                 setattr(polars, name, self._file_reader(getattr(polars, name)))
+        for name in _DATABASE_READERS.split():
+            setattr(pd, name, self._query(getattr(pd, name)))
         for name in ("get", "select"):
             setattr(pd.HDFStore, name, self._reader(getattr(pd.HDFStore, name)))
         for name in f"{_BUNDLED} {_GENERATED}".split():
@@ -68,6 +73,7 @@ class Loading:
         frame = pd.DataFrame(data)
         if len(frame) < _LEAST_ROWS:
             return data
+        self._sources.add(source)
         key = f"{source} {frame.shape} {list(frame.columns[:20])} {frame.index[0]} {list(frame.iloc[0, :20])}"
         if self._hints is not None and key not in self.tables:
             self.tables[key] = as_table(frame, source)
@@ -118,6 +124,16 @@ class Loading:
                 return self.loaded(data, path.name or "an uploaded file")
             finally:
                 self._reading = False
+
+        return following
+
+    def _query(self, read: Callable[..., Any]) -> Callable[..., Any]:
+        """A notebook that has loaded other tables may have filled the database with them, changes and all."""
+
+        @functools.wraps(read)
+        def following(*args: Any, **kwargs: Any) -> Any:
+            data = read(*args, **kwargs)
+            return self.loaded(data, _DATABASE) if self._sources <= {_DATABASE} else data
 
         return following
 

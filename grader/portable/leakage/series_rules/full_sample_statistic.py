@@ -14,7 +14,6 @@ from ..intervening.differences import differing, is_tail
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import counted
 from ..watching.records import Event
-from ..watching.schemes import schemes_of
 from ..watching.splits import Rows
 
 _BEYOND_A_WINDOW = 0.25  # of the training rows: more than a label or a feature that looks ahead can move
@@ -64,7 +63,7 @@ def transformer_on_both_sides(runs: SeriesRuns, dated: Dated) -> Finding | None:
     model, records = dated.split.train.event, runs.control.records
     if not dated.split.judged.event.has_distinct_rows:
         return None
-    splits = (scheme.first for scheme in schemes_of(records))
+    splits = (scheme.first for scheme in runs.schemes.certain)
     scored = [own.judged for own in splits if own.train.event is model and own.is_scored and not own.seen]
     sets = {rows.identity: rows for rows in (dated.split.judged, *scored)}.values()
     judged_rows = {bytes(row) for rows in sets for row in rows.event.raw[rows.index]}

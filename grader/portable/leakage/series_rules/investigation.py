@@ -12,20 +12,20 @@ import numpy as np
 
 from ...results import Finding
 from ..common_rules.early_stopping import stops_on_test_rows
-from ..intervening.dating import FEW_ROWS, Dated, date_split, indexed_days, label_days, level_days
+from ..intervening.dating import Dated, date_split, indexed_days, label_days, level_days
 from ..intervening.label_patterns import of_levels
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import BOUNDARY, FULL_SAMPLE, HONEST_IN_VALIDATION, LOOK_AHEAD, SELECTION, SHUFFLED, VALIDATION
 from ..report import Report
 from ..watching.records import Undecidable
-from ..watching.schemes import NO_TEST, TOO_SHORT_A_TEST, Scheme, all_schemes_of, schemes_of
+from ..watching.schemes import NO_TEST, TOO_SHORT_A_TEST, Scheme
 from ..watching.splits import SHORTEST_TEST, Split, as_regression, rows_among
 from .back_fill import back_filled
 from .fitted_setting import fitted_setting
 from .full_sample_statistic import full_sample, transformer_on_both_sides
 from .label_crosses_boundary import MAY_LACK_A_PURGE, crossing, crossing_labels, may_be_a_window
 from .labels_alone import dated_by_labels, dated_by_share, forecast_start, leak_through_labels
-from .later_tests import has_the_last_label, later_tests
+from .later_tests import has_the_last_label, later_tests, leaves_days_for_a_test, short_tests
 from .look_ahead_feature import days_ahead
 from .selection_on_test import selection, selection_by_hand
 from .shuffled_split import shuffled
@@ -33,7 +33,7 @@ from .validation_leak import doubtful_fold, fold_leak, shuffles_inside
 
 Test = tuple[Scheme, Dated]
 _STRAY_SHARE = 0.1  # of a validation set's rows, which may follow the test period through features that look ahead
-_LEAST_LOST_DAYS = 2 * FEW_ROWS  # of a test that was not seen. Fewer at the end may only lack their labels
+_LOST_ITS_TEST = "its held-out rows end before its data does, so they may be validation for a prediction that failed"
 
 
 class SeriesInvestigation:
@@ -49,10 +49,7 @@ class SeriesInvestigation:
 
     def conduct(self) -> Report:
         """Run every experiment that the program's fits call for."""
-        records = self.runs.control.records
-        every_scheme = schemes_of(records)
-        if any(map(_is_short_but_usable, all_schemes_of(records))):
-            every_scheme += filter(_is_short_but_usable, self._later_tests(every_scheme))
+        every_scheme = [*self.runs.schemes.certain, *short_tests(self.runs)]
         schemes = [scheme for scheme in every_scheme if self._follows_the_series(scheme)]
         self._doubt_if_empty(every_scheme, schemes)
         by_labels = [scheme for scheme in schemes if self._has_no_features(scheme)]
@@ -86,25 +83,26 @@ class SeriesInvestigation:
         self._examine_choices(tests, tuning)
         with self.report.doubting():
             self._examine_choices_of_forecasts(by_labels, tests)
-        self._spare_possible_validation(every_scheme)
+        self._spare_possible_validation(every_scheme, tests)
         return self.report
 
-    def _later_tests(self, known: list[Scheme]) -> list[Scheme]:
-        return later_tests(self.runs, known)
-
-    def _spare_possible_validation(self, known: list[Scheme]) -> None:
-        """Neither a choice nor a statistic is blamed on rows that may be validation for a later test."""
+    def _spare_possible_validation(self, known: list[Scheme], tests: list[Test]) -> None:
+        """Neither a choice nor a statistic is blamed on rows that may be validation for a test that was missed."""
         certain = [leak for leak in self.report.findings if leak.kind not in HONEST_IN_VALIDATION]
-        is_in_order = SHUFFLED not in self._told
-        if len(certain) < len(self.report.findings) and is_in_order and self._later_tests(known):
+        if len(certain) == len(self.report.findings) or SHUFFLED in self._told:
+            return
+        if later_tests(self.runs, known):
             self.report.findings = certain
             self.report.doubts.append(TOO_SHORT_A_TEST)
+        elif self._may_lack_its_test and all(leaves_days_for_a_test(self.runs, scheme) for scheme, _ in tests):
+            self.report.findings = certain
+            self.report.doubts.append(_LOST_ITS_TEST)
 
     def _doubt_if_empty(self, every_scheme: list[Scheme], schemes: list[Scheme]) -> None:
         if not any(fit.predicts for fit in self.runs.control.records.of_kind("fit")):
             self.report.doubts.append("it fits no scikit-learn model, nor any other that can be watched")
         elif not every_scheme:
-            self.report.doubts.append(NO_TEST)
+            self.report.doubts.append(self.runs.schemes.why_no_test)
         elif not schemes:
             self.report.doubts.append(f"its models' rows do not follow the {self.runs.history.noun}")
 
@@ -141,18 +139,11 @@ class SeriesInvestigation:
         tests: list[Test] = []
         for scheme, own in sorted(inside, key=lambda test: (test[1].out_of_order, -test[1].start)):
             with self.report.doubting():
-                is_earlier = any(self._ends_before(scheme, own, start) for start in self._test_starts(tests))
-                if not is_earlier and not self._leaves_room_for_a_lost_test(scheme):
+                if not any(self._ends_before(scheme, own, start) for start in self._test_starts(tests)):
                     tests.append((scheme, own))
                 elif not scheme.first.seen:
                     tuning.append(scheme)
         return tests, tuning
-
-    def _leaves_room_for_a_lost_test(self, scheme: Scheme) -> bool:
-        last_days = cut(max(len(self.runs.history) - _LEAST_LOST_DAYS, 1))
-        if not self._may_lack_its_test or scheme.first.seen or len(scheme.splits) > 1:
-            return False
-        return not self.runs.features(scheme.first.judged, last_days).any()
 
     def _within_the_data(self, dated: list[Test]) -> list[Test]:
         """A forecast of the days after the data ends is a use of the model, and no test of it."""
@@ -274,8 +265,7 @@ class SeriesInvestigation:
                 echo = (FULL_SAMPLE, leak.cell, leak.line)
                 self.report.findings = [f for f in self.report.findings if (f.kind, f.cell, f.line) != echo]
                 self._tell(leak)
-        if tests or not self._may_lack_its_test:
-            self._tell(stops_on_test_rows(self.runs.control.records, self.runs.history.last_time))
+        self._tell(stops_on_test_rows(self.runs.control.records, self.runs.history.last_time))
         self._examine_settings(in_order)
 
     def _examine_settings(self, tests: list[Test]) -> None:
@@ -308,7 +298,3 @@ class SeriesInvestigation:
         if not (identities := boundary if leak.kind == BOUNDARY else {leak.kind}) & self._told:
             self._told.update(identities)
             self.report.findings.append(leak)
-
-
-def _is_short_but_usable(scheme: Scheme) -> bool:
-    return scheme.is_short and not scheme.first.seen and scheme.rows_judged >= SHORTEST_TEST

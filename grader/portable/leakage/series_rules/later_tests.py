@@ -1,20 +1,28 @@
-"""Finding a test that is very short, or is scored by hand. If it were missed, its validation would be accused."""
+"""Finding a test that is very short, scored by hand or lost. If it were missed, its validation would be accused."""
 
 import contextlib
 from collections.abc import Sequence
 
+from ..intervening.dating import FEW_ROWS
 from ..intervening.series_runs import SeriesRuns, cut
 from ..watching.records import Undecidable
-from ..watching.schemes import Scheme, all_schemes_of
-from ..watching.splits import Split, rows_among
+from ..watching.schemes import Scheme
+from ..watching.splits import SHORTEST_TEST, Split, rows_among
 
 _LEAST_DAYS_LEFT = 2  # after a validation. Many notebooks lose the last day alone, when they cut their windows
+_LEAST_LOST_DAYS = 2 * FEW_ROWS  # of a test that was not seen. Fewer at the end may only lack their labels
+
+
+def short_tests(runs: SeriesRuns) -> list[Scheme]:
+    """The predictions of a few rows that come after all other held-out days, and are enough for experiments."""
+    usable = [scheme for scheme in runs.schemes.short if scheme.rows_judged >= SHORTEST_TEST]
+    return [scheme for scheme in later_tests(runs, runs.schemes.certain) if scheme in usable] if usable else []
 
 
 def later_tests(runs: SeriesRuns, known: Sequence[Scheme]) -> list[Scheme]:
     """The predictions, beside those of the `known` schemes, that could be a test of days after all of theirs."""
     taken = {prediction.key for scheme in known for prediction in scheme.predictions}
-    untaken = (own for own in all_schemes_of(runs.control.records) if own.first.judged.event.key not in taken)
+    untaken = (own for own in runs.schemes.possible if own.first.judged.event.key not in taken)
     if not (others := [scheme for scheme in untaken if not scheme.tuning]):
         return []
     with contextlib.suppress(Undecidable):
@@ -23,6 +31,15 @@ def later_tests(runs: SeriesRuns, known: Sequence[Scheme]) -> list[Scheme]:
         later = (scheme for scheme in others if all(_comes_after(runs, scheme, own) for own in holdouts))
         return [scheme for scheme in later if not has_the_last_label(runs, scheme.first)]
     return []
+
+
+def leaves_days_for_a_test(runs: SeriesRuns, scheme: Scheme) -> bool:
+    """Whether it is a single hold-out whose rows end well before the data does."""
+    if scheme.first.seen or len(scheme.splits) > 1:
+        return False
+    with contextlib.suppress(Undecidable):
+        return not runs.features(scheme.first.judged, cut(max(len(runs.history) - _LEAST_LOST_DAYS, 1))).any()
+    return True
 
 
 def has_the_last_label(runs: SeriesRuns, split: Split) -> bool:

@@ -72,7 +72,7 @@ def _places_to_look(runs: SeriesRuns, dated: Dated) -> Iterator[tuple[Rows, Rows
     elif dated.forecast_days is not None and _follows_its_own_days(runs, dated):
         return
     yield split.train, split.train, history.inside_period(dated.start - min(_INSIDE_TRAINING, len(split.train) // 3))
-    if (days_a_row := len(history) // split.size) > 1:  # that day may have come after every row of a year or a month
+    if (days_a_row := runs.days_a_row(split)) > 1:  # that day may have come after every row of a year or a month
         yield split.train, split.train, max(dated.start - _STEADY_ROWS * days_a_row - days_a_row // 2, 1)
 
 
@@ -115,8 +115,7 @@ def _where_labels_can_move(runs: SeriesRuns, dated: Dated, rows: Rows, truth: Ro
         return None
     row = max(others, key=lambda row: (is_other[row - 1], is_other[row + 1], -abs(row - first)))
     days = observed_days(runs.history, rows, truth)
-    days_a_row = max(len(runs.history) // dated.split.size, 1)
-    later = (row - first) * days_a_row if days is None else days[row] - days[first]
+    later = (row - first) * runs.days_a_row(dated.split) if days is None else days[row] - days[first]
     return int(np.clip(day + later, 1, len(runs.history) - 1))
 
 

@@ -72,7 +72,7 @@ def _probes(runs: SeriesRuns, truth: Rows, day: int, row: int) -> Iterator[tuple
 
 def _ends_before_its_label(runs: SeriesRuns, dated: Dated, rows: Rows, truth: Rows, probe: Probe, row: int) -> bool:
     """A row that stands for many hours may predict its afternoon from its morning, and one change then moves both."""
-    if (steps := len(runs.history) // dated.split.size) < 2:
+    if (steps := runs.days_a_row(dated.split)) == 1:
         return False
 
     def starting(day: int) -> Probe:

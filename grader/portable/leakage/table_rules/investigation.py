@@ -13,7 +13,7 @@ from ..kinds import FULL_SAMPLE, HONEST_IN_VALIDATION, SELECTION
 from ..loading.tables import Table
 from ..report import Report
 from ..watching.records import Undecidable
-from ..watching.schemes import NO_TEST, TOO_SHORT_A_TEST, Scheme, all_schemes_of, schemes_of
+from ..watching.schemes import TOO_SHORT_A_TEST, Scheme
 from ..watching.splits import Rows, rows_among
 from . import impact
 from .fitted_setting import fitted_setting
@@ -49,7 +49,7 @@ _MOST_TESTS = 12  # different sets of test rows; each costs about six runs
 _MOST_TARGETS = 3
 _STRENGTHS: tuple[Strength, ...] = ("strong", "mild", "gentle")
 _MOST_CLASSES = 20
-_MANY_TWINS = 0.2
+_MANY_TWINS = 0.1  # of the test rows. Fewer would move its score by little
 _TAKEN_FOR_VALIDATION = (
     "The first set of held-out rows helps to make the model. It counts as validation, since other rows are held out "
     "as well. Only the score of those other rows is a fair test."
@@ -74,11 +74,9 @@ class TableInvestigation:
     ) -> None:
         self.runs, self.tables, self.incidental = runs, tables, incidental
         self.report, self._training_sizes, self._keys = Report(), training_sizes, keys
-        schemes = schemes_of(runs.control.records)
-        self.placed = place(schemes, tables, suggested)
-        self.unplaced = _unplaced_tests(schemes, self.placed)
-        self._short = [own for own in all_schemes_of(runs.control.records) if own.is_short and not own.first.seen]
-        self.placed += placed_apart(self._short, self.placed, tables, suggested)
+        self.placed = place(runs.schemes.certain, tables, suggested)
+        self.unplaced = _unplaced_tests(runs.schemes.certain, self.placed)
+        self.placed += placed_apart(runs.schemes.short, self.placed, tables, suggested)
         self.series: dict[str, Table] = {}  # those that `conduct` finds to be used as time series
         # A raw file and its cleaned copy both hold the test rows, but only one of them feeds the model.
         self._followed: set[Scheme] = set()
@@ -95,7 +93,7 @@ class TableInvestigation:
             other = self._conduct_with(others)
             if len(other.findings) < len(report.findings):
                 return replace(other, notes=[*other.notes, _TAKEN_FOR_VALIDATION])
-        elif predicts_spare_rows(self._short, tests, self.tables):
+        elif predicts_spare_rows(self.runs.schemes.short, tests, self.tables):
             return replace(report, findings=[], doubts=[*report.doubts, TOO_SHORT_A_TEST])
         return report
 
@@ -117,7 +115,7 @@ class TableInvestigation:
         if len(held_outs) > _MOST_TESTS:
             self.report.doubts.append(f"only {_MOST_TESTS} of its {len(held_outs)} sets of test rows were examined")
         if not tests and not self.unplaced:
-            self.report.doubts.append(NO_TEST)
+            self.report.doubts.append(self.runs.schemes.why_no_test)
         return self.report
 
     def _grouped(self, tests: Sequence[Placed]) -> list[HeldOut]:

@@ -67,6 +67,7 @@ class Journal:
         self._latest: dict[type, str] = {}  # the last fit of each class
         self._origins: dict[bytes, np.ndarray] = {}  # from a transformed row to the row that it was
         self._predictions = Predictions()
+        self._set_aside: dict[bytes, tuple[Any, Any]] = {}  # from a split's training rows to its test rows and labels
 
     def note_fit(self, estimator: Any, X: Any, y: Any) -> Event:
         with never_disturbing():
@@ -92,6 +93,16 @@ class Journal:
             event["reshapes"] = any(map(_reshapes, snapshots.parts(estimator)))
             return event
         return {}
+
+    def note_split(self, training_rows: Any, test_rows: Any, test_labels: Any) -> None:
+        with never_disturbing():
+            raw = self._traced(snapshots.matrix(training_rows))
+            self._set_aside[raw.tobytes()] = test_rows.copy(), test_labels.copy()
+
+    def note_test_set_aside(self, event: Event, model: Any) -> None:
+        """If this is a fit on the training rows of a noted split, its test rows follow as a prediction."""
+        if self._set_aside and event.get("predicts") and (test := self._set_aside.get(event["raw"].tobytes())):
+            self.note_prediction(model, *test)
 
     def fit_of(self, model: Any) -> str:
         """The key of its fit. A model that was saved and loaded without its attributes is taken for the latest."""

@@ -9,6 +9,7 @@
 
 `skip_training` shortens every fit, and `imitate_training` says that a model need not even follow all of its rows.
 `find_dates` looks up the dates of rows that have lost theirs, and `trace` follows the program line by line.
+`test_set_aside` records a split's test rows as if each model that is fitted on its training rows predicted them.
 `most_bytes` allows larger records than one reply holds.
 """
 
@@ -110,6 +111,12 @@ def difference(first: Any, second: Any) -> None:
         _journal.note_difference(first, second)
 
 
+def set_aside(training_rows: Any, test_rows: Any, test_labels: Any) -> None:
+    """Record the parts of a split, whose test rows are to count as predicted."""
+    if _journal and is_listening():
+        _journal.note_split(training_rows, test_rows, test_labels)
+
+
 def was_fitted(model: Any) -> bool:
     """Whether a fit of this model was recorded."""
     return _journal is not None and bool(_journal.fit_of(model))
@@ -203,6 +210,7 @@ def observe(estimator: Any, method: str, X: Any, y: Any, call: Callable[[], Any]
         event = journal.note_prediction(estimator, X, y if method == "score" else None)
     if event:
         event.update(facts)
+        journal.note_test_set_aside(event, estimator)
     with _inside(event):
         result = call()
         if method in _FITTING and event.get("key") in _orders.get("garble", ()):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..kinds import counted
 from .records import Event, Records
 from .splits import (
     LEAST_JUDGED,
@@ -56,23 +57,44 @@ class Scheme:
         return len({split.train.identity for split in self.splits}) > 1
 
 
-def schemes_of(records: Records) -> list[Scheme]:
-    """Every way in which the program judges a model."""
-    schemes = [scheme for scheme in all_schemes_of(records) if not scheme.is_short]
-    in_sample = [scheme for scheme in schemes if _shows_the_fit(scheme.first)]
-    held_out = [scheme.first for scheme in schemes if scheme not in in_sample and not scheme.tuning]
-    honest = [scheme for scheme in schemes if scheme not in in_sample or not _follows_a_test(scheme.first, held_out)]
-    tests = [own for own in honest if not _only_carries_on(own, held_out) and not _scores_its_fit(own.first, held_out)]
-    return [*tests, *_fitted_on_the_test(records, tests), *_searches(records)]
+class Schemes:
+    """The ways in which one run of a program judges its models.
+
+    `certain` are its tests and its validation. `possible` also has those that only show a fit, and those that are too
+    short to be a test for certain.
+    """
+
+    def __init__(self, records: Records) -> None:
+        self.possible = _possible(records)
+        tests = _tests_among(self.possible)
+        self.certain = [*tests, *_fitted_on_the_test(records, tests), *_searches(records)]
+
+    @property
+    def why_no_test(self) -> str:
+        """The doubt to give if none of them can be examined as a test."""
+        scored = [scheme.rows_judged for scheme in self.short if scheme.first.truth]
+        return f"its test is too small for experiments, with {counted(max(scored), 'row')}" if scored else NO_TEST
+
+    @property
+    def short(self) -> list[Scheme]:
+        """The predictions of a few new rows, which may be tests or mere demonstrations."""
+        return [scheme for scheme in self.possible if scheme.is_short and not scheme.first.seen]
 
 
-def all_schemes_of(records: Records) -> Iterator[Scheme]:
-    """Also those that only show a fit, and those that are too short to be a test for certain."""
+def _possible(records: Records) -> list[Scheme]:
     by_place: dict[tuple[str, str], list[Split]] = defaultdict(list)
     for split in without_what_ifs(list(_splits(records))):
         by_place[split.train.event.site, split.judged.event.site].append(split)
     groups = (group for splits in by_place.values() for own in _by_features(splits) for group in _by_turn(own))
-    return filter(None, map(_scheme, groups))
+    return list(filter(None, map(_scheme, groups)))
+
+
+def _tests_among(possible: Sequence[Scheme]) -> list[Scheme]:
+    schemes = [scheme for scheme in possible if not scheme.is_short]
+    in_sample = [scheme for scheme in schemes if _shows_the_fit(scheme.first)]
+    held_out = [scheme.first for scheme in schemes if scheme not in in_sample and not scheme.tuning]
+    honest = [scheme for scheme in schemes if scheme not in in_sample or not _follows_a_test(scheme.first, held_out)]
+    return [own for own in honest if not _only_carries_on(own, held_out) and not _scores_its_fit(own.first, held_out)]
 
 
 def _splits(records: Records) -> Iterator[Split]:

@@ -88,6 +88,8 @@ def _cheap_model(estimator: Any, X: Any) -> dict[str, Any]:
         cheap["max_iter"] = _fewer(settings["max_iter"])
     if family.startswith("sklearn.svm") and settings["max_iter"] == -1:
         cheap["max_iter"] = _SVM_ITERATIONS
+    if family.startswith("sklearn.gaussian_process"):
+        cheap["optimizer"] = None  # its kernel keeps the parameters that it was given
     if family.startswith("sklearn.linear_model"):  # such as `LassoCV`, which tries a hundred penalties
         cheap |= {name: _two_penalties(settings[name]) for name in ("alphas", "n_alphas", "Cs") if name in settings}
     return {} if settings.get("warm_start") else cheap

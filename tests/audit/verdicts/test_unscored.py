@@ -1,0 +1,59 @@
+"""Model-written notebooks that set test rows aside, and never predict them."""
+
+import pytest
+
+from grader.commands.audit.untested import NEVER_SCORED
+
+LOAD = """\
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
+X, y = load_diabetes(return_X_y=True, as_frame=True)
+"""
+SPLIT = "A, B, a, b = train_test_split(X, y)"
+FIT = "model = Ridge().fit(A, a)\nprint(model.score(A, a))"
+
+
+def outcome(found):
+    return [leak.kind for leak in found.findings] or found.verdict
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("", "", "clean"),
+        ("", "A = StandardScaler().fit_transform(A)", "clean"),
+        ("X = StandardScaler().fit_transform(X)", "", ["full-sample-statistic"]),
+        ("X = X - X.mean()", "", ["full-sample-statistic"]),
+        ("X['hint'] = X.bmi + y / 100", "", ["target-in-features"]),
+    ],
+)
+def test_the_rows_that_are_set_aside_count_as_the_test(audit_cells, before, after, expected):
+    found = audit_cells(LOAD, before, SPLIT, after, FIT)
+    assert (outcome(found), NEVER_SCORED in found.notes) == (expected, True)
+
+
+def test_a_target_that_is_dropped_after_the_split_is_not_among_the_features(audit_cells):
+    found = audit_cells(LOAD, "X['y'] = y", SPLIT, "A = A.drop(columns='y')", FIT)
+    assert outcome(found) == "undecided"
+
+
+def test_validation_rows_may_be_in_a_statistic(audit_cells):
+    first = "X, _, y, _ = train_test_split(X, y)\nX = StandardScaler().fit_transform(X)"
+    assert outcome(audit_cells(LOAD, first, SPLIT, FIT)) == "undecided"
+
+
+def test_a_test_that_is_predicted_by_hand_could_choose_unseen(audit_cells):
+    by_hand = "print(r2_score(b, B @ model.coef_ + model.intercept_))"
+    assert outcome(audit_cells(LOAD, SPLIT, FIT, by_hand)) == "undecided"
+
+
+def test_a_test_that_fails_is_still_a_doubt(audit_cells):
+    assert outcome(audit_cells(LOAD, SPLIT, FIT, "model.predict(B.gone())")) == "undecided"
+
+
+def test_a_tiny_test_is_called_too_small(audit_cells):
+    found = audit_cells(LOAD, "A, B, a, b = train_test_split(X, y, test_size=2)", FIT, "model.score(B, b)")
+    assert found.doubts == ["its test is too small for experiments, with 2 rows"]
