@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grader.commands.audit.advice import advised_changes
+from grader.commands.audit.old_values import users_of_old_values
 from grader.commands.audit.program import SCORING, Program
 from grader.commands.audit.reruns import Failure, Survey, WayPast
 from grader.commands.audit.statements import Statement, called_name
@@ -49,6 +50,11 @@ _NO_MODELS = {
     *("dataprep", "dtale", "autoviz", "phik", "pingouin", "pymannkendall"),
 }
 _MOST_TOLD = 5
+
+
+def predicts(statement: Statement) -> bool:
+    """Whether it calls anything by the name of a prediction or a model's score."""
+    return bool(statement.calls & _TESTING)
 
 
 def uses_a_model(statement: Statement) -> bool:
@@ -156,10 +162,12 @@ class Failures:
 
     def could_explain(self, leak: Finding) -> str | None:
         """The place of a failure that may itself have made this leak, which the notebook then did not have at home."""
-        if leak.kind in _NOT_FROM_OMISSION:
-            return self._lost_a_test_with_its_own_data()
         events = (e for e in self._survey.records.events.values() if (e.cell, e.line) == (leak.cell, leak.line))
         leaking = self._program.statements_at(event.site for event in events)
+        if place := self._left_an_old_value_for(leaking):
+            return place
+        if leak.kind in _NOT_FROM_OMISSION:
+            return self._lost_a_test_with_its_own_data()
         places = [cause.place for cause in self._serious if self._could_make(cause, leak.kind, leaking)]
         cut_short = (cell for cell in self._program.unreadable if self._program.sources.get(cell.number, "").strip())
         places += [cell.place for cell in cut_short if any(cell.number < s.cell for s in leaking)]
@@ -172,6 +180,19 @@ class Failures:
         """Whether a statement that fails reads a fit's results, as `cv_results_`."""
         nodes = (node for cause in self._serious for node in ast.walk(cause.failure.statement.node))
         return any(isinstance(node, ast.Attribute) and re.search("[a-z]_$", node.attr) for node in nodes)
+
+    def _left_an_old_value_for(self, leaking: Sequence[Statement]) -> str | None:
+        """The place of a failure after which every test that these statements reach runs on a draft of its data."""
+        program = self._program
+        reached = {*leaking, *(later for statement in leaking for later in program.dependents(statement))}
+        predicting = set(program.statements_at(event.site for event in self._survey.records.of_kind("predict")))
+        tests = reached & predicting or predicting  # the failed statement itself may hide the way
+        failed = {failure.statement for failure in self._survey.failures}
+        for cause in self._serious:
+            for statement in failed.intersection([cause.failure.statement, *cause.dependents]):
+                if tests and tests <= set(users_of_old_values(program, statement, failed)):
+                    return cause.place
+        return None
 
     def _lost_a_test_with_its_own_data(self) -> str | None:
         """The place of such a failure, if no score was seen. The rows that were held out may then be validation."""
@@ -250,8 +271,8 @@ class Failures:
             return False
         if (cause.rejected or (statement.calls and statement.calls <= _CONVERTING)) and not is_of_order:
             return False  # it keeps or shifts no column, but dates that stay text sort wrongly
-        # A part of a model may pick its columns, but not its rows.
-        later = list(self._program.dependents(statement, through_models=not is_of_order and kind != BOUNDARY))
+        # A part of a model may pick its columns or its folds, but not its rows.
+        later = list(self._program.dependents(statement, through_models=kind not in (SHUFFLED, BOUNDARY)))
         shufflers = [own for own in later if kind == SHUFFLED and own.shuffles()]
         shuffled = {own for shuffler in shufflers for own in self._program.dependents(shuffler)} | {*shufflers}
         return not leaking or any(own in later and own not in shuffled for own in leaking)

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from grader.commands.audit.failures import Failures, uses_a_model
+from grader.commands.audit.failures import Failures, predicts, uses_a_model
 from grader.commands.audit.keys import key_names
 from grader.commands.audit.options import Options
 from grader.commands.audit.program import Program
@@ -13,11 +13,19 @@ from grader.commands.audit.reruns import Reruns, RunFailed, Survey, WayPast
 from grader.commands.audit.result import Audit
 from grader.commands.audit.series import LoadedSeries, used_as_series
 from grader.commands.audit.unseen_choices import unseen_choices
-from grader.commands.audit.untested import NEVER_SCORED, TESTS_NOTHING, never_scores_its_split, tests_nothing
+from grader.commands.audit.untested import (
+    NEVER_SCORED,
+    ONLY_VALIDATES,
+    TESTS_NOTHING,
+    never_scores_its_split,
+    only_validates,
+    tests_nothing,
+)
 from grader.portable.leakage.intervening.differences import differing
 from grader.portable.leakage.intervening.runs import Run, Runs
 from grader.portable.leakage.intervening.series import Change
 from grader.portable.leakage.intervening.series_runs import SeriesRuns
+from grader.portable.leakage.kinds import HONEST_IN_VALIDATION
 from grader.portable.leakage.loading.tables import Table
 from grader.portable.leakage.loading.times import may_have_lost_its_dates
 from grader.portable.leakage.report import Report
@@ -137,7 +145,8 @@ class _Examination:
 
     def _examine_series(self, series: Mapping[str, Table]) -> None:
         runs, incidental = self._series_runs(series), self.program.loop_variables()
-        report = SeriesInvestigation(runs, incidental, self.failures.may_have_lost_a_test()).conduct()
+        may_lack_its_test = self.failures.may_have_lost_a_test() or not any(map(predicts, self.program.statements))
+        report = SeriesInvestigation(runs, incidental, may_lack_its_test).conduct()
         if NO_TEST in report.doubts and tests_nothing(self.program, self.survey.records, runs.history.last_time):
             report.doubts = [doubt for doubt in report.doubts if doubt != NO_TEST]
             report.notes.append(TESTS_NOTHING)
@@ -198,6 +207,8 @@ class _Examination:
         for leak in report.findings:
             if place := self.failures.could_explain(leak):
                 self.audit.notes.append(f"This may be only because {place} fails: {leak.message}")
+            elif leak.kind in HONEST_IN_VALIDATION and only_validates(self.survey.records, self.survey.training_sizes):
+                self.audit.doubts.append(ONLY_VALIDATES)
             else:
                 self.audit.findings.append(leak)
 

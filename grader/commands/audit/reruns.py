@@ -116,7 +116,7 @@ class Reruns:
                 _with_monitors_as_tests(read_records(answer["records"])),
                 tables,
                 suggestions(answer["indexes"], answer["splits"], [len(table) for table in tables.values()]),
-                [len(train) for _, _, train, _ in answer["splits"]],
+                [*map(int, answer["training_sizes"]), *(len(train) for _, _, train, _ in answer["splits"])],
                 [
                     Failure(by_place[c, p], line and int(line), str(e), late, self._call_at_fault(c, str(e), call))
                     for c, p, line, e, late, call in answer["failures"]

@@ -2,11 +2,11 @@
 
 import pytest
 
-from grader.commands.audit.untested import NEVER_SCORED
+from grader.commands.audit.untested import NEVER_SCORED, ONLY_VALIDATES
 
 LOAD = """\
 from sklearn.datasets import load_diabetes
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.metrics import r2_score
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
@@ -43,6 +43,23 @@ def test_a_target_that_is_dropped_after_the_split_is_not_among_the_features(audi
 def test_validation_rows_may_be_in_a_statistic(audit_cells):
     first = "X, _, y, _ = train_test_split(X, y)\nX = StandardScaler().fit_transform(X)"
     assert outcome(audit_cells(LOAD, first, SPLIT, FIT)) == "undecided"
+
+
+@pytest.mark.parametrize("shuffle", [True, False])
+def test_validation_is_not_taken_for_a_test_that_is_yet_to_be_made(audit_cells, shuffle):
+    found = audit_cells(
+        LOAD,
+        f"X, _, y, _ = train_test_split(X, y, shuffle={shuffle})\nX = StandardScaler().fit_transform(X)",
+        SPLIT,
+        "best = max((Ridge(alpha).fit(A, a) for alpha in (1, 1e4)), key=lambda model: model.score(B, b))",
+    )
+    assert (found.findings, found.doubts) == ([], [ONLY_VALIDATES])
+
+
+@pytest.mark.parametrize("scaling", ["StandardScaler().fit_transform(A)", "(A - A.mean()) / A.std()"])
+@pytest.mark.parametrize("split", [SPLIT, "B, A, b, a = train_test_split(X, y, train_size=0.25)"])
+def test_the_folds_of_a_search_are_not_taken_for_the_test(audit_cells, scaling, split):
+    assert not audit_cells(LOAD, split, f"RidgeCV(cv=3).fit({scaling}, a)").findings
 
 
 def test_a_test_that_is_predicted_by_hand_could_choose_unseen(audit_cells):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..watching import recorder
+from ..watching.snapshots import never_disturbing
 
 _Split = tuple[np.ndarray, np.ndarray]
 _SPLITTERS = (
@@ -18,6 +19,7 @@ _SPLITTERS = (
 _MOST_KEPT = 24
 # The first split of each call, as the rows' index if they have one, their number, and both sets of positions.
 made: list[tuple[np.ndarray | None, int, np.ndarray, np.ndarray]] = []
+training_sizes: set[int] = set()  # of both parts of every `train_test_split`, since either may be trained on
 
 
 def watch(selection: ModuleType) -> None:
@@ -29,20 +31,24 @@ def watch(selection: ModuleType) -> None:
 
 def _setting_aside(split: Callable[..., Any]) -> Callable[..., Any]:
     """Hands on the rows that a split sets aside. Those cut from another split's training rows are validation."""
-    training_sizes: set[int] = set()
 
     @functools.wraps(split)
     def watched(*arrays: Any, **options: Any) -> Any:
         parts = split(*arrays, **options)
-        if recorder.orders().get("test_set_aside"):
-            # One table alone would still have the target among its columns.
-            if len(arrays) == 2 and np.shape(arrays[0])[0] not in training_sizes:
-                recorder.set_aside(parts[0], parts[1], parts[3])
-            training_sizes.add(np.shape(parts[0])[0])
+        if recorder.orders().get("fixed_splits"):
+            with never_disturbing():
+                # One table alone would still have the target among its columns.
+                if len(arrays) == 2 and _length(arrays[0]) not in training_sizes:
+                    recorder.set_aside(parts[0], parts[1], parts[3])
+                training_sizes.update(map(_length, parts[:2]))
         return parts
 
     watched.__module__ = "sklearn.model_selection"  # so that it pickles by name, as the original does
     return watched
+
+
+def _length(rows: Any) -> int:
+    return int(rows.shape[0] if hasattr(rows, "shape") else len(rows))  # a sparse matrix has no `len`
 
 
 def _watched(split: Callable[..., Any], stratifies: bool) -> Callable[..., Any]:

@@ -33,13 +33,14 @@ from .validation_leak import doubtful_fold, fold_leak, shuffles_inside
 
 Test = tuple[Scheme, Dated]
 _STRAY_SHARE = 0.1  # of a validation set's rows, which may follow the test period through features that look ahead
-_LOST_ITS_TEST = "its held-out rows end before its data does, so they may be validation for a prediction that failed"
+_LOST_ITS_TEST = "its held-out rows end before its data does, so they may be validation for a test that was not seen"
 
 
 class SeriesInvestigation:
     """Examines a whole notebook. `incidental` names variables that merely hold the last item of a loop.
 
-    `may_lack_its_test` says that a prediction failed. Rows that end before the data does may then be validation.
+    `may_lack_its_test` says that a prediction failed, or that none is made. Rows that end before the data does may
+    then be validation.
     """
 
     def __init__(self, runs: SeriesRuns, incidental: Collection[str] = (), may_lack_its_test: bool = False) -> None:

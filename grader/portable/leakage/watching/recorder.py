@@ -112,8 +112,8 @@ def difference(first: Any, second: Any) -> None:
 
 
 def set_aside(training_rows: Any, test_rows: Any, test_labels: Any) -> None:
-    """Record the parts of a split, whose test rows are to count as predicted."""
-    if _journal and is_listening():
+    """Record the parts of a split, if its test rows are to count as predicted."""
+    if _journal and is_listening() and _orders.get("test_set_aside"):
         _journal.note_split(training_rows, test_rows, test_labels)
 
 

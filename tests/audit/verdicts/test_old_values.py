@@ -1,0 +1,42 @@
+"""Model-written notebooks in which a failure leaves an older value in a variable."""
+
+import pytest
+
+LOAD = """\
+from sklearn.datasets import load_diabetes
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import train_test_split
+X, y = load_diabetes(return_X_y=True, as_frame=True)
+"""
+SPLIT = "A, B, a, b = train_test_split(X, y)"
+TEST = "model = Ridge().fit(A, a)\nprint(model.score(B, b))"
+HONEST_AT_HOME = {
+    "a-statistic": ["mean = X.mean()", SPLIT, "mean = A.gone()", "A, B = A - mean, B - mean"],
+    "a-selector": [
+        "chosen = SelectKBest(f_regression, k=4).fit(X, y)",
+        SPLIT,
+        "chosen = SelectKBest(f_regression, 4).fit(A, a)",
+        "A, B = chosen.transform(A), chosen.transform(B)",
+    ],
+    "a-column": ["X['level'] = X.bmi - X.bmi.mean()", SPLIT, "A['level'] = gone(A.bmi)\nB['level'] = gone(B.bmi)"],
+    "a-split": ["A, B, a, b = X, X[-90:], y, y[-90:]", "A, B, a, b = gone(X, y)"],
+    "a-cut": ["A, B = X, X[-90:]", "A = A.ix[:350]", "a, b = y[A.index], y[B.index]"],
+    "dropped-rows": ["A, B = X, X.sample(90)", "A = A.drop(B.index, 0)", "a, b = y[A.index], y[B.index]"],
+}
+LEAKING_ALL_THE_SAME = {
+    "a-dropped-column": ["X = X.drop('sex', 1)", "X = X - X.mean()", SPLIT],
+    "a-new-column": ["X['level'] = gone(X.bmi)", "X = X - X.mean()", SPLIT],
+    "an-earlier-test": ["X = X - X.mean()", SPLIT, TEST, "A, B, a, b = gone(X, y)"],
+}
+
+
+@pytest.mark.parametrize("cells", HONEST_AT_HOME.values(), ids=HONEST_AT_HOME)
+def test_a_leak_of_an_old_value_is_no_finding(audit_cells, cells):
+    found = audit_cells(LOAD, *cells, TEST)
+    assert (found.verdict, "This may be only because" in str(found.notes)) == ("undecided", True)
+
+
+@pytest.mark.parametrize("cells", LEAKING_ALL_THE_SAME.values(), ids=LEAKING_ALL_THE_SAME)
+def test_a_leak_stands_beside_a_failure_that_leaves_no_old_value_to_it(audit_cells, cells):
+    assert [leak.kind for leak in audit_cells(LOAD, *cells, TEST).findings] == ["full-sample-statistic"]
