@@ -52,11 +52,6 @@ _NO_MODELS = {
 _MOST_TOLD = 5
 
 
-def predicts(statement: Statement) -> bool:
-    """Whether it calls anything by the name of a prediction or a model's score."""
-    return bool(statement.calls & _TESTING)
-
-
 def uses_a_model(statement: Statement) -> bool:
     """Whether it calls anything by the name of a fit, a prediction or a model's score."""
     return bool(statement.calls & (_TRAINING | _TESTING))
@@ -175,6 +170,12 @@ class Failures:
 
     def may_have_lost_a_test(self) -> bool:
         return any(cause.lost_calls() & _TESTING for cause in self._serious)
+
+    def lacks_a_prediction(self) -> bool:
+        """Whether any prediction fails, even one that seems only to demonstrate a model, or none is made at all."""
+        predicting = [statement for statement in self._program.statements if statement.calls & _TESTING]
+        fails = any(failure.statement in predicting for failure in self._survey.failures)
+        return fails or not predicting or self.may_have_lost_a_test()
 
     def may_come_from_shortening(self) -> bool:
         """Whether a statement that fails reads a fit's results, as `cv_results_`."""

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from grader.commands.audit.failures import Failures, predicts, uses_a_model
+from grader.commands.audit.failures import Failures, uses_a_model
 from grader.commands.audit.keys import key_names
 from grader.commands.audit.options import Options
 from grader.commands.audit.program import Program
@@ -145,8 +145,7 @@ class _Examination:
 
     def _examine_series(self, series: Mapping[str, Table]) -> None:
         runs, incidental = self._series_runs(series), self.program.loop_variables()
-        may_lack_its_test = self.failures.may_have_lost_a_test() or not any(map(predicts, self.program.statements))
-        report = SeriesInvestigation(runs, incidental, may_lack_its_test).conduct()
+        report = SeriesInvestigation(runs, incidental, self.failures.lacks_a_prediction()).conduct()
         if NO_TEST in report.doubts and tests_nothing(self.program, self.survey.records, runs.history.last_time):
             report.doubts = [doubt for doubt in report.doubts if doubt != NO_TEST]
             report.notes.append(TESTS_NOTHING)

@@ -12,7 +12,7 @@ X, y = load_diabetes(return_X_y=True, as_frame=True)
 SPLIT = "A, B, a, b = train_test_split(X, y)"
 TEST = "model = Ridge().fit(A, a)\nprint(model.score(B, b))"
 HONEST_AT_HOME = {
-    "a-statistic": ["mean = X.mean()", SPLIT, "mean = A.gone()", "A, B = A - mean, B - mean"],
+    "a-statistic": ["spread = X.std()", SPLIT, "spread = A.gone()", "A, B = A / spread, B / spread"],
     "a-selector": [
         "chosen = SelectKBest(f_regression, k=4).fit(X, y)",
         SPLIT,

@@ -173,9 +173,10 @@ def test_several_forecasts_that_are_scored_by_hand_need_days_after_their_fit(aud
 
 
 @pytest.mark.parametrize(("scored", "expected"), [("middle", "undecided"), ("last", ["full-sample-statistic"])])
-def test_validation_is_not_taken_for_the_test_of_a_series_that_was_lost_to_a_failure(audit, scored, expected):
+@pytest.mark.parametrize("lost", ["print(score(model, last.gone()))", "print(model.predict(last.gone()))"])
+def test_validation_is_not_taken_for_the_test_of_a_series_that_was_lost_to_a_failure(audit, scored, expected, lost):
     scaling = f"df[['x', 'z']] = MinMaxScaler().fit(df.loc[: {scored}.index[-1], ['x', 'z']]).transform(df[['x', 'z']])"
-    cells = f"model = fit(1, train)\nprint(score(model, {scored}))", "print(score(model, last.gone()))"
+    cells = f"model = fit(1, train)\nprint(score(model, {scored}))", lost
     assert audit("series", scaling, SPLITS["series"], *cells) == expected
 
 
