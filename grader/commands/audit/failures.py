@@ -159,10 +159,8 @@ class Failures:
         """The place of a failure that may itself have made this leak, which the notebook then did not have at home."""
         events = (e for e in self._survey.records.events.values() if (e.cell, e.line) == (leak.cell, leak.line))
         leaking = self._program.statements_at(event.site for event in events)
-        if place := self._left_an_old_value_for(leaking):
-            return place
         if leak.kind in _NOT_FROM_OMISSION:
-            return self._lost_a_test_with_its_own_data()
+            return self._left_an_old_value_for(leaking) or self._lost_a_test_with_its_own_data()
         places = [cause.place for cause in self._serious if self._could_make(cause, leak.kind, leaking)]
         cut_short = (cell for cell in self._program.unreadable if self._program.sources.get(cell.number, "").strip())
         places += [cell.place for cell in cut_short if any(cell.number < s.cell for s in leaking)]

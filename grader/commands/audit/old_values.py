@@ -14,9 +14,9 @@ from grader.commands.audit.statements import Statement, called_name, root_name
 def users_of_old_values(program: Program, statement: Statement, failed: Collection[Statement]) -> Iterator[Statement]:
     """The statements that get an old value in the place of one that this statement failed to make."""
     position = program.statements.index(statement)
-    earlier = [own for own in program.statements[:position] if own not in failed]
+    earlier = [own for own in program.statements[:position] if own not in failed and not _imports(own)]
     # `df = df.drop("id", 1)` only tidies its table, and the same rows go on.
-    replaced = statement.binds if _may_remove_rows(statement) else statement.binds - statement.reads
+    replaced = statement.binds if _may_remove_the_test(statement) else statement.binds - statement.reads
     old = {name for name in replaced if any(name in own.binds for own in earlier)}
     drafted = {column for own in earlier for _, column in _assigned_columns(own)} - _columns_read(statement)
     old |= {table for table, column in _assigned_columns(statement) if column in drafted}
@@ -25,9 +25,16 @@ def users_of_old_values(program: Program, statement: Statement, failed: Collecti
     return program.dependents(statement, names=old)
 
 
-def _may_remove_rows(statement: Statement) -> bool:
-    drops = (node for node in ast.walk(statement.node) if isinstance(node, ast.Call) and called_name(node) == "drop")
-    return statement.may_cut_rows() or any(".index" in ast.unparse(call) for call in drops)
+def _imports(statement: Statement) -> bool:
+    return isinstance(statement.node, ast.Import | ast.ImportFrom)
+
+
+def _may_remove_the_test(statement: Statement) -> bool:
+    """Whether it takes a slice, or drops the rows of another table. A filter of outliers leaves the split as it is."""
+    nodes = list(ast.walk(statement.node))
+    drops = (node for node in nodes if isinstance(node, ast.Call) and called_name(node) == "drop")
+    is_sliced = any(isinstance(node, ast.Slice) and (node.lower or node.upper) for node in nodes)
+    return is_sliced or any(".index" in ast.unparse(call) for call in drops)
 
 
 def _assigned_columns(statement: Statement) -> Iterator[tuple[str, object]]:

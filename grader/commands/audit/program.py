@@ -16,6 +16,7 @@ from grader.portable.leakage.loading.running import parse_cell
 from grader.portable.results import Cell
 
 _WRAPPING_MAGIC = re.compile(r"\A\s*%%(time|timeit|prun|capture)\b.*")
+_CUTTING_CALLS = {"head", "tail", "last", "query", "truncate", "isin", "between", "split", "train_test_split", "sample"}
 _SOLVERS = {"polyfit", "lstsq", "solve", "inv", "pinv", "curve_fit", "minimize", GRADIENT_STEP}
 _KEEPING_THE_BEST = {"state_dict", "save", "deepcopy", "ReduceLROnPlateau", BREAK}
 SCORING = "_score$|_error$|_loss$|_report$|^mean$"
@@ -112,7 +113,9 @@ class Program:
 
     def cuts_rows_for(self, statements: Collection[Statement]) -> bool:
         """Whether these statements, or any that feed them, may take only some of a table's rows."""
-        return any(own.may_cut_rows() for own in self._with_what_they_need(statements))
+        needed = self._with_what_they_need(statements)
+        nodes = (node for own in needed for node in ast.walk(own.node) if isinstance(node, ast.Subscript))
+        return any(own.calls & _CUTTING_CALLS for own in needed) or any(_may_cut(node.slice) for node in nodes)
 
     def imported_modules(self) -> list[str]:
         """Those of the notebook, and those of the project's own modules."""
@@ -162,3 +165,10 @@ def _as_python(source: str) -> str:
     source = _WRAPPING_MAGIC.sub(lambda match: "\n" * match[0].count("\n"), source)
     blank = len(re.match(r"(?:[ \t]*\n)*", source)[0].splitlines())  # type: ignore[index]
     return "\n" * blank + magics_as_calls(source)
+
+
+def _may_cut(index: ast.expr) -> bool:
+    """Anything but names of columns, a whole `:`, and the `1:` or `:-1` that follows a difference or a shift."""
+    if isinstance(index, ast.Tuple | ast.List):
+        return any(map(_may_cut, index.elts))
+    return not isinstance(index, ast.Constant) and ast.unparse(index) not in (":", "1:", ":-1")

@@ -16,7 +16,6 @@ _CHANGING_CALLS = {
 _HIDDEN_EFFECT = re.compile(
     r"(to|set|run)_.*|save.*|write.*|dump|extract.*|.*dirs?|system|exec|filterwarnings|.*seed|sample|rand.*"
 )
-_CUTTING_CALLS = {"head", "tail", "last", "query", "truncate", "isin", "between", "split", "train_test_split", "sample"}
 _MODEL_CALLS = {"add", "compile", "fit", "predict"}
 GRADIENT_STEP = "a gradient step"  # stands among the calls for `weights -= rate * gradient`
 BREAK = "a break"  # stands among the calls as well
@@ -45,11 +44,6 @@ class Statement:
     def shuffles(self) -> bool:
         """Whether it splits rows at random, in whatever order they come."""
         return "train_test_split" in self.calls and bool(_RANDOM_SPLIT.search(ast.unparse(self.node)))
-
-    def may_cut_rows(self) -> bool:
-        """Whether it may take only some of a table's rows."""
-        indexes = (node.slice for node in ast.walk(self.node) if isinstance(node, ast.Subscript))
-        return bool(self.calls & _CUTTING_CALLS) or any(map(_may_cut, indexes))
 
     def has_hidden_effects(self) -> bool:
         """Whether it may reach later statements by other means than a name: a file, a setting or the random state."""
@@ -153,13 +147,6 @@ def _in_running_order(node: ast.AST) -> Iterator[ast.AST]:
     first = getattr(node, "generators", None) or [getattr(node, part, None) for part in ("value", "iter")]
     for child in sorted(children, key=lambda child: child not in first):
         yield from _in_running_order(child)
-
-
-def _may_cut(index: ast.expr) -> bool:
-    """Anything but names of columns, a whole `:`, and the `1:` or `:-1` that follows a difference or a shift."""
-    if isinstance(index, ast.Tuple | ast.List):
-        return any(map(_may_cut, index.elts))
-    return not isinstance(index, ast.Constant) and ast.unparse(index) not in (":", "1:", ":-1")
 
 
 def _is_gradient_step(node: ast.AugAssign) -> bool:

@@ -27,6 +27,8 @@ HONEST_AT_HOME = {
 LEAKING_ALL_THE_SAME = {
     "a-dropped-column": ["X = X.drop('sex', 1)", "X = X - X.mean()", SPLIT],
     "a-new-column": ["X['level'] = gone(X.bmi)", "X = X - X.mean()", SPLIT],
+    "a-filter": ["X = X[X.bmi < gone(X)]", "X = X - X.mean()", SPLIT],
+    "an-import": ["from sklearn.gone import Ridge", "X = X - X.mean()", SPLIT],
     "an-earlier-test": ["X = X - X.mean()", SPLIT, TEST, "A, B, a, b = gone(X, y)"],
 }
 

@@ -84,10 +84,10 @@ class SeriesInvestigation:
         self._examine_choices(tests, tuning)
         with self.report.doubting():
             self._examine_choices_of_forecasts(by_labels, tests)
-        self._spare_possible_validation(every_scheme, tests)
+        self._spare_possible_validation(every_scheme, [*by_labels, *(scheme for scheme, _ in tests)])
         return self.report
 
-    def _spare_possible_validation(self, known: list[Scheme], tests: list[Test]) -> None:
+    def _spare_possible_validation(self, known: list[Scheme], tests: list[Scheme]) -> None:
         """Neither a choice nor a statistic is blamed on rows that may be validation for a test that was missed."""
         certain = [leak for leak in self.report.findings if leak.kind not in HONEST_IN_VALIDATION]
         if len(certain) == len(self.report.findings) or SHUFFLED in self._told:
@@ -95,7 +95,7 @@ class SeriesInvestigation:
         if later_tests(self.runs, known):
             self.report.findings = certain
             self.report.doubts.append(TOO_SHORT_A_TEST)
-        elif self._may_lack_its_test and all(leaves_days_for_a_test(self.runs, scheme) for scheme, _ in tests):
+        elif self._may_lack_its_test and all(leaves_days_for_a_test(self.runs, scheme) for scheme in tests):
             self.report.findings = certain
             self.report.doubts.append(_LOST_ITS_TEST)
 

@@ -34,8 +34,8 @@ def later_tests(runs: SeriesRuns, known: Sequence[Scheme]) -> list[Scheme]:
 
 
 def leaves_days_for_a_test(runs: SeriesRuns, scheme: Scheme) -> bool:
-    """Whether it is a single hold-out whose rows end well before the data does."""
-    if scheme.first.seen or len(scheme.splits) > 1:
+    """Whether it is a single hold-out whose rows end well before the data does. A forecast has no rows to tell by."""
+    if scheme.first.seen or scheme.first.judged.event.extrapolates or len(scheme.splits) > 1:
         return False
     with contextlib.suppress(Undecidable):
         return not runs.features(scheme.first.judged, cut(max(len(runs.history) - _LEAST_LOST_DAYS, 1))).any()
