@@ -252,4 +252,5 @@ def test_validation_is_not_blamed_where_the_test_is_tiny_and_only_printed(audit,
 @pytest.mark.parametrize("shape", SPLITS)
 @pytest.mark.parametrize("rows", ["[[50, 40], [30, 60]]", "middle[['x', 'z']][:3]", "train[['x', 'z']][-12:]"])
 def test_rows_that_are_typed_in_or_were_used_before_are_no_test(audit, shape, rows):
-    assert audit(shape, CHOICE.format("middle"), f"best.predict({rows})") == LEAK
+    split = "train, middle = df[:300], df[300:400]"  # cut from another split's training rows, they could be validation
+    assert audit(shape, split, CHOICE.format("middle"), f"best.predict({rows})") == LEAK
