@@ -93,6 +93,7 @@ def test_a_name_that_is_gone_gives_way_to_the_one_that_its_error_advises(audit, 
         ({"model": "m = Lasso()"}, "sklearn.linear_model.Lasso"),
         ({"model": "m = Tree()", "after": "from sklearn.tree import ExtraTreeRegressor as Tree"}, "ExtraTreeRegressor"),
         ({"model": "m = Ridge(np.e)\nm.set_params(alpha=np.pi)", "after": "import numpy as np"}, "`numpy`"),
+        ({"model": "m = Ridge(np.e)"}, "`numpy`"),
     ],
 )
 def test_a_name_whose_import_is_late_or_lost_is_supplied(audit, steps, path):
@@ -262,3 +263,12 @@ def test_a_model_that_was_never_fitted_is_not_taken_for_an_earlier_one(audit, st
     test = "m.fit(A, a)\nm.predict(A)"
     never_fitted = f"m = Ridge()\nlabels = df['gone']\nm.fit({use}, labels)\nprint(m.predict({use}))"
     assert audit(steps, test=test, after=never_fitted)[0] == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"), [("m.predict(B[:1])", "clean"), ("mean_squared_error(b, m.predict(B))", "undecided")]
+)
+def test_a_window_that_only_shows_a_prediction_hides_no_leak(audit, shown, expected):
+    no_screen = "class TclError(Exception): pass\ndef Tk(): raise TclError('no display')\nwindow = Tk()"
+    button = f"def on_click(): print({shown})\nwindow.bind('<Return>', on_click)"
+    assert audit(TABLE, test="m.fit(A, a)", after=f"{no_screen}\n{button}")[0] == expected

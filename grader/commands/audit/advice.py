@@ -17,6 +17,7 @@ _SUCCESSOR = re.compile(r"removed in favor of\s+([\w.]+\w)")
 _KEEPING_THE_ROWS = ("fillna", "replace", "interpolate", "ffill", "bfill", "clip", "where", "mask")
 # statsmodels 0.15 refuses `Holt(y)`, though its manual says that the default is this.
 _REFUSED_DEFAULT = ast.keyword("initialization_method", ast.Constant("estimated"))
+_USUAL_NAMES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
 _SKLEARN_MODULES = (
     *("metrics", "model_selection", "preprocessing", "impute", "compose", "pipeline", "decomposition"),
     *("feature_selection", "linear_model", "tree", "ensemble", "neighbors", "svm", "naive_bayes"),
@@ -77,7 +78,7 @@ def _lost_import(program: Program, failure: Failure, spot: Spot) -> Changes:
         return {}
     binding = [statement for statement in program.statements if name.id in statement.binds]
     if not binding:
-        path = _in_scikit_learn(name.id)
+        path = _USUAL_NAMES.get(name.id) or _in_scikit_learn(name.id)
     else:
         comes_later = program.statements.index(binding[0]) > program.statements.index(failure.statement)
         path = _imported_by(binding[0].node) if comes_later else None

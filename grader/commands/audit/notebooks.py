@@ -5,7 +5,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from grader.commands.audit.failures import Failures, uses_a_model
+from grader.commands.audit.causes import uses_a_model
+from grader.commands.audit.excuses import Excuses
+from grader.commands.audit.failures import Failures
 from grader.commands.audit.keys import key_names
 from grader.commands.audit.options import Options
 from grader.commands.audit.program import Program
@@ -13,19 +15,11 @@ from grader.commands.audit.reruns import Reruns, RunFailed, Survey, WayPast
 from grader.commands.audit.result import Audit
 from grader.commands.audit.series import LoadedSeries, used_as_series
 from grader.commands.audit.unseen_choices import unseen_choices
-from grader.commands.audit.untested import (
-    NEVER_SCORED,
-    ONLY_VALIDATES,
-    TESTS_NOTHING,
-    never_scores_its_split,
-    only_validates,
-    tests_nothing,
-)
+from grader.commands.audit.untested import NEVER_SCORED, TESTS_NOTHING, never_scores_its_split, tests_nothing
 from grader.portable.leakage.intervening.differences import differing
 from grader.portable.leakage.intervening.runs import Run, Runs
 from grader.portable.leakage.intervening.series import Change
 from grader.portable.leakage.intervening.series_runs import SeriesRuns
-from grader.portable.leakage.kinds import HONEST_IN_VALIDATION
 from grader.portable.leakage.loading.tables import Table
 from grader.portable.leakage.loading.times import may_have_lost_its_dates
 from grader.portable.leakage.report import Report
@@ -95,10 +89,10 @@ class _Examination:
                 self.survey, self.failures = survey, failures
             else:
                 reruns.shortens = True
-        if never_scores_its_split(program, self.survey.records) and not self.survey.ran_out_of_time:
+        if never_scores_its_split(program, self.survey) and not self.survey.ran_out_of_time:
             reruns.tests_set_aside = True
             self.survey, _ = self._first_run()  # its failures are the same, and must not be weighed as if it had a test
-            if not never_scores_its_split(program, self.survey.records):
+            if not never_scores_its_split(program, self.survey):
                 audit.notes.append(NEVER_SCORED)
 
     def conduct(self) -> None:
@@ -201,15 +195,10 @@ class _Examination:
         return self._controlled(lambda: SeriesRuns(loaded.history, perform))
 
     def _take(self, report: Report) -> None:
+        Excuses(self.program, self.survey, self.failures.serious).apply_to(report)
+        self.audit.findings += report.findings
         self.audit.doubts += report.doubts
         self.audit.notes += report.notes
-        for leak in report.findings:
-            if place := self.failures.could_explain(leak):
-                self.audit.notes.append(f"This may be only because {place} fails: {leak.message}")
-            elif leak.kind in HONEST_IN_VALIDATION and only_validates(self.survey.records, self.survey.training_sizes):
-                self.audit.doubts.append(ONLY_VALIDATES)
-            else:
-                self.audit.findings.append(leak)
 
 
 def _is_dated(table: Table) -> bool:

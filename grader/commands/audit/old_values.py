@@ -14,7 +14,7 @@ from grader.commands.audit.statements import Statement, called_name, root_name
 def users_of_old_values(program: Program, statement: Statement, failed: Collection[Statement]) -> Iterator[Statement]:
     """The statements that get an old value in the place of one that this statement failed to make."""
     position = program.statements.index(statement)
-    earlier = [own for own in program.statements[:position] if own not in failed and not _imports(own)]
+    earlier = [own for own in program.statements[:position] if own not in failed and not own.imports]
     # `df = df.drop("id", 1)` only tidies its table, and the same rows go on.
     replaced = statement.binds if _may_remove_the_test(statement) else statement.binds - statement.reads
     old = {name for name in replaced if any(name in own.binds for own in earlier)}
@@ -23,10 +23,6 @@ def users_of_old_values(program: Program, statement: Statement, failed: Collecti
     # A model that is fitted afterwards keeps nothing old.
     old -= {name for later in program.dependents(statement) if "fit" in later.calls for name in later.models}
     return program.dependents(statement, names=old)
-
-
-def _imports(statement: Statement) -> bool:
-    return isinstance(statement.node, ast.Import | ast.ImportFrom)
 
 
 def _may_remove_the_test(statement: Statement) -> bool:

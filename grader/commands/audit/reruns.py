@@ -1,5 +1,6 @@
 """Running one notebook many times in the sandbox. Its libraries are imported once, and each run is a fork."""
 
+import functools
 import re
 import time
 from collections.abc import Mapping
@@ -18,6 +19,7 @@ from grader.portable.leakage.loading.going_on import Spot
 from grader.portable.leakage.loading.stand_ins import TRACKING_PACKAGES
 from grader.portable.leakage.loading.tables import Table
 from grader.portable.leakage.watching.records import Records, Undecidable, read_records
+from grader.portable.leakage.watching.schemes import Schemes
 from grader.portable.results import Cell
 from grader.portable.wire.calls import Outcome
 from grader.portable.wire.decoding import decode
@@ -68,6 +70,10 @@ class Survey:
     missing_drawing: list[str]
     notes: list[str]
 
+    @functools.cached_property
+    def schemes(self) -> Schemes:
+        return Schemes(self.records)
+
     @property
     def ran_out_of_time(self) -> bool:
         return any(failure.is_timeout for failure in self.failures)
@@ -116,7 +122,7 @@ class Reruns:
                 _with_monitors_as_tests(read_records(answer["records"])),
                 tables,
                 suggestions(answer["indexes"], answer["splits"], [len(table) for table in tables.values()]),
-                [*map(int, answer["training_sizes"]), *(len(train) for _, _, train, _ in answer["splits"])],
+                list(map(int, answer["training_sizes"])),
                 [
                     Failure(by_place[c, p], line and int(line), str(e), late, self._call_at_fault(c, str(e), call))
                     for c, p, line, e, late, call in answer["failures"]

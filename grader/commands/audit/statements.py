@@ -41,13 +41,17 @@ class Statement:
     def writes(self) -> set[str]:
         return self.binds | self.changes
 
+    @property
+    def imports(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
+
     def shuffles(self) -> bool:
         """Whether it splits rows at random, in whatever order they come."""
         return "train_test_split" in self.calls and bool(_RANDOM_SPLIT.search(ast.unparse(self.node)))
 
     def has_hidden_effects(self) -> bool:
         """Whether it may reach later statements by other means than a name: a file, a setting or the random state."""
-        return isinstance(self.node, ast.Import | ast.ImportFrom) or any(map(_HIDDEN_EFFECT.fullmatch, self.calls))
+        return self.imports or any(map(_HIDDEN_EFFECT.fullmatch, self.calls))
 
     def holds(self, cell: int | None, line: int | None) -> bool:
         return cell == self.cell and self.node.lineno <= (line or 0) <= (self.node.end_lineno or 0)

@@ -1,21 +1,15 @@
 """Notebooks that test no model: they never score the rows that they set aside, or only forecast the future."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from grader.commands.audit.program import Program
+from grader.commands.audit.reruns import Survey
 from grader.portable.leakage.watching.records import Event, Records
-from grader.portable.leakage.watching.schemes import Schemes
 from grader.portable.leakage.watching.splits import NEARLY_ALL
 
 NEVER_SCORED = (
     "No model was seen to predict the rows that `train_test_split` sets aside. They were examined as its test all the "
     "same."
-)
-ONLY_VALIDATES = (
-    "the only rows that it scores are cut from the training rows of another split, so they may be validation for a "
-    "test that it has yet to make"
 )
 TESTS_NOTHING = (
     "It tests no model on days that were held out, so there is no test for a leak to raise. Any error that it reports "
@@ -23,20 +17,15 @@ TESTS_NOTHING = (
 )
 
 
-def never_scores_its_split(program: Program, records: Records) -> bool:
+def never_scores_its_split(program: Program, survey: Survey) -> bool:
     """Whether it splits its rows and fits a model, but predicts and scores no rows that were held out."""
+    records = survey.records
     sizes = {len(fit.y) for fit in records.of_kind("fit") if fit.predicts}
     if not sizes or not any("train_test_split" in statement.calls for statement in program.statements):
         return False
-    splits = (scheme.first for scheme in Schemes(records).certain if not scheme.tuning)
+    splits = (scheme.first for scheme in survey.schemes.certain if not scheme.tuning)
     only_forecasts = all(split.judged.event.extrapolates and not split.truth for split in splits)
     return only_forecasts and all(len(metric.y) in sizes for metric in records.of_kind("metric"))
-
-
-def only_validates(records: Records, training_sizes: Collection[int]) -> bool:
-    """Whether every model is judged within the training part of a split, whose test part is never predicted."""
-    schemes = Schemes(records).certain
-    return bool(schemes) and all(max(split.size for split in own.splits) in training_sizes for own in schemes)
 
 
 def tests_nothing(program: Program, records: Records, last_time: np.datetime64 | None) -> bool:

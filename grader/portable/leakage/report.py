@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..results import Finding
+from .kinds import HONEST_IN_VALIDATION
 from .watching.records import Undecidable
 
 
@@ -23,3 +24,14 @@ class Report:
             yield
         except Undecidable as doubt:
             self.doubts.append(str(doubt))
+
+    @property
+    def could_be_validation(self) -> bool:
+        """Whether any finding would be honest if the rows that it calls a test were validation."""
+        return any(leak.kind in HONEST_IN_VALIDATION for leak in self.findings)
+
+    def spare_validation(self, why: str) -> None:
+        """The real test may have been missed, for this reason. So those findings give way to a doubt."""
+        if self.could_be_validation:
+            self.findings = [leak for leak in self.findings if leak.kind not in HONEST_IN_VALIDATION]
+            self.doubts.append(why)

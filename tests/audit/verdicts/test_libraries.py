@@ -50,6 +50,13 @@ def test_a_network_on_windows_is_judged_without_being_trained(audit_cells, rows,
         (
             "xgboost",
             "",
+            "rows = lib.DMatrix(B, b)\n"
+            "lib.train({}, lib.DMatrix(A, a), 9, [(rows, 'b')], early_stopping_rounds=2).predict(rows)",
+            ["selection-on-test"],
+        ),
+        (
+            "xgboost",
+            "",
             "lib.XGBClassifier(early_stopping_rounds=5).fit(A, a, eval_set=[(B, b)]).score(B, b)",
             ["selection-on-test"],
         ),
@@ -566,3 +573,29 @@ def test_slow_work_is_cut_short(audit_cells, slow):
     fit = "from sklearn.linear_model import Ridge\nmodel = Ridge().fit(A, a)\nmodel.score(B, b)"
     found = audit_cells(CANCER.format(scale=""), fit, slow)
     assert (found.verdict, "AssertionError" in str(found.notes)) == ("clean", False)
+
+
+@pytest.mark.parametrize("model", ["ETSModel(train, trend='add')", "UnobservedComponents(train, 'lltrend')"])
+@pytest.mark.parametrize(("rows", "verdict"), [("[:-30]", "clean"), ("", "leaking")])
+def test_a_state_space_model_is_judged_after_one_step_of_its_fit(audit_cells, model, rows, verdict):
+    needs("statsmodels")
+    found = audit_cells(
+        "import yfinance as yf\nfrom sklearn.metrics import mean_absolute_error\n"
+        "from statsmodels.tsa.api import ETSModel, UnobservedComponents",
+        "close = yf.download('ABC', start='2020-01-01', end='2022-01-01')['Close'].squeeze().reset_index(drop=True)",
+        f"train = close{rows}\nfit = {model}.fit(disp=False)\nassert fit.mle_retvals['iterations'] <= 1",
+        "print(mean_absolute_error(close[-30:], fit.predict(len(close) - 30, len(close) - 1)))",
+    )
+    assert (found.verdict, "AssertionError" in " ".join(found.notes + found.doubts)) == (verdict, False)
+
+
+def test_a_silhouette_takes_a_sample_and_leaves_the_random_state_alone(audit_cells):
+    found = audit_cells(
+        CANCER.format(scale=""),
+        "import numpy as np\nfrom sklearn.linear_model import Ridge\nfrom sklearn.metrics import silhouette_score",
+        "rows, groups = np.random.default_rng(0).random((3000, 2)), np.arange(3000) % 2\nnp.random.seed(0)\n"
+        "assert silhouette_score(rows, groups) == silhouette_score(rows, groups, sample_size=1000)\n"
+        "assert np.random.random() == np.random.RandomState(0).random()",
+        "Ridge().fit(A, a).score(B, b)",
+    )
+    assert (found.verdict, found.notes) == ("clean", [])

@@ -419,3 +419,15 @@ def test_dummies_of_categories_that_the_notebook_makes_are_no_statistic(audit_ce
         files={"data.csv": table.to_csv(index=False).encode()},
     )
     assert (found.findings, found.doubts) == ([], [])
+
+
+@pytest.mark.parametrize(("twins", "is_noted"), [(8, False), (12, True)])
+def test_twins_in_the_file_are_noted_if_they_are_over_a_tenth_of_the_test(audit_cells, twins, is_noted):
+    table = pd.DataFrame(np.random.default_rng(0).random((300, 3)), columns=list("xzy"))
+    table.iloc[-twins:] = table.iloc[:twins].to_numpy()
+    found = audit_cells(
+        "import pandas as pd\nfrom sklearn.linear_model import Ridge\ndf = pd.read_csv('data.csv')",
+        "X, y = df[['x', 'z']], df.y\nRidge().fit(X[:200], y[:200]).score(X[200:], y[200:])",
+        files={"data.csv": table.to_csv(index=False).encode()},
+    )
+    assert (found.verdict, any("exact twin" in note for note in found.notes)) == ("clean", is_noted)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from grader.commands.audit.untested import NEVER_SCORED, ONLY_VALIDATES
+from grader.commands.audit.excuses import ONLY_VALIDATES
+from grader.commands.audit.untested import NEVER_SCORED
 
 LOAD = """\
 from sklearn.datasets import load_diabetes

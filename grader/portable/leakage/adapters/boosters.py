@@ -55,7 +55,9 @@ def rows_of(data: Any, labels: Any = None) -> tuple[Any, Any]:
 def _watched_training(train: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(train)
     def watched(*args: Any, **kwargs: Any) -> Any:
-        call = inspect.signature(train).bind(*args, **kwargs)
+        # XGBoost only warns if an argument that must have a name is given without one.
+        signature = inspect.signature(train)
+        call = signature.bind(**dict(zip(signature.parameters, args, strict=False)), **kwargs)
         parameters, dataset = list(call.arguments.values())[:2]
         if recorder.orders().get("skip_training"):
             call.arguments["num_boost_round"] = _ROUNDS_WHEN_SKIPPING

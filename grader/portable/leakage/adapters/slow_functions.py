@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from ..watching import recorder
+from ..watching.wrapping import wrap
 
 # For each library: its slow function, and the largest value that each of these arguments may have.
 _LIMITS = {
@@ -20,10 +21,7 @@ _LIMITS = {
 
 def watch(library: ModuleType) -> None:
     path, limits = _LIMITS[library.__name__]
-    *within, name = path.split(".")
-    holder = functools.reduce(getattr, within, library)
-    setattr(holder, name, _shortened(getattr(holder, name), limits))
-    getattr(holder, name).__module__ = library.__name__  # so that it pickles by name, as the original does
+    wrap(library, path, functools.partial(_shortened, limits=limits))
 
 
 def _shortened(function: Callable[..., Any], limits: Mapping[str, int]) -> Callable[..., Any]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..watching import recorder
 from ..watching.snapshots import never_disturbing
+from ..watching.wrapping import wrap
 
 _Split = tuple[np.ndarray, np.ndarray]
 _SPLITTERS = (
@@ -19,14 +20,19 @@ _SPLITTERS = (
 _MOST_KEPT = 24
 # The first split of each call, as the rows' index if they have one, their number, and both sets of positions.
 made: list[tuple[np.ndarray | None, int, np.ndarray, np.ndarray]] = []
-training_sizes: set[int] = set()  # of both parts of every `train_test_split`, since either may be trained on
+_part_sizes: set[int] = set()  # of both parts of every `train_test_split`
 
 
 def watch(selection: ModuleType) -> None:
     for name in _SPLITTERS:
         splitter = getattr(selection, name)
         splitter.split = _watched(splitter.split, stratifies=name.startswith("Stratified"))
-    vars(selection)["train_test_split"] = _setting_aside(selection.train_test_split)
+    wrap(selection, "train_test_split", _setting_aside)
+
+
+def sizes_to_train_on() -> list[int]:
+    """The numbers of rows that the splits have left for training. Either part of a `train_test_split` may be used."""
+    return sorted({*_part_sizes, *(len(train) for _, _, train, _ in made)})
 
 
 def _setting_aside(split: Callable[..., Any]) -> Callable[..., Any]:
@@ -38,12 +44,11 @@ def _setting_aside(split: Callable[..., Any]) -> Callable[..., Any]:
         if recorder.orders().get("fixed_splits"):
             with never_disturbing():
                 # One table alone would still have the target among its columns.
-                if len(arrays) == 2 and _length(arrays[0]) not in training_sizes:
+                if len(arrays) == 2 and _length(arrays[0]) not in _part_sizes:
                     recorder.set_aside(parts[0], parts[1], parts[3])
-                training_sizes.update(map(_length, parts[:2]))
+                _part_sizes.update(map(_length, parts[:2]))
         return parts
 
-    watched.__module__ = "sklearn.model_selection"  # so that it pickles by name, as the original does
     return watched
 
 

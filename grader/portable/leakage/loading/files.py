@@ -13,6 +13,8 @@ from urllib.parse import unquote
 import numpy as np
 import pandas as pd
 
+from ..watching.wrapping import wrap
+
 _PANDAS_WRITERS = "to_csv to_excel to_json to_parquet to_feather to_pickle to_hdf"
 # What saves or loads a model, each with its module and the position of the file among its arguments.
 _MODEL_WRITERS = [
@@ -39,11 +41,9 @@ class Files:
                 if hasattr(kind, name):
                     setattr(kind, name, self._writer(getattr(kind, name), 1))
         np.save, np.savetxt = self._writer(np.save, 0), self._writer(np.savetxt, 0)
-        for functions, wrap in ((_MODEL_WRITERS, self._writer), (_MODEL_READERS, self._model_reader)):
+        for functions, wrapper in ((_MODEL_WRITERS, self._writer), (_MODEL_READERS, self._model_reader)):
             for module, path, position in (entry for entry in functions if entry[0] in sys.modules):
-                *within, name = path.split(".")
-                holder = functools.reduce(getattr, within, sys.modules[module])
-                setattr(holder, name, wrap(getattr(holder, name), position))
+                wrap(sys.modules[module], path, functools.partial(wrapper, position=position))
         os.makedirs = _wherever_allowed(os.makedirs)
 
     def find(self, path: str) -> str:

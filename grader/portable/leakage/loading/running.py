@@ -87,7 +87,7 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
             "indexes": [*dropped.labels, *_indexes(namespace, given_indexes)],
             "duplicates": dropped.duplicates,
             "splits": splitters.made,
-            "training_sizes": sorted(splitters.training_sizes),
+            "training_sizes": splitters.sizes_to_train_on(),
             "failures": failures,
             "files": sorted(loading.files_read),
             "unwatched": unwatched_cells,

@@ -15,7 +15,7 @@ from ..common_rules.early_stopping import stops_on_test_rows
 from ..intervening.dating import Dated, date_split, indexed_days, label_days, level_days
 from ..intervening.label_patterns import of_levels
 from ..intervening.series_runs import SeriesRuns, cut
-from ..kinds import BOUNDARY, FULL_SAMPLE, HONEST_IN_VALIDATION, LOOK_AHEAD, SELECTION, SHUFFLED, VALIDATION
+from ..kinds import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SELECTION, SHUFFLED, VALIDATION
 from ..report import Report
 from ..watching.records import Undecidable
 from ..watching.schemes import NO_TEST, TOO_SHORT_A_TEST, Scheme
@@ -89,15 +89,12 @@ class SeriesInvestigation:
 
     def _spare_possible_validation(self, known: list[Scheme], tests: list[Scheme]) -> None:
         """Neither a choice nor a statistic is blamed on rows that may be validation for a test that was missed."""
-        certain = [leak for leak in self.report.findings if leak.kind not in HONEST_IN_VALIDATION]
-        if len(certain) == len(self.report.findings) or SHUFFLED in self._told:
+        if not self.report.could_be_validation or SHUFFLED in self._told:
             return
         if later_tests(self.runs, known):
-            self.report.findings = certain
-            self.report.doubts.append(TOO_SHORT_A_TEST)
+            self.report.spare_validation(TOO_SHORT_A_TEST)
         elif self._may_lack_its_test and all(leaves_days_for_a_test(self.runs, scheme) for scheme in tests):
-            self.report.findings = certain
-            self.report.doubts.append(_LOST_ITS_TEST)
+            self.report.spare_validation(_LOST_ITS_TEST)
 
     def _doubt_if_empty(self, every_scheme: list[Scheme], schemes: list[Scheme]) -> None:
         if not any(fit.predicts for fit in self.runs.control.records.of_kind("fit")):

@@ -94,7 +94,7 @@ class TableInvestigation:
             if len(other.findings) < len(report.findings):
                 return replace(other, notes=[*other.notes, _TAKEN_FOR_VALIDATION])
         elif predicts_spare_rows(self.runs.schemes.short, tests, self.tables):
-            return replace(report, findings=[], doubts=[*report.doubts, TOO_SHORT_A_TEST])
+            report.spare_validation(TOO_SHORT_A_TEST)
         return report
 
     def _conduct_with(self, tests: Sequence[Placed]) -> Report:
