@@ -17,7 +17,7 @@ from grader.portable.leakage.watching.records import read_records
 from grader.portable.wire.invoke import seed_generators
 
 
-def investigate(source, table, time="date", groups=None, incidental=(), **standing_orders):
+def investigate(source, table, time="date", groups=None, loop_variables=(), **standing_orders):
     """The report on a script that finds `table` in the variable `df`, the runs, and the control's variables."""
     columns = [name for name in table.select_dtypes("number") if name != time]
     history = History([TimedTable(table[time] if time else None, table[columns], groups)])
@@ -40,4 +40,4 @@ def investigate(source, table, time="date", groups=None, incidental=(), **standi
         return Run(read_records(records))
 
     runs = SeriesRuns(history, perform)
-    return SeriesInvestigation(runs, incidental).conduct(), runs, namespaces[0]
+    return SeriesInvestigation(runs, loop_variables).conduct(), runs, namespaces[0]

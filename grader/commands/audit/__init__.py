@@ -5,5 +5,5 @@ weighs what failed with `failures`. `advice` finds other code for some of that, 
 failure may have made, and `auditor` tries other package versions if it must. `folder` does all this for a class, with
 the files that `projects` gathers, and `pages` writes the results.
 
-The experiments themselves are in `grader.leakage`.
+The experiments themselves are in `grader/portable/leakage/`.
 """

@@ -33,7 +33,7 @@ def _has_classes(values: np.ndarray) -> bool:
 
 
 def _in_their_own_rows(fit: Event, table: Table, flags: list[int], survey: Survey) -> list[int]:
-    if (positions := locate(Rows.all_of(fit), fit.y, table, survey.suggested)) is None:
+    if (positions := locate(Rows.all_of(fit), fit.y, table, survey.row_guesses)) is None:
         return []
     labels, loaded = fit.y[positions != UNKNOWN], table.values[positions[positions != UNKNOWN]]
     return [at for at in flags if following(labels, loaded[:, at], table.kinds[at]).any()]

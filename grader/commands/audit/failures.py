@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from grader.commands.audit.advice import advised_changes
 from grader.commands.audit.causes import TESTING, TRAINING, Cause
 from grader.commands.audit.program import Program
-from grader.commands.audit.reruns import Failure, Survey, WayPast
+from grader.commands.audit.reruns import Failure, Survey, Workaround
 from grader.commands.audit.statements import called_name
 from grader.portable.leakage.loading.going_on import Spot
 
@@ -20,13 +20,13 @@ _MOST_TOLD = 5
 class Failures:
     """`serious` are the failures that could hide a leak, which `doubts` tells of. `notes` tells of the others.
 
-    If `strict`, all but a failure to draw could. `ways` are those by which this survey got past the failures of the
-    runs before it.
+    If `strict`, all but a failure to draw could. `workarounds` are those by which this survey got past the failures of
+    the runs before it.
     """
 
-    def __init__(self, program: Program, survey: Survey, ways: Sequence[WayPast], strict: bool) -> None:
+    def __init__(self, program: Program, survey: Survey, workarounds: Sequence[Workaround], strict: bool) -> None:
         self._program, self._survey = program, survey
-        self._earlier = earlier = [way.failure for way in ways if not way.new_code]
+        self._earlier = earlier = [used.failure for used in workarounds if not used.new_code]
         rejected = {f.call: f for f in reversed(earlier) if self._rejected_arguments(f)}
         causes: list[Cause] = []
         for failure in [*(slow for slow in earlier if slow.is_timeout), *survey.failures]:
@@ -34,7 +34,7 @@ class Failures:
             if not follows or failure.is_timeout or failure.error.startswith("ModuleNotFoundError"):
                 causes.append(self._cause(rejected.pop(failure.call, failure)))
         causes += [self._cause(f, self._rejected_arguments(f)) for f in reversed(rejected.values())]
-        causes += [Cause(way.failure, [], (), way.new_code) for way in dict.fromkeys(ways) if way.new_code]
+        causes += [Cause(used.failure, [], (), used.new_code) for used in dict.fromkeys(workarounds) if used.new_code]
         is_tested = _tests_every_model(survey)
         self.serious = [cause for cause in causes if self._could_hide_a_leak(cause, is_tested, strict)]
         unreadable = [f"{cell.place} fails: {cell.error}" for cell in program.unreadable if cell.has_code or strict]
@@ -43,22 +43,22 @@ class Failures:
         slight = {c.error: c for c in reversed(causes) if c not in self.serious and "_Nothing" not in c.error}
         self.notes = [cause.as_note() for cause in reversed(slight.values())][:_MOST_TOLD]
 
-    def ways_past(self) -> dict[Spot, WayPast]:
+    def workarounds(self) -> dict[Spot, Workaround]:
         """For what a library rejects, and for the loops that fail, where a model or a score is lost by it."""
         lost = [cause.failure.statement for cause in self.serious]
         lost += [failure.statement for failure in self._survey.failures if self._is_in_a_metric(failure)]
         # Advice holds whatever failed before, and a notebook often repeats the rejected line for each of its columns.
         affected = {*lost, *(statement for cause in self.serious for statement in cause.dependents)}
-        spots: dict[Spot, WayPast] = {}
+        spots: dict[Spot, Workaround] = {}
         for failure in (failure for failure in self._survey.failures if failure.statement in affected):
             if changes := advised_changes(self._program, failure):
-                spots |= {spot: WayPast(failure, new_code) for spot, new_code in changes.items()}
+                spots |= {spot: Workaround(failure, new_code) for spot, new_code in changes.items()}
             elif failure.statement not in lost:
                 continue
             elif failure.call and (words := self._rejected_arguments(failure)):
-                spots[failure.call[0], words[0].lineno, words[0].col_offset] = WayPast(failure)
+                spots[failure.call[0], words[0].lineno, words[0].col_offset] = Workaround(failure)
             elif isinstance(loop := failure.statement.node, ast.For) and not failure.is_timeout:
-                spots[failure.statement.cell, loop.lineno, loop.col_offset] = WayPast(failure)
+                spots[failure.statement.cell, loop.lineno, loop.col_offset] = Workaround(failure)
         return spots
 
     def may_have_lost_a_test(self) -> bool:

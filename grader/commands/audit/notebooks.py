@@ -11,7 +11,7 @@ from grader.commands.audit.failures import Failures
 from grader.commands.audit.keys import key_names
 from grader.commands.audit.options import Options
 from grader.commands.audit.program import Program
-from grader.commands.audit.reruns import Reruns, RunFailed, Survey, WayPast
+from grader.commands.audit.reruns import Reruns, RunFailed, Survey, Workaround
 from grader.commands.audit.result import Audit
 from grader.commands.audit.series import LoadedSeries, used_as_series
 from grader.commands.audit.unseen_choices import unseen_choices
@@ -20,18 +20,19 @@ from grader.portable.leakage.intervening.differences import differing
 from grader.portable.leakage.intervening.runs import Run, Runs
 from grader.portable.leakage.intervening.series import Change
 from grader.portable.leakage.intervening.series_runs import SeriesRuns
+from grader.portable.leakage.intervening.tables import Replacement
 from grader.portable.leakage.loading.tables import Table
 from grader.portable.leakage.loading.times import may_have_lost_its_dates
 from grader.portable.leakage.report import Report
 from grader.portable.leakage.series_rules.investigation import SeriesInvestigation
 from grader.portable.leakage.table_rules.investigation import TableInvestigation
-from grader.portable.leakage.watching.records import Records, Undecidable
+from grader.portable.leakage.watching.records import Doubt, Records
 from grader.portable.leakage.watching.schemes import NO_TEST
 from grader.portable.leakage.watching.splits import LEAST_JUDGED
 from grader.stages.execution.launcher import Launcher
 from grader.stages.intake import Work
 
-_MOST_RETRIES = 4  # of the first run, each of which gets past the failures of the one before
+_MOST_RETRIES = 4  # of the survey, each of which gets past the failures of the one before
 _NO_SERIES = (
     "Each row of `{}` has a date of its own, but the rows do not look like a time series. So a shuffled split of them "
     "counts as honest."
@@ -55,7 +56,7 @@ def audit_notebook(launcher: Launcher, name: str, work: Work, options: Options) 
     with Reruns(launcher, program, work.files, options.timeout) as reruns:
         try:
             _Examination(audit, program, reruns, options).conduct()
-        except Undecidable as doubt:
+        except Doubt as doubt:
             audit.doubts.append(str(doubt))
     if reruns.limit_reached:  # some rules go on without a run that they cannot have
         audit.doubts.append(reruns.limit_reached)
@@ -66,50 +67,70 @@ def audit_notebook(launcher: Launcher, name: str, work: Work, options: Options) 
 class _Examination:
     """Fills in an `Audit`, with the table rules, the series rules or both, as the notebook's data calls for."""
 
+    survey: Survey  # the latest run on the real data
+    failures: Failures  # of that run
+
     def __init__(self, audit: Audit, program: Program, reruns: Reruns, options: Options) -> None:
         self.audit, self.program, self.reruns, self.options = audit, program, reruns, options
-        try:
-            self.survey, self.failures = self._first_run()
-        except RunFailed as doubt:  # perhaps in a statement that no model needs
-            audit.doubts.append(str(doubt))
-            reruns.statements = program.bearing_on(list(filter(uses_a_model, program.statements)))
-            self.survey, self.failures = self._first_run()
-        for _ in range(_MOST_RETRIES):
-            ways = self.failures.ways_past()
-            if self.survey.ran_out_of_time and not reruns.too_slow:
-                reruns.too_slow = self.survey.failures[-1]
-            elif self.survey.ran_out_of_time or ways.keys() <= reruns.passed_over.keys():
-                break
-            reruns.passed_over |= ways
-            self.survey, self.failures = self._first_run()
-        if self.failures.may_come_from_shortening() and self.survey.records.events:
-            reruns.shortens = False
-            survey, failures = self._first_run()
-            if len(failures.doubts) < len(self.failures.doubts) and not survey.ran_out_of_time:
-                self.survey, self.failures = survey, failures
-            else:
-                reruns.shortens = True
-        if never_scores_its_split(program, self.survey) and not self.survey.ran_out_of_time:
-            reruns.tests_set_aside = True
-            self.survey, _ = self._first_run()  # its failures are the same, and must not be weighed as if it had a test
-            if not never_scores_its_split(program, self.survey):
-                audit.notes.append(NEVER_SCORED)
 
     def conduct(self) -> None:
+        self._survey_what_runs()
+        self._retry_past_failures()
+        self._retry_with_full_training()
+        self._retry_with_the_split_as_a_test()
         self._describe()
         tables, records = self.survey.tables, self.survey.records
         if self.survey.ran_out_of_time:  # each further run would wait as long
             return
         if (name := self.options.data_name) and name not in self.survey.files:
-            raise Undecidable(f"it never reads a file named {name} with pandas, NumPy or `csv`")
+            raise Doubt(f"it never reads a file named {name} with pandas, NumPy or `csv`")
         if not tables or not self.audit.models:
             if not self.audit.doubts:
-                raise Undecidable("it fits no model that can be watched" if tables else "it loads no table")
+                raise Doubt("it fits no model that can be watched" if tables else "it loads no table")
             return
         if series := self._examine_ordinary_tables():
             self._examine_series(series)
         if not records.complete:
             self.audit.doubts.append("it fits on more data than can be recorded")
+
+    def _survey_what_runs(self) -> None:
+        """If the whole notebook crashes, that may be in a statement that no model needs."""
+        try:
+            self.survey, self.failures = self._run_survey()
+        except RunFailed as doubt:
+            self.audit.doubts.append(str(doubt))
+            self.reruns.statements = self.program.bearing_on(list(filter(uses_a_model, self.program.statements)))
+            self.survey, self.failures = self._run_survey()
+
+    def _retry_past_failures(self) -> None:
+        reruns = self.reruns
+        for _ in range(_MOST_RETRIES):
+            workarounds = self.failures.workarounds()
+            if self.survey.ran_out_of_time and not reruns.too_slow:
+                reruns.too_slow = self.survey.failures[-1]
+            elif self.survey.ran_out_of_time or workarounds.keys() <= reruns.workarounds.keys():
+                break
+            reruns.workarounds |= workarounds
+            self.survey, self.failures = self._run_survey()
+
+    def _retry_with_full_training(self) -> None:
+        """A statement may fail only because a search was cut short. The slower run is kept if less fails in it."""
+        if not (self.failures.may_come_from_shortening() and self.survey.records.events):
+            return
+        self.reruns.trains_cheaply = False
+        survey, failures = self._run_survey()
+        if len(failures.doubts) < len(self.failures.doubts) and not survey.ran_out_of_time:
+            self.survey, self.failures = survey, failures
+        else:
+            self.reruns.trains_cheaply = True
+
+    def _retry_with_the_split_as_a_test(self) -> None:
+        if self.survey.ran_out_of_time or not never_scores_its_split(self.program, self.survey):
+            return
+        self.reruns.treats_split_as_tested = True
+        self.survey, _ = self._run_survey()  # its failures are the same, and must not be weighed as if it had a test
+        if not never_scores_its_split(self.program, self.survey):
+            self.audit.notes.append(NEVER_SCORED)
 
     def _examine_ordinary_tables(self) -> dict[str, Table]:
         """Returns the tables that are left to the rules for a series."""
@@ -118,13 +139,21 @@ class _Examination:
         ordinary = {key: table for key, table in tables.items() if key not in series}
         if not ordinary:
             return series
-        runs = self._controlled(
-            lambda: Runs(lambda new, orders: self.reruns.perform(new.values if new else {}, orders))
+
+        def perform(change: Replacement | None, orders: Mapping[str, Any]) -> Run:
+            return self.reruns.perform(change.values if change else {}, orders)
+
+        runs = self._shortest_faithful_runs(lambda: Runs(perform))
+        keys = key_names(self.reruns.statements)
+        investigation = TableInvestigation(
+            runs,
+            ordinary,
+            self.survey.row_guesses,
+            self.program.loop_variables(),
+            training_sizes=self.survey.training_sizes if self.failures.may_have_lost_a_test() else [],
+            keys=keys,
         )
-        sizes = self.survey.training_sizes if self.failures.may_have_lost_a_test() else []
-        incidental, keys = self.program.loop_variables(), key_names(self.reruns.statements)
-        investigation = TableInvestigation(runs, ordinary, self.survey.suggested, incidental, sizes, keys)
-        if not investigation.placed and (series := series or used_as_series(ordinary, self.survey.records, keys)):
+        if not investigation.located and (series := series or used_as_series(ordinary, self.survey.records, keys)):
             return series
         report = investigation.conduct()
         if investigation.series:
@@ -133,23 +162,23 @@ class _Examination:
         self._take(report)
         self.audit.notes += [_NO_SERIES.format(table.source) for table in ordinary.values() if _is_dated(table)]
         self.audit.notes += [_NO_DATES.format(own.source) for own in filter(may_have_lost_its_dates, ordinary.values())]
-        if investigation.unplaced and not series and not self.audit.findings:
-            raise Undecidable("the rows that a model is tested on were not found in the tables that it loads")
-        return series if investigation.unplaced else {}
+        if investigation.unlocated and not series and not self.audit.findings:
+            raise Doubt("the rows that a model is tested on were not found in the tables that it loads")
+        return series if investigation.unlocated else {}
 
     def _examine_series(self, series: Mapping[str, Table]) -> None:
-        runs, incidental = self._series_runs(series), self.program.loop_variables()
-        report = SeriesInvestigation(runs, incidental, self.failures.lacks_a_prediction()).conduct()
+        runs, loop_variables = self._series_runs(series), self.program.loop_variables()
+        report = SeriesInvestigation(runs, loop_variables, self.failures.lacks_a_prediction()).conduct()
         if NO_TEST in report.doubts and tests_nothing(self.program, self.survey.records, runs.history.last_time):
             report.doubts = [doubt for doubt in report.doubts if doubt != NO_TEST]
             report.notes.append(TESTS_NOTHING)
         self._take(report)
 
-    def _first_run(self) -> tuple[Survey, Failures]:
+    def _run_survey(self) -> tuple[Survey, Failures]:
         columns = {"date": self.options.date_column, "ticker": self.options.ticker_column}
         survey = self.reruns.survey({**columns, "formats": self.program.date_formats()})
-        ways = [*self.reruns.passed_over.values(), *map(WayPast, filter(None, [self.reruns.too_slow]))]
-        return survey, Failures(self.program, survey, ways, strict=bool(self.options.data_name))
+        workarounds = [*self.reruns.workarounds.values(), *map(Workaround, filter(None, [self.reruns.too_slow]))]
+        return survey, Failures(self.program, survey, workarounds, strict=bool(self.options.data_name))
 
     def _describe(self) -> None:
         audit, survey = self.audit, self.survey
@@ -176,15 +205,15 @@ class _Examination:
         audit.data = list(dict.fromkeys(f"{table.source}: {shape} of {len(table):,} rows" for table, shape in shapes))
         audit.models = list(dict.fromkeys(fit.name for fit in survey.records.of_kind("fit") if fit.predicts))
 
-    def _controlled(self, make_runs: Callable[[], _AnyRuns]) -> _AnyRuns:
-        """Runs of as few statements as give a control that agrees with the first run."""
+    def _shortest_faithful_runs(self, make_runs: Callable[[], _AnyRuns]) -> _AnyRuns:
+        """Limit the reruns to as few statements as still give every recorded call the inputs that it had."""
         program = self.program
         recorded = program.statements_at(event.site for event in self.survey.records.events.values())
         for statements in (program.bearing_on(recorded), program.without_drawing(recorded), program.statements):
             self.reruns.statements = statements
             if _same_inputs(self.survey.records, (runs := make_runs()).control.records):
                 return runs
-        raise Undecidable("two runs on the same data give its models different rows")
+        raise Doubt("two runs on the same data give its models different rows")
 
     def _series_runs(self, series: Mapping[str, Table]) -> SeriesRuns:
         loaded = LoadedSeries(series, self.survey, self.options.close_column)
@@ -192,7 +221,7 @@ class _Examination:
         def perform(change: Change | None, orders: Mapping[str, Any]) -> Run:
             return self.reruns.perform(loaded.changed(change), orders)
 
-        return self._controlled(lambda: SeriesRuns(loaded.history, perform))
+        return self._shortest_faithful_runs(lambda: SeriesRuns(loaded.history, perform))
 
     def _take(self, report: Report) -> None:
         Excuses(self.program, self.survey, self.failures.serious).apply_to(report)

@@ -133,7 +133,7 @@ class Program:
         return {name for node in self._nodes() if isinstance(node, ast.For) for name in root_name(node.target)}
 
     def loop_variables(self) -> set[str]:
-        """Names that a loop sets on every turn. After a loop over a sorted table, they hold no choice."""
+        """Names that a loop overwrites on every turn. They hold its last item, so they show no choice of a model."""
         names = set()
         for loop in (node for node in self._nodes() if isinstance(node, ast.For)):
             # `best = max(best, new)` reads what it sets, and is a choice.

@@ -12,13 +12,13 @@ import numpy as np
 
 from grader.commands.audit.program import Program
 from grader.commands.audit.statements import Statement
-from grader.portable.leakage.intervening.locating import suggestions
+from grader.portable.leakage.intervening.locating import guess_rows
 from grader.portable.leakage.intervening.runs import MOST_RUNS, Run
 from grader.portable.leakage.loading import running
 from grader.portable.leakage.loading.going_on import Spot
 from grader.portable.leakage.loading.stand_ins import TRACKING_PACKAGES
 from grader.portable.leakage.loading.tables import Table
-from grader.portable.leakage.watching.records import Records, Undecidable, read_records
+from grader.portable.leakage.watching.records import Doubt, Records, read_records
 from grader.portable.leakage.watching.schemes import Schemes
 from grader.portable.results import Cell
 from grader.portable.wire.calls import Outcome
@@ -35,7 +35,7 @@ _GARBLED = "its kernel sent something that the audit cannot read"
 _NOT_PRELOADED = ("yfinance", "pandas_datareader", "kagglehub", *TRACKING_PACKAGES)  # a run has its own
 
 
-class RunFailed(Undecidable):
+class RunFailed(Doubt):
     """A run crashed or passed a limit, so nothing of it is known."""
 
 
@@ -49,8 +49,8 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class WayPast:
-    """What is done at a spot because of this failure. Without `new_code`, an argument or a failed turn is left out."""
+class Workaround:
+    """A change that gets past this failure. Without `new_code`, an argument or a failed turn is left out."""
 
     failure: Failure
     new_code: str = ""
@@ -62,7 +62,7 @@ class Survey:
 
     records: Records
     tables: dict[str, Table]
-    suggested: list[np.ndarray]  # lists of row labels, for finding the test rows
+    row_guesses: list[np.ndarray]  # lists of row labels, for finding the test rows
     training_sizes: list[int]  # of the splits that the notebook made
     failures: list[Failure]
     files: list[str]
@@ -80,17 +80,17 @@ class Survey:
 
 
 class Reruns:
-    """`statements` are those that each run executes. Unless `shortens` is off, models are hardly trained.
+    """`statements` are those that each run executes. Unless `trains_cheaply` is off, models are hardly trained.
 
-    `passed_over` has the spots at which the notebook is changed to get past a failure. With `tests_set_aside`, the
-    test rows of a split count as predicted.
+    `workarounds` has the spots at which the notebook is changed to get past a failure. With `treats_split_as_tested`,
+    the test rows of a split count as predicted.
     """
 
     def __init__(self, launcher: Launcher, program: Program, files: Mapping[str, bytes], timeout: float) -> None:
-        self.statements, self.shortens, self.count = program.statements, True, 0
-        self.passed_over: dict[Spot, WayPast] = {}
+        self.statements, self.trains_cheaply, self.count = program.statements, True, 0
+        self.workarounds: dict[Spot, Workaround] = {}
         self.too_slow: Failure | None = None  # its statement is left out
-        self.tests_set_aside = False
+        self.treats_split_as_tested = False
         self.limit_reached = ""  # why a run was refused
         self._duplicates: Any = {}  # as the kernel found them in the last survey. Only the kernel reads them
         self._program, self._timeout, self._recorded_bytes = program, timeout, 0
@@ -121,7 +121,7 @@ class Reruns:
             return Survey(
                 _with_monitors_as_tests(read_records(answer["records"])),
                 tables,
-                suggestions(answer["indexes"], answer["splits"], [len(table) for table in tables.values()]),
+                guess_rows(answer["indexes"], answer["splits"], [len(table) for table in tables.values()]),
                 list(map(int, answer["training_sizes"])),
                 [
                     Failure(by_place[c, p], line and int(line), str(e), late, self._call_at_fault(c, str(e), call))
@@ -133,7 +133,7 @@ class Reruns:
                 [str(note)[:300] for note in answer["notes"]],
             )
         except (TypeError, ValueError, LookupError, AttributeError) as error:
-            raise Undecidable(_GARBLED) from error
+            raise Doubt(_GARBLED) from error
 
     def perform(self, changes: Mapping[str, np.ndarray], orders: Mapping[str, Any]) -> Run:
         """A run in which these tables have other values, and the recorder carries out these orders."""
@@ -151,7 +151,7 @@ class Reruns:
         elif self._recorded_bytes > _MOST_RECORDED_BYTES:
             self.limit_reached = "its runs recorded more data than the audit can keep"
         if self.limit_reached:
-            raise Undecidable(self.limit_reached)
+            raise Doubt(self.limit_reached)
         self.count += 1
         slow = self.too_slow and self.too_slow.statement
         request = {
@@ -159,8 +159,13 @@ class Reruns:
             "statements": [
                 (statement.cell, statement.position) for statement in self.statements if statement is not slow
             ],
-            "passed_over": [(spot, way.new_code) for spot, way in self.passed_over.items()],
-            "orders": {"skip_training": self.shortens, "test_set_aside": self.tests_set_aside, **_ORDERS, **orders},
+            "workarounds": [(spot, own.new_code) for spot, own in self.workarounds.items()],
+            "orders": {
+                "skip_training": self.trains_cheaply,
+                "test_set_aside": self.treats_split_as_tested,
+                **_ORDERS,
+                **orders,
+            },
             "seconds": self._timeout,
             "changes": changes,
             "duplicates": self._duplicates,
@@ -174,7 +179,7 @@ class Reruns:
         try:
             return dict(decode(b"".join(pieces), running.MOST_ANSWER_BYTES))
         except (TypeError, ValueError) as error:
-            raise Undecidable(_GARBLED) from error
+            raise Doubt(_GARBLED) from error
 
 
 def _piece(outcome: Outcome) -> bytes:

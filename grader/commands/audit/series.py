@@ -12,7 +12,7 @@ from grader.commands.audit.reruns import Survey
 from grader.commands.audit.wide import as_wide
 from grader.portable.leakage.intervening.series import Change, History, TimedTable
 from grader.portable.leakage.loading.tables import Table
-from grader.portable.leakage.watching.records import Records, Undecidable
+from grader.portable.leakage.watching.records import Doubt, Records
 
 _CALENDAR_PART = re.compile(r"(?i)\s*(year|yr|month|mnth|day|week|hour|hr|minute|time|(day|week|time)[ _]?of.*)")
 _MAY_NAME_A_TIME = re.compile("(?i)date|time|unix")  # but so do "screen time" and "updates"
@@ -32,10 +32,10 @@ class LoadedSeries:
         cells = {key: _measured(table, close or "close") for key, table in dated.items()}
         self._cells = {key: (rows, columns) for key, (rows, columns) in cells.items() if columns}
         if not self._cells:
-            raise Undecidable("its series has no measurements that could be changed")
+            raise Doubt("its series has no measurements that could be changed")
         self._tables = {key: dated[key] for key in self._cells}
         if _may_follow_each_other(list(self._tables.values())):
-            raise Undecidable("its series lie in several files without dates, so their order in time is unknown")
+            raise Doubt("its series lie in several files without dates, so their order in time is unknown")
         self._classes = {key: class_columns(dated[key], cells[key][1], survey) for key in self._cells}
         timed = [_timed(dated[key], *place, self._classes[key]) for key, place in self._cells.items()]
         self.history = History(timed)

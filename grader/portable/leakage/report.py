@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..results import Finding
 from .kinds import HONEST_IN_VALIDATION
-from .watching.records import Undecidable
+from .watching.records import Doubt
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Report:
         """An experiment that cannot be settled leaves a doubt, and the others go on."""
         try:
             yield
-        except Undecidable as doubt:
+        except Doubt as doubt:
             self.doubts.append(str(doubt))
 
     @property

@@ -19,7 +19,7 @@ _TIE_BREAK = 0.01  # survives rounding to two decimals
 class Choices:
     """The two experiments on the `metrics` and the `predictions` of one set of test rows.
 
-    `incidental` names the variables that merely hold a loop's last item, and so no choice.
+    `loop_variables` names the variables that merely hold a loop's last item, and so no choice.
     """
 
     def __init__(
@@ -27,11 +27,11 @@ class Choices:
         runs: Runs,
         metrics: Sequence[Event],
         predictions: Sequence[Event],
-        incidental: Collection[str],
+        loop_variables: Collection[str],
         timeline: Timeline | None = None,
     ) -> None:
         self._runs, self._metrics, self._predictions = runs, metrics, predictions
-        self._incidental, self._timeline = incidental, timeline
+        self._loop_variables, self._timeline = loop_variables, timeline
 
     def by_scores(self) -> Finding | None:
         """A choice that follows the value of a metric."""
@@ -76,7 +76,7 @@ class Choices:
         candidates -= {"True", "False", "None"}
         for name, held in control.variables.items():
             before, after = candidates.intersection(held), candidates.intersection(tampered.variables.get(name, ()))
-            if name not in self._incidental and before - after and after - before:
+            if name not in self._loop_variables and before - after and after - before:
                 return name
         return None
 

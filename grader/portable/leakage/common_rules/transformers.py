@@ -34,7 +34,7 @@ def leak_by_feeding(transformer: Event, timeline: Timeline | None = None) -> Fin
 
 
 def statistic_leak(culprit: Event | None, evidence: str, fit: Event, timeline: Timeline | None = None) -> Finding:
-    """The finding for a statistic that reaches `fit`. There is no culprit if the statistic is taken by hand."""
+    """The finding points at `culprit`, the transformer at fault. A statistic by hand has none, and points at `fit`."""
     if culprit is None:
         return finding(FULL_SAMPLE, f"A statistic is taken over test rows. {evidence}", fit, timeline)
     leak = finding(FULL_SAMPLE, f"`{culprit.name}` is fitted with test rows. {evidence}", culprit, timeline)

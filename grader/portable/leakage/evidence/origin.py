@@ -21,7 +21,7 @@ from ..intervening.differences import differing, leading_unmoved
 from ..intervening.runs import Run, Runs
 from ..intervening.series_runs import Probe, SeriesRuns, cut
 from ..kinds import FULL_SAMPLE
-from ..watching.records import Event, Place, Traced, Undecidable
+from ..watching.records import Doubt, Event, Place, Traced
 from ..watching.splits import LEAST_JUDGED, Rows, Split
 
 Symptom = Callable[[Run], bool]  # whether a run differs from the control in the values that showed the leak
@@ -209,7 +209,7 @@ def _looks_like_a_label(runs: Runs, column: Traced) -> bool:
 
 def _giving_up() -> contextlib.suppress:
     """The leak is already shown, so a run that fails now costs only the origin."""
-    return contextlib.suppress(Undecidable, Lost, Wrong)
+    return contextlib.suppress(Doubt, Lost, Wrong)
 
 
 def _moves(runs: Runs, change: Hashable) -> Iterator[tuple[Traced, np.ndarray]]:

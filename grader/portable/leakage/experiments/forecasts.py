@@ -20,7 +20,7 @@ from ..intervening.series_runs import Probe, SeriesRuns, cut, spike
 from ..kinds import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SELECTION, VALIDATION, Timeline, Undecided, counted, finding
 from ..report import Report
 from ..series_rules.selection_on_test import metrics_from
-from ..watching.records import Undecidable, read_records
+from ..watching.records import Doubt, read_records
 from .dated_tables import returned
 from .direction import forecasts_rises, scoring_fits
 from .forecast_fits import ForecastFits
@@ -59,7 +59,7 @@ def forecast_leaks(
             forecast.require_repeatable()
         elif of_decline and forecasts_rises(forecast.runs, forecast.closes, forecast.start, forecast.on_closes):
             raise Wrong("This is the probability that the next close is higher. A decline is asked for.", tag="rise")
-    except Undecidable as doubt:
+    except Doubt as doubt:
         found = forecast.report.findings
         forecast.report.doubts.append(str(doubt))
     if forecast.report.doubts and not found:
@@ -146,7 +146,7 @@ class _Forecast:
             return self._shifts(tuple(Change("gentle", probe[0].day, direction) for direction in (1, -1)))
         if probe[0].kind == "gentle":
             raise Wrong(f"The function fails when the prices from {self.history.date(probe[0].day)} on are changed.")
-        raise Undecidable("it fails when a single close is changed")
+        raise Doubt("it fails when a single close is changed")
 
     def _moved_before(self, probe: Probe) -> np.ndarray:
         return self._shifts(probe)[: probe[0].day - self.start] > _TOLERANCE

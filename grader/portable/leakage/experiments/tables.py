@@ -14,7 +14,7 @@ from ..intervening.tables import Replacement, changeable_rows, changed
 from ..kinds import FULL_SAMPLE, TARGET_IN_FEATURES, Undecided, counted, finding
 from ..loading.tables import as_table, with_values
 from ..table_rules.investigation import TableInvestigation
-from ..watching.records import Undecidable, read_records
+from ..watching.records import Doubt, read_records
 from .dated_tables import returned
 
 _SOURCE = "the table"
@@ -40,9 +40,9 @@ def table_leaks(run: Callable[..., Outcome], table: pd.DataFrame) -> list[Findin
     try:
         investigation = TableInvestigation(Runs(perform), {_SOURCE: as_table(table, _SOURCE)})
         report = investigation.conduct()
-    except Undecidable as doubt:
+    except Doubt as doubt:
         raise Undecided(f"The experiments did not settle whether it leaks, because {doubt}.") from None
-    doubts = report.doubts + ["its test rows were not found in the table"] * bool(investigation.unplaced)
+    doubts = report.doubts + ["its test rows were not found in the table"] * bool(investigation.unlocated)
     if doubts and not report.findings:
         raise Undecided(f"The experiments did not settle whether it leaks, because {doubts[0]}.")
     return report.findings

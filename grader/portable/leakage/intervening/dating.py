@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ..watching.records import Undecidable
+from ..watching.records import Doubt
 from ..watching.splits import Rows, Split, rows_among
 from . import label_patterns
 from .differences import differing_beyond_limits, is_tail, leading_unmoved
@@ -184,7 +184,7 @@ def _search(runs: SeriesRuns, split: Split, hint: int) -> tuple[int, bool]:
         if not low < day < high:
             day = (low + high) // 2
     if not low and not runs.features(split.judged, cut(1)).any():  # a first fold begins with the data
-        raise Undecidable(f"the rows that a model is judged on do not follow the {runs.history.noun}")
+        raise Doubt(f"the rows that a model is judged on do not follow the {runs.history.noun}")
     return low, False
 
 

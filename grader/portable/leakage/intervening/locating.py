@@ -19,46 +19,47 @@ _LEAST_OFF_THE_MODE = 4  # a column that is nearly constant follows any other by
 _MOST_COMPARED = 400  # rows, which is plenty to tell one set of rows from another
 _LEAST_DISTINCT = 5  # values, for a column to help in looking a row up
 _MOST_WHOLES = 3  # lists of rows that are about as long as a split, and so may be all that was not dropped
+_MOST_LISTS_OF_A_LENGTH = 8  # each gives two guesses for every split, and every guess is tried
 _LEAST_ROWS_OF_A_PART, _LEAST_COLUMNS_OF_A_PART = 30, 2  # many parts are tried, so fewer could agree by chance
 
 
-def suggestions(indexes: Sequence[np.ndarray], splits: Sequence[tuple], lengths: Sequence[int]) -> list[np.ndarray]:
+def guess_rows(indexes: Sequence[np.ndarray], splits: Sequence[tuple], lengths: Sequence[int]) -> list[np.ndarray]:
     """Lists of row labels that some part of the notebook may hold. `splits` are as `splitters.made` has them."""
     found = [*indexes, *map(np.arange, lengths)]
     for index, count, *sides in splits:
-        wholes = [whole for whole in found if len(whole) == count][-8:]
+        wholes = [whole for whole in found if len(whole) == count][-_MOST_LISTS_OF_A_LENGTH:]
         wholes += [np.arange(count), *([] if index is None else [index])]
         found += [whole[side] for whole in wholes for side in sides if side.max() < len(whole)]
     return list({labels.tobytes(): labels for labels in found}.values())
 
 
 def locate(
-    rows: Rows, labels: np.ndarray | None, table: Table, suggested: Sequence[np.ndarray], beside: Sequence[Event] = ()
+    rows: Rows, labels: np.ndarray | None, table: Table, row_guesses: Sequence[np.ndarray], beside: Sequence[Event] = ()
 ) -> np.ndarray | None:
     """Each row's position in the table, or `UNKNOWN`. None if these rows are not seen to come from it.
 
     The events `beside` them hold the other parts of their split, which help to find rows that were rescaled by hand.
     """
     seen = _with_labels(rows, labels)
-    suggested_here = (own for own in _suggested_positions(rows, table, suggested, [0]) if (own != UNKNOWN).all())
-    candidates = [*suggested_here, *_looked_up(seen, table)]
+    guessed_here = (own for own in _guessed_positions(rows, table, row_guesses, [0]) if (own != UNKNOWN).all())
+    candidates = [*guessed_here, *_looked_up(seen, table)]
     # Lagged features follow the table too, but at the row before. So the labels say first which row it is.
     by_labels = [] if labels is None else [own for own in candidates if _agreement(own, labels, table, _LEAST_ROWS)]
     found = _best(by_labels or candidates, seen, table, _LEAST_ROWS, least_columns=1)
     if found is None and beside:
-        by_rank = (own for old in _unscaled(rows, beside, table, suggested) for own in _looked_up(old, table))
+        by_rank = (own for old in _unscaled(rows, beside, table, row_guesses) for own in _looked_up(old, table))
         found = _best(list(by_rank), seen, table, _LEAST_ROWS, least_columns=2)
     return found
 
 
 def locate_part(
-    rows: Rows, labels: np.ndarray | None, table: Table, suggested: Sequence[np.ndarray], starts: Iterable[int]
+    rows: Rows, labels: np.ndarray | None, table: Table, row_guesses: Sequence[np.ndarray], starts: Iterable[int]
 ) -> np.ndarray | None:
     """Like `locate`, where the notebook has stacked the table with others, and it begins at one of `starts`.
 
     Rows are not looked up by their values, since a row of one table may have a twin in another.
     """
-    candidates = list(_suggested_positions(rows, table, suggested, list(starts)))
+    candidates = list(_guessed_positions(rows, table, row_guesses, list(starts)))
     return _best(candidates, _with_labels(rows, labels), table, _LEAST_ROWS_OF_A_PART, _LEAST_COLUMNS_OF_A_PART)
 
 
@@ -101,13 +102,13 @@ def following(seen: np.ndarray, loaded: np.ndarray, kind: str) -> np.ndarray:
     return np.asarray(follows)
 
 
-def _suggested_positions(
-    rows: Rows, table: Table, suggested: Sequence[np.ndarray], starts: Sequence[int]
+def _guessed_positions(
+    rows: Rows, table: Table, row_guesses: Sequence[np.ndarray], starts: Sequence[int]
 ) -> Iterator[np.ndarray]:
     count, tried = len(rows.event.raw), set()
-    exact = [labels for labels in suggested if len(labels) == count]
+    exact = [labels for labels in row_guesses if len(labels) == count]
     # A split by hand takes the head or the tail of something longer.
-    ends = [end for labels in suggested if len(labels) > count for end in (labels[-count:], labels[:count])]
+    ends = [end for labels in row_guesses if len(labels) > count for end in (labels[-count:], labels[:count])]
     index = None if table.labels is None else pd.Index(table.labels)
     for labels in (labels[rows.index] for labels in exact + ends):
         by_index = [] if index is None else [index.get_indexer(labels)]
@@ -119,14 +120,14 @@ def _suggested_positions(
 
 
 def _unscaled(
-    rows: Rows, beside: Sequence[Event], table: Table, suggested: Sequence[np.ndarray]
+    rows: Rows, beside: Sequence[Event], table: Table, row_guesses: Sequence[np.ndarray]
 ) -> Iterator[np.ndarray]:
     """The rows with the table's own values again, if the split has all of the table, or all that was not dropped."""
     own = rows.event.raw[rows.index]
     whole = np.vstack([own, *(event.raw for event in beside if event.raw.shape[1] == own.shape[1])])
     numbers = table.values[:, np.array(table.kinds) == "number"]
     count = len(set(map(bytes, whole)))
-    as_long = sorted(suggested, key=lambda labels: abs(len(labels) - count))[:_MOST_WHOLES]
+    as_long = sorted(row_guesses, key=lambda labels: abs(len(labels) - count))[:_MOST_WHOLES]
     for kept in [np.arange(len(table)), *(labels[(labels >= 0) & (labels < len(table))] for labels in as_long)]:
         loaded = [np.unique(column) for column in numbers[kept].T]
         pairs = zip(own.T, map(np.unique, whole.T), strict=True)

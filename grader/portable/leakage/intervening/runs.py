@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..watching.records import Records, Undecidable
+from ..watching.records import Doubt, Records
 from ..watching.schemes import Schemes
 
 MOST_RUNS = 120  # three times what the most involved of our cases needs
@@ -30,14 +30,14 @@ class Runs:
     """The runs of one program, beginning with the unchanged `control`.
 
     `perform(change, orders)` runs the program from a clean state. `change` is None for the real data, and `orders`
-    are for the recorder.
+    tell the recorder what to alter or trace. `watching/recorder.py` lists them.
     """
 
     def __init__(self, perform: Perform) -> None:
         self._perform = perform
         self._runs: dict[Hashable, Run] = {}
         self.count = 0
-        self.control = self.tampered(CONTROL)
+        self.control = self.run(None, CONTROL)
 
     @cached_property
     def schemes(self) -> Schemes:
@@ -58,11 +58,11 @@ class Runs:
         """What `compare` finds in the run with these orders. It must find nothing in a plain repeat of the control."""
         effect = compare(self.tampered(orders).records)
         if effect and compare(self.tampered({}).records):
-            raise Undecidable("two runs on the same data make different models, as with a seed from the clock")
+            raise Doubt("two runs on the same data make different models, as with a seed from the clock")
         return effect
 
     def _counted(self, change: Hashable, orders: Mapping[str, Any]) -> Run:
         self.count += 1
         if self.count > MOST_RUNS:
-            raise Undecidable(f"{MOST_RUNS} runs did not settle it")
+            raise Doubt(f"{MOST_RUNS} runs did not settle it")
         return self._perform(change, orders)

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..watching.records import Event, Records, Undecidable
+from ..watching.records import Doubt, Event, Records
 from ..watching.splits import Rows, Split
 from .differences import differing, differing_beyond_scale
 from .label_patterns import of_moves
@@ -119,7 +119,7 @@ class SeriesRuns(Runs):
             # A program that filters outliers has other rows after a jump, and the same rows after a gentle change.
             found += self._alike(event, (replace(probe[0], kind="gentle", direction=way) for way in (1, -1)))
         if not found and probe[0].kind == "rewrite":
-            raise Undecidable(
+            raise Doubt(
                 f"with other {self.history.noun} from {self.history.date(probe[0].day)} on, it fails or uses another "
                 "number of rows"
             )

@@ -20,6 +20,7 @@ from ..loading.tables import Table
 Strength = Literal["strong", "mild", "gentle", "neutral", "shuffled"]
 _MOST_CATEGORIES = 20  # whole numbers with more distinct values are a measurement
 _LEAST_ELSEWHERE = 3  # a rarer category is left alone, as the notebook may drop its other rows
+_LEAST_WITHOUT_TWINS = 20  # test rows. A change to fewer may move no median or mode
 _GENTLE = 1e-4
 _RARE_SHARE = 0.05  # of the rows: about the most that people call a rare category
 _ID = r"(?i:(^|[\W_])id$)|[a-z]I[dD]$"
@@ -35,10 +36,11 @@ class Replacement:
 def changeable_rows(table: Table, test: np.ndarray) -> np.ndarray:
     """Two thirds of the test rows. The rest show whether one test row affects another.
 
-    A row with a twin is left alone, since `drop_duplicates` would then keep the twin.
+    A row with a twin is left alone, since `drop_duplicates` would then keep the twin, unless too few
+    rows would be left.
     """
     has_twin = pd.DataFrame(table.values[:, ~_identifiers(table)]).duplicated(keep=False).to_numpy()
-    rows = np.unique(test[~has_twin[test]] if (~has_twin[test]).sum() >= _MOST_CATEGORIES else test)
+    rows = np.unique(test[~has_twin[test]] if (~has_twin[test]).sum() >= _LEAST_WITHOUT_TWINS else test)
     return rows[np.arange(len(rows)) % 3 > 0]
 
 
@@ -53,7 +55,8 @@ def changed(
 ) -> np.ndarray:
     """The table's values, with these columns changed in `rows`, which are some of the `test` rows.
 
-    Categories are changed to one of the two `between`, which by default are the test rows' commonest.
+    Categories are changed to one of the two `between`, which by default are the test rows' commonest. If such a column
+    has blanks, some other rows change too, alike in both directions, so that the test rows decide its mode.
     """
     values, generator = table.values.copy(), np.random.default_rng(0)
     others, is_identifier = np.setdiff1d(np.arange(len(table)), test), _identifiers(table)

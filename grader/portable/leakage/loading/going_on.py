@@ -48,7 +48,7 @@ def failing_call(error: BaseException) -> Spot | None:
     return None
 
 
-class PassingOver(ast.NodeTransformer):
+class WorkingAround(ast.NodeTransformer):
     """Changes a cell at the spots of its failures, each of which has its new code, if any.
 
     A keyword argument that starts at one is left out, and a loop that does outlives a failed turn. An expression or a

@@ -62,7 +62,7 @@ def prepare(modules: Sequence[str]) -> None:
 def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     """Run the `statements`, each a cell's number and a position in its source, and encode the records.
 
-    The spots in `passed_over` are for `going_on`. With `hints`, the answer also says what was loaded and what failed.
+    The spots in `workarounds` are for `going_on`. With `hints`, the answer also says what was loaded and what failed.
     This returns the answer's first piece.
     """
     _enter_a_copy(Path.cwd())
@@ -100,7 +100,7 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
 
 def _run_statements(request: Mapping[str, Any], namespace: dict[str, Any]) -> list[tuple[Any, ...]]:
     """Each failure has its statement, line and error, whether time ran out, and the spot of the failing call."""
-    spots = {tuple(spot): new_code for spot, new_code in request["passed_over"]}
+    spots = {tuple(spot): new_code for spot, new_code in request["workarounds"]}
     trees = {cell: _parsed(cell, source, spots) for cell, source in request["cells"].items()}
     models = going_on.model_names(map(ast.parse, request["cells"].values()))
     failures: list[tuple[Any, ...]] = []
@@ -155,11 +155,11 @@ def parse_cell(source: str) -> ast.Module:
     return ast.Module(body, [])
 
 
-def _parsed(cell: int, source: str, passed_over: Mapping[going_on.Spot, str]) -> ast.Module:
+def _parsed(cell: int, source: str, workarounds: Mapping[going_on.Spot, str]) -> ast.Module:
     """A cell in which `model.fit(...)` first shows the model to `UnwatchedModels.note`."""
     name, tree = cell_filename(cell), parse_cell(source)
     linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
-    going_on.PassingOver(cell, passed_over).visit(tree)
+    going_on.WorkingAround(cell, workarounds).visit(tree)
     local_variables.keep_locals_of_loops(tree)
     for call in [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]:
         if isinstance(call, ast.Attribute) and call.attr in _TRAINING_CALLS:

@@ -17,7 +17,7 @@ from ..intervening.label_patterns import of_levels
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SELECTION, SHUFFLED, VALIDATION
 from ..report import Report
-from ..watching.records import Undecidable
+from ..watching.records import Doubt
 from ..watching.schemes import NO_TEST, TOO_SHORT_A_TEST, Scheme
 from ..watching.splits import SHORTEST_TEST, Split, as_regression, rows_among
 from .back_fill import back_filled
@@ -37,14 +37,14 @@ _LOST_ITS_TEST = "its held-out rows end before its data does, so they may be val
 
 
 class SeriesInvestigation:
-    """Examines a whole notebook. `incidental` names variables that merely hold the last item of a loop.
+    """Examines a whole notebook. `loop_variables` names variables that merely hold the last item of a loop.
 
     `may_lack_its_test` says that a prediction failed, or that none is made. Rows that end before the data does may
     then be validation.
     """
 
-    def __init__(self, runs: SeriesRuns, incidental: Collection[str] = (), may_lack_its_test: bool = False) -> None:
-        self.runs, self.incidental, self._may_lack_its_test = runs, incidental, may_lack_its_test
+    def __init__(self, runs: SeriesRuns, loop_variables: Collection[str] = (), may_lack_its_test: bool = False) -> None:
+        self.runs, self.loop_variables, self._may_lack_its_test = runs, loop_variables, may_lack_its_test
         self.report = Report()
         self._told: set[object] = set()
 
@@ -109,7 +109,7 @@ class SeriesInvestigation:
         runs, train = self.runs, scheme.first.train
         if label_days(runs.history, train) or level_days(runs.history, train) is not None:
             return True
-        with contextlib.suppress(Undecidable):
+        with contextlib.suppress(Doubt):
             return any(runs.features(train, (c,)).any() or runs.labels(train, (c,)).any() for c in cut(1))
         return True
 
@@ -120,7 +120,7 @@ class SeriesInvestigation:
             return True
         if any(of_levels(self.runs.history, column[:, None]) for column in judged.event.raw.T):
             return False  # which is plain without a run
-        with contextlib.suppress(Undecidable):
+        with contextlib.suppress(Doubt):
             return not self.runs.features(judged, cut(1)[:1]).any()
         return False
 
@@ -148,7 +148,7 @@ class SeriesInvestigation:
         end = len(self.runs.history) - SHORTEST_TEST + 1
         if plain := [(scheme, own) for scheme, own in dated if own.start < end or own.split.truth]:
             return plain
-        with contextlib.suppress(Undecidable):  # what is left may be a test on the last few days
+        with contextlib.suppress(Doubt):  # what is left may be a test on the last few days
             return [(scheme, own) for scheme, own in dated if not has_the_last_label(self.runs, own.split)]
         return dated
 
@@ -195,7 +195,7 @@ class SeriesInvestigation:
         is_indexed = indexed_days(runs.history, judged) is not None or dated.has_long_lags
         # Rows whose days are known may be made of earlier days alone, as in a forecast that feeds on itself.
         if not (is_indexed or judged.event.has_regressors or runs.features(judged, cut(dated.start)).any()):
-            raise Undecidable(f"the rows that a model is judged on do not follow the {runs.history.noun}")
+            raise Doubt(f"the rows that a model is judged on do not follow the {runs.history.noun}")
         rows_ahead, ahead = days_ahead(runs, dated) or (0, None)
         flipped = crossing_labels(runs, dated)
         crossed = self._crossing(dated, flipped, rows_ahead) if flipped.any() else None
@@ -230,7 +230,7 @@ class SeriesInvestigation:
         """They are features like any others. But past values may stand in for unknown ones, so labels give the days."""
         dated = dated_by_labels(self.runs, forecast)
         if dated is None or not forecast.judged.event.has_regressors:
-            raise Undecidable(f"the regressors of a forecast by `{forecast.train.event.name}` could not be followed")
+            raise Doubt(f"the regressors of a forecast by `{forecast.train.event.name}` could not be followed")
         middle = self.runs.history.inside_period(dated.middle)
         self._examine_test(replace(dated, split=as_regression(forecast), middle=middle))
 
@@ -258,7 +258,7 @@ class SeriesInvestigation:
             self.report.doubts.append("every row is predicted at once, so the first test day is unknown")
         in_order = [test for test in tests if not test[1].out_of_order]
         with self.report.doubting():
-            if leak := selection(self.runs, in_order, tuning, self.incidental) if in_order else None:
+            if leak := selection(self.runs, in_order, tuning, self.loop_variables) if in_order else None:
                 # Features that test scores choose also make a fit's rows follow the test period. That is one leak.
                 echo = (FULL_SAMPLE, leak.cell, leak.line)
                 self.report.findings = [f for f in self.report.findings if (f.kind, f.cell, f.line) != echo]
@@ -282,10 +282,10 @@ class SeriesInvestigation:
         last_start = max([*starts, *self._test_starts(tests + forecasts)], default=0)
         latest = [(scheme, dated) for scheme, dated in forecasts if scheme.first.truth and dated.middle >= last_start]
         if latest and SELECTION not in self._told:
-            self._tell(selection(self.runs, latest, [], self.incidental))
+            self._tell(selection(self.runs, latest, [], self.loop_variables))
         unscored = [(scheme, own) for scheme, own in forecasts if not scheme.first.truth and own.start >= last_start]
         if unscored and SELECTION not in self._told:
-            self._tell(selection_by_hand(self.runs, unscored, self.incidental))
+            self._tell(selection_by_hand(self.runs, unscored, self.loop_variables))
         self._examine_settings(latest)
 
     def _tell(self, leak: Finding | None, start: int = 0) -> None:

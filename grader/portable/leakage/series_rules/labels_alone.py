@@ -15,7 +15,7 @@ from ..intervening.differences import differing, differing_beyond_limits, is_tai
 from ..intervening.label_patterns import of_returns
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import counted
-from ..watching.records import Undecidable
+from ..watching.records import Doubt
 from ..watching.schemes import NO_TEST
 from ..watching.splits import SHORTEST_TEST, Split
 from .full_sample_statistic import transformer_with_test_rows
@@ -38,7 +38,7 @@ def leak_through_labels(runs: SeriesRuns, split: Split) -> Finding | None:
     elif split.judged.event.extrapolates and not split.truth and not _follows_the_last_days(runs, split):
         return None
     else:
-        raise Undecidable("the days that a model is judged on cannot be told")
+        raise Doubt("the days that a model is judged on cannot be told")
     for day in days:
         if judged is None and (~runs.labels(truth, cut(day))).sum() < _LEAST_OLDER:
             continue
@@ -92,14 +92,14 @@ def _judged_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
     trained = _trained_days(runs, split)
     has_every_day = trained is not None and _has_every_day(runs, trained)
     if split.truth and split.seen and trained is not None and not has_every_day:  # those may be scored by hand
-        raise Undecidable("a model is scored on days of its fit, and no score on the later days was seen")
+        raise Doubt("a model is scored on days of its fit, and no score on the later days was seen")
     is_dynamic = split.truth and split.seen and split.truth.event is split.judged.event
     if is_dynamic or (not split.truth and not has_every_day and _overlaps_its_fit(split)):
-        raise Undecidable("a forecast begins inside the days of its fit, which is a leak if it is shown as a test")
+        raise Doubt("a forecast begins inside the days of its fit, which is a leak if it is shown as a test")
     if split.truth:
         return observed_days(history, split.truth, split.truth)
     if has_every_day:
-        raise Undecidable(NO_TEST)
+        raise Doubt(NO_TEST)
     return None if trained is None else np.arange(_day_after(trained), len(history))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..intervening.dating import FEW_ROWS
 from ..intervening.series_runs import SeriesRuns, cut
-from ..watching.records import Undecidable
+from ..watching.records import Doubt
 from ..watching.schemes import Scheme
 from ..watching.splits import SHORTEST_TEST, Split, rows_among
 
@@ -25,7 +25,7 @@ def later_tests(runs: SeriesRuns, known: Sequence[Scheme]) -> list[Scheme]:
     untaken = (own for own in runs.schemes.possible if own.first.judged.event.key not in taken)
     if not (others := [scheme for scheme in untaken if not scheme.tuning]):
         return []
-    with contextlib.suppress(Undecidable):
+    with contextlib.suppress(Doubt):
         unseen = (scheme for scheme in known if not scheme.tuning and not scheme.first.seen)
         holdouts = [scheme for scheme in unseen if not has_the_last_label(runs, scheme.first)]
         later = (scheme for scheme in others if all(_comes_after(runs, scheme, own) for own in holdouts))
@@ -37,7 +37,7 @@ def leaves_days_for_a_test(runs: SeriesRuns, scheme: Scheme) -> bool:
     """Whether it is a single hold-out whose rows end well before the data does. A forecast has no rows to tell by."""
     if scheme.first.seen or scheme.first.judged.event.extrapolates or len(scheme.splits) > 1:
         return False
-    with contextlib.suppress(Undecidable):
+    with contextlib.suppress(Doubt):
         return not runs.features(scheme.first.judged, cut(max(len(runs.history) - _LEAST_LOST_DAYS, 1))).any()
     return True
 

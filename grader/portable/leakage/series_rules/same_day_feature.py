@@ -19,7 +19,7 @@ from ..intervening.series import History, Track
 from ..intervening.series_changes import Column
 from ..intervening.series_runs import Probe, SeriesRuns, cut
 from ..kinds import LOOK_AHEAD, TARGET_IN_FEATURES, finding, named_feature
-from ..watching.records import Undecidable
+from ..watching.records import Doubt
 from ..watching.splits import Rows
 
 _RANGE_FIX = "Predict a day's close from what is known before it: that day's open, and the days before."
@@ -37,7 +37,7 @@ def same_day(runs: SeriesRuns, dated: Dated, rows: Rows, truth: Rows, day: int, 
         if (own := _for_its_own_ticker(runs, truth, probe, row)) and not runs.features(rows, own)[row]:
             continue
         if _ends_before_its_label(runs, dated, rows, truth, probe, row):
-            raise Undecidable("a row's features and its label come from one period, and may or may not overlap")
+            raise Doubt("a row's features and its label come from one period, and may or may not overlap")
         feature, is_number = named_feature(rows.event, features), len(np.unique(fit.y)) > 2
         change = f"Changing {what} from {history.date(day)} on changed {feature}"
         if is_range:

@@ -33,8 +33,10 @@ def metrics_from(runs: SeriesRuns, day: int) -> list[Event]:
     return [metric for metrics in by_place.values() if all(map(reaches, metrics)) for metric in metrics]
 
 
-def selection(runs: SeriesRuns, tests: Tests, tuning: Sequence[Scheme], incidental: Collection[str]) -> Finding | None:
-    """`tests` begins with the latest. `incidental` names variables that merely hold a loop's last item."""
+def selection(
+    runs: SeriesRuns, tests: Tests, tuning: Sequence[Scheme], loop_variables: Collection[str]
+) -> Finding | None:
+    """`tests` begins with the latest. `loop_variables` names variables that merely hold a loop's last item."""
     latest, *others = tests
     holdouts = [latest, *((scheme, dated) for scheme, dated in others if not scheme.refits)]
     spans = split_timeline(runs.history, latest[1], judged_days(runs.history, latest[1]))
@@ -43,11 +45,11 @@ def selection(runs: SeriesRuns, tests: Tests, tuning: Sequence[Scheme], incident
             return leak
     metrics = {event.key: event for _, dated in holdouts for event in metrics_from(runs, dated.middle)}
     predictions = [prediction for scheme, _ in holdouts for prediction in scheme.predictions]
-    choices = Choices(runs, list(metrics.values()), predictions, incidental, spans)
+    choices = Choices(runs, list(metrics.values()), predictions, loop_variables, spans)
     return choices.by_scores() or choices.by_predictions() or _folds_with_test_rows(runs, holdouts, tuning, spans)
 
 
-def selection_by_hand(runs: SeriesRuns, tests: Tests, incidental: Collection[str]) -> Finding | None:
+def selection_by_hand(runs: SeriesRuns, tests: Tests, loop_variables: Collection[str]) -> Finding | None:
     """For forecasts that no metric is given. Their first days may be validation, so the last must choose too."""
     dated = tests[0][1]
     predictions = [prediction for scheme, _ in tests for prediction in scheme.predictions]
@@ -56,7 +58,7 @@ def selection_by_hand(runs: SeriesRuns, tests: Tests, incidental: Collection[str
     for _, own in tests:
         if leak := _search_with_test_rows(runs, own, late, spans):
             return leak
-    return Choices(runs, [], predictions, incidental, spans).by_predictions(spared=_LATE_SHARE)
+    return Choices(runs, [], predictions, loop_variables, spans).by_predictions(spared=_LATE_SHARE)
 
 
 def _search_with_test_rows(runs: SeriesRuns, dated: Dated, day: int, spans: Timeline) -> Finding | None:

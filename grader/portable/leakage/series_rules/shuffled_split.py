@@ -9,7 +9,7 @@ from ..intervening.dating import Dated, indexed_days, later_training_rows, state
 from ..intervening.differences import is_tail
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import BOUNDARY, SHUFFLED, counted, finding
-from ..watching.records import Undecidable
+from ..watching.records import Doubt
 
 _NEARLY_ALL = 0.9
 _LEAST_LATER_ROWS = 3  # one or two may be labels that cross the boundary, beside a feature that looks ahead
@@ -33,7 +33,7 @@ def shuffled(runs: SeriesRuns, dated: Dated) -> Finding | None:
         return None
     if not by_index and split.truth and not split.seen and runs.labels(split.truth, cut(day)).all():
         # No judged label is older than this day, so a judged row may merely have old features, such as last year's.
-        raise Undecidable("the days that a model is judged on cannot be told")
+        raise Doubt("the days that a model is judged on cannot be told")
     return trained_on_later_rows(runs, dated, flipped)
 
 
@@ -43,7 +43,7 @@ def trained_on_later_rows(runs: SeriesRuns, dated: Dated, flipped: np.ndarray) -
     if not history.has_dates and any(
         is_tail(moved[::-1]) for moved in (flipped, runs.features(split.train, cut(dated.middle)))
     ):
-        raise Undecidable("it turns the order of its rows round, and no dates are read that say which order is right")
+        raise Doubt("it turns the order of its rows round, and no dates are read that say which order is right")
     count = counted(int(flipped.sum()), "training label")
     evidence = f"changing the {history.noun} from {history.date(dated.middle)} on changed {count}"
     trained, judged = training_days(history, dated), judged_days(history, dated)

@@ -7,7 +7,7 @@ import numpy as np
 from ...results import Finding
 from ..common_rules.settings import moved_scored_values, moved_setting
 from ..kinds import FULL_SAMPLE, counted, finding
-from .held_out import Contrast, HeldOut, Placed
+from .held_out import Contrast, HeldOut, LocatedModel
 
 _FIX = "Work out every weight, cut-off and correction from the training rows, or from a validation set cut from them."
 
@@ -30,14 +30,14 @@ def fitted_setting(held_out: HeldOut, by_target: Contrast | None, by_features: C
     return None
 
 
-def _experiments(held_out: HeldOut, contrasts: list[Contrast | None]) -> Iterator[tuple[Placed, Contrast]]:
+def _experiments(held_out: HeldOut, contrasts: list[Contrast | None]) -> Iterator[tuple[LocatedModel, Contrast]]:
     """Folds are left out, since their rows are each other's training rows."""
     for model in held_out.models:
         if not model.scheme.tuning and len(model.scheme.splits) == 1:
             yield from ((model, contrast) for contrast in contrasts if contrast)
 
 
-def _keeps_the_other_labels(model: Placed, contrast: Contrast) -> bool:
+def _keeps_the_other_labels(model: LocatedModel, contrast: Contrast) -> bool:
     """A report may cut labels and predictions alike at the test's median. The labels of other rows then move too."""
     truth = model.split.truth
     if truth is None or len(truth) != len(model.judged):

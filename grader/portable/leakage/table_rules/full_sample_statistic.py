@@ -18,17 +18,21 @@ from ..kinds import FULL_SAMPLE, counted, finding
 from ..watching.records import Event, Records
 from ..watching.splits import Rows, Split, rows_among
 from . import origin
-from .held_out import Contrast, HeldOut, Placed
+from .held_out import Contrast, HeldOut, LocatedModel
 
 _MOST_RARE_COLUMNS = 3  # those with the most categories, at a run each
+_MARGIN_OVER_SWAPPING = 2  # swapping values frees about as many twins as changing them does, but not exactly as many
 # These only number the categories that exist, or their parts are tested by the change of rows itself.
 _NOT_STATISTICS = ("Encoder", "Binarizer", "ColumnTransformer", "Pipeline")
 
 
 def moved_by_test_rows(
     held_out: HeldOut, contrast: Contrast, what: str, among_test_rows: bool = True
-) -> tuple[Placed, Finding] | None:
-    """`what` names the part that the contrast changed. Without `among_test_rows`, only training rows count."""
+) -> tuple[LocatedModel, Finding] | None:
+    """The first model whose training rows, or unchanged test rows, differ between the two runs, with its finding.
+
+    `what` names the changed columns in the message. Without `among_test_rows`, only training rows count.
+    """
     for model in held_out.models:
         effect = next(_effects(model, contrast, among_test_rows), None)
         if effect and not _comes_through_scores(held_out, model, contrast, among_test_rows):
@@ -39,7 +43,7 @@ def moved_by_test_rows(
     return None
 
 
-def _comes_through_scores(held_out: HeldOut, model: Placed, contrast: Contrast, among_test_rows: bool) -> bool:
+def _comes_through_scores(held_out: HeldOut, model: LocatedModel, contrast: Contrast, among_test_rows: bool) -> bool:
     """Features that test scores choose follow the test rows too, but not while those scores are held still."""
     earlier = [score for score in held_out.scores_of([model]) if score.order < model.split.train.event.order]
     if not reversed_metrics(earlier):
@@ -50,7 +54,7 @@ def _comes_through_scores(held_out: HeldOut, model: Placed, contrast: Contrast, 
     return bool(steady.pair(model.split.train)) and not any(_effects(model, steady, among_test_rows))
 
 
-def admits_other_rows(held_out: HeldOut, contrast: Contrast, columns: Sequence[int]) -> Finding | None:
+def filter_depends_on_test_rows(held_out: HeldOut, contrast: Contrast, columns: Sequence[int]) -> Finding | None:
     """A fixed filter can only drop the changed rows. One that lets more rows in has its limits from them.
 
     `drop_duplicates` lets the twin of a changed row in too, but does so just as well if the values only swap rows.
@@ -64,7 +68,7 @@ def admits_other_rows(held_out: HeldOut, contrast: Contrast, columns: Sequence[i
             return judged + min(trained, 0)
 
         most = max(gain(contrast.first), gain(contrast.second))
-        if most > 0 and most > 2 * gain(held_out.neutral(columns, "shuffled")):
+        if most > 0 and most > _MARGIN_OVER_SWAPPING * gain(held_out.shuffled(columns)):
             message = (
                 "Rows are dropped by limits that are taken over test rows too, as for outliers. Changing "
                 f"{counted(len(contrast.rows), 'test row')} let other rows back in."
@@ -87,7 +91,7 @@ def merges_rare_categories(held_out: HeldOut, features: Sequence[int]) -> Findin
     return None
 
 
-def _is_regrouped(model: Placed, contrast: Contrast) -> bool:
+def _is_regrouped(model: LocatedModel, contrast: Contrast) -> bool:
     train = model.split.train
     if not (pair := contrast.pair(train)) or _is_a_search_with_its_own_parts(model):
         return False
@@ -100,14 +104,14 @@ def _group_sizes(features: np.ndarray) -> list[list[int]]:
     return sorted(sorted(np.unique(column, return_counts=True)[1].tolist()) for column in features.T)
 
 
-def used_though_unmoved(held_out: HeldOut, contrasts: Sequence[Contrast]) -> Finding | None:
+def transformer_saw_test_rows(held_out: HeldOut, contrasts: Sequence[Contrast]) -> Finding | None:
     """A selector can be fitted with test rows and still choose alike, so ask whether its choice is used at all."""
     experiments = itertools.product(contrasts, held_out.models)
     moved = [fit for contrast, model in experiments for fit in _moved_fits(held_out, model, contrast)]
     return _first_in_use(held_out.runs, moved, [model.split for model in held_out.models])
 
 
-def given_every_test_row(runs: Runs, splits: Sequence[Split]) -> Finding | None:
+def transformer_saw_unlocated_rows(runs: Runs, splits: Sequence[Split]) -> Finding | None:
     """For rows that were not found in a table, such as sums by customer: a transformer in use was given them all."""
     fits = (fit for fit in runs.control.records.of_kind("fit") if not (fit.predicts or fit.in_tuner or fit.resamples))
     return _first_in_use(runs, [fit for fit in fits if _has_all(fit, splits)], splits)
@@ -128,25 +132,26 @@ def _has_all(fit: Event, splits: Sequence[Split]) -> bool:
     )
 
 
-def _culprit(held_out: HeldOut, model: Placed, contrast: Contrast) -> Event | None:
+def _culprit(held_out: HeldOut, model: LocatedModel, contrast: Contrast) -> Event | None:
     """The transformer to blame. One that is fitted on training rows alone moves too, if a leak comes before it."""
-    train, judged = len(model.split.train), len(model.split.judged)
+    train_count, test_count = len(model.split.train), len(model.split.judged)
+    outside_the_test = len(held_out.table) - len(model.test)
     for fit in list(_moved_fits(held_out, model, contrast))[::-1]:
-        count = len(fit.X)
-        has_test_rows = count in (judged, train + judged) or count > len(held_out.table) - len(model.test)
+        # Its size shows that it was given the test rows alone, both sets, or more rows than lie outside the test.
+        has_test_rows = len(fit.X) in (test_count, train_count + test_count) or len(fit.X) > outside_the_test
         calls = model.split.train.event, model.split.judged.event
-        if has_test_rows and count != train and any(feeds(held_out.runs, fit, call) for call in calls):
+        if has_test_rows and len(fit.X) != train_count and any(feeds(held_out.runs, fit, call) for call in calls):
             return fit
     return None
 
 
-def _is_a_search_with_its_own_parts(model: Placed) -> bool:
+def _is_a_search_with_its_own_parts(model: LocatedModel) -> bool:
     """The rows of a search over a pipeline are recorded after its last refit, which rightly uses them all."""
     fit = model.split.train.event
     return fit is model.split.judged.event and fit.transforms
 
 
-def _effects(model: Placed, contrast: Contrast, among_test_rows: bool) -> Iterator[str]:
+def _effects(model: LocatedModel, contrast: Contrast, among_test_rows: bool) -> Iterator[str]:
     split = model.split
     if not (pair := contrast.pair(split.train)) or _is_a_search_with_its_own_parts(model):
         return
@@ -160,7 +165,7 @@ def _effects(model: Placed, contrast: Contrast, among_test_rows: bool) -> Iterat
         yield f"the features of {counted(count, 'other test row')}"
 
 
-def _moved_fits(held_out: HeldOut, model: Placed, contrast: Contrast) -> Iterator[Event]:
+def _moved_fits(held_out: HeldOut, model: LocatedModel, contrast: Contrast) -> Iterator[Event]:
     """The fits before the test that were given the changed rows, apart from models that are judged themselves."""
     records = held_out.runs.control.records
     judged = {prediction.model for prediction in records.of_kind("predict")}

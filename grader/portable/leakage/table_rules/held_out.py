@@ -21,11 +21,15 @@ _LEAST_FOLLOWING = 1 / 3  # of the changed rows. Some keep their values, such as
 
 
 @dataclass(eq=False)
-class Placed:
-    """A split whose rows were found in a loaded table. `trained` is None if the training rows were made up."""
+class LocatedModel:
+    """A model whose rows were found in a loaded table.
+
+    `judged` and `trained` give each row's position in that table, or `UNKNOWN`. `trained` is None if the training rows
+    were not found, as after resampling.
+    """
 
     scheme: Scheme
-    key: str
+    table_key: str
     judged: np.ndarray
     trained: np.ndarray | None
 
@@ -87,7 +91,7 @@ class HeldOut:
 
     runs: Runs
     table: Table
-    models: list[Placed] = field(default_factory=list)
+    models: list[LocatedModel] = field(default_factory=list)
     elsewhere: set[str] = field(default_factory=set)  # the keys of predictions that are known to be of other rows
 
     @cached_property
@@ -101,13 +105,24 @@ class HeldOut:
                 coded |= coded_columns(self.table, seen, positions)
         return replace(self.table, kinds=["text" if at in coded else kind for at, kind in enumerate(self.table.kinds)])
 
-    def neutral(self, columns: Sequence[int], strength: Strength = "neutral") -> Records:
-        """The run in which these columns of all the test rows have ordinary values, by default from the other rows."""
-        key, test = self.models[0].key, self.models[0].test
+    def neutral(self, columns: Sequence[int]) -> Records:
+        """The run in which these columns of all the test rows have values from the other rows."""
+        return self._run_with_test_rows("neutral", columns)
+
+    def shuffled(self, columns: Sequence[int]) -> Records:
+        """The run in which the test rows swap their values of these columns among themselves."""
+        return self._run_with_test_rows("shuffled", columns)
+
+    def _run_with_test_rows(self, strength: Strength, columns: Sequence[int]) -> Records:
+        key, test = self.models[0].table_key, self.models[0].test
         return self.runs.run(Replacement({key: changed(self._as_encoded, test, test, columns, strength)})).records
 
     def contrast(self, columns: Sequence[int], strength: Strength, between: Sequence[float] = ()) -> Contrast:
-        key, test = self.models[0].key, self.models[0].test
+        """Run twice, with these columns of two thirds of the test rows changed one way and then the other.
+
+        A category is changed to each of the two `between` in turn, which by default are the commonest.
+        """
+        key, test = self.models[0].table_key, self.models[0].test
         rows = changeable_rows(self.table, test)
         tables = (changed(self._as_encoded, test, rows, columns, strength, side, between) for side in (1, -1))
         changes = [Replacement({key: values}) for values in tables]
@@ -116,14 +131,14 @@ class HeldOut:
 
     def rare_made_common(self, columns: Sequence[int]) -> Iterator[Contrast]:
         """For each column with a rare category: the control, and a run in which many test rows have that category."""
-        key, test = self.models[0].key, self.models[0].test
+        key, test = self.models[0].table_key, self.models[0].test
         rows = changeable_rows(self.table, test)
         for at in sorted(columns, key=lambda at: -len(np.unique(self.table.values[:, at]))):
             if (values := with_a_rare_category_common(self.table, test, rows, at)) is not None:
                 changes = [Replacement({}), Replacement({key: values})]
                 yield Contrast(self.runs.control.records, self.runs.run(changes[1]).records, rows, changes)
 
-    def scores_of(self, models: Sequence[Placed]) -> list[Event]:
+    def scores_of(self, models: Sequence[LocatedModel]) -> list[Event]:
         """Every call that is given the labels of these models' test rows. Sorted validation rows may have the same."""
         truths = {truth.event.y.tobytes() for model in models if (truth := model.split.truth)}
         events = (event for event in self.runs.control.records.events.values() if event.y.tobytes() in truths)
@@ -153,39 +168,45 @@ def labels_of(rows: Rows | None) -> np.ndarray | None:
     return rows.event.y[rows.index] if rows else None
 
 
-def place(schemes: Sequence[Scheme], tables: Mapping[str, Table], suggested: Sequence[np.ndarray]) -> list[Placed]:
+def locate_models(
+    schemes: Sequence[Scheme], tables: Mapping[str, Table], row_guesses: Sequence[np.ndarray]
+) -> list[LocatedModel]:
     """The schemes whose judged rows come from one of these tables, or from several that were stacked."""
     known: dict[object, np.ndarray | None] = {}
 
     def positions(rows: Rows, labels: np.ndarray | None, key: str, fit: Event) -> np.ndarray | None:
         if (identity := (rows.identity, labels is None, key)) not in known:
             beside = [fit, *(other.first.judged.event for other in schemes if other.first.train.event is fit)]
-            known[identity] = locate(rows, labels, tables[key], suggested, beside)
+            known[identity] = locate(rows, labels, tables[key], row_guesses, beside)
         return known[identity]
 
-    def placed(scheme: Scheme) -> list[Placed]:
+    def located(scheme: Scheme) -> list[LocatedModel]:
         split, fit, found = scheme.first, scheme.first.train.event, []
         for key in tables:
             if (judged := positions(split.judged, labels_of(split.truth), key, fit)) is not None:
-                found.append(Placed(scheme, key, judged, positions(split.train, labels_of(split.train), key, fit)))
+                found.append(
+                    LocatedModel(scheme, key, judged, positions(split.train, labels_of(split.train), key, fit))
+                )
         # A table that is joined to another may have a row for each test row, and lend it to training rows too.
         return [model for model in found if model.trained is not None] or found
 
     with_rows = (scheme for scheme in schemes if not scheme.first.judged.event.extrapolates)
-    found = (placed(scheme) or _placed_in_parts(scheme, tables, suggested) for scheme in with_rows)
+    found = (located(scheme) or _located_in_parts(scheme, tables, row_guesses) for scheme in with_rows)
     return [model for models in found for model in models]
 
 
-def _placed_in_parts(scheme: Scheme, tables: Mapping[str, Table], suggested: Sequence[np.ndarray]) -> list[Placed]:
-    """One `Placed` for each table of a stack. There are none if rows are left over, as those could leak."""
+def _located_in_parts(
+    scheme: Scheme, tables: Mapping[str, Table], row_guesses: Sequence[np.ndarray]
+) -> list[LocatedModel]:
+    """One `LocatedModel` for each table of a stack. There are none if rows are left over, as those could leak."""
     split, parts = scheme.first, []
     for key, table in tables.items():
         others = [len(other) for other in tables.values() if other is not table and _are_alike(table, other)]
         starts = {0, *itertools.accumulate(others), *itertools.accumulate(reversed(others))}
-        judged = locate_part(split.judged, labels_of(split.truth), table, suggested, starts) if others else None
+        judged = locate_part(split.judged, labels_of(split.truth), table, row_guesses, starts) if others else None
         if judged is not None:
-            trained = locate_part(split.train, labels_of(split.train), table, suggested, starts)
-            parts.append(Placed(scheme, key, judged, trained))
+            trained = locate_part(split.train, labels_of(split.train), table, row_guesses, starts)
+            parts.append(LocatedModel(scheme, key, judged, trained))
     times_found = sum(part.judged != UNKNOWN for part in parts)
     return parts if np.all(times_found == 1) else []
 

@@ -3,15 +3,15 @@
 import numpy as np
 
 from ..watching.records import Event, Records
-from .held_out import Placed, labels_of
+from .held_out import LocatedModel, labels_of
 
 _SMALL_SHIFT = 0.1  # standard deviations: less than sampling alone moves a mean of 100 rows
-_SMALL_GAIN = 0.02
+_SMALL_GAIN = 0.02  # of accuracy or R². Another seed for the split moves a score about as far
 _MOST_ROWS = 3000  # keeps the forest under a second
-_MOST_CLASSES = 20
+MOST_CLASSES = 20  # labels with more distinct values are those of a regression
 
 
-def of_statistic(model: Placed, neutral: Records) -> str:
+def of_statistic(model: LocatedModel, neutral: Records) -> str:
     """For a statistic of the features: how far the model's inputs move. No label is involved."""
     train = model.split.train
     other = neutral.events.get(train.event.key)
@@ -21,15 +21,16 @@ def of_statistic(model: Placed, neutral: Records) -> str:
     shift = float((np.abs(before - after).mean(axis=0) / (before.std(axis=0) + 1e-300)).max())
     if shift >= _SMALL_SHIFT:
         return (
-            f"With other rows in their place, a training feature moves by {shift:.2f} standard deviations on average."
+            f"With other rows in the place of the test rows, a training feature moves by {shift:.2f} standard "
+            "deviations on average."
         )
     return (
-        f"This is a minor leak: no test label is involved, and with other rows in their place no training feature "
-        f"moves by more than {max(shift, 0.001):.3f} standard deviations on average."
+        "This is a minor leak: no test label is involved, and with other rows in the place of the test rows no "
+        f"training feature moves by more than {max(shift, 0.001):.3f} standard deviations on average."
     )
 
 
-def of_target(model: Placed, neutral: Records) -> str:
+def of_target(model: LocatedModel, neutral: Records) -> str:
     """For a leak of the test labels: a small forest's test score, with and without what they gave away."""
     split, truth = model.split, labels_of(model.split.truth)
     train, judged = (neutral.events.get(rows.event.key) for rows in (split.train, split.judged))
@@ -38,7 +39,7 @@ def of_target(model: Placed, neutral: Records) -> str:
     if (len(train.X), len(judged.X)) != (len(split.train.event.X), len(split.judged.event.X)):
         return ""
     labels = split.train.event.y[split.train.index, 0]
-    classifies = len(np.unique(labels)) <= _MOST_CLASSES
+    classifies = len(np.unique(labels)) <= MOST_CLASSES
     if not np.isfinite(np.r_[labels, truth[:, 0]]).all() or (classifies and not np.isin(truth, labels).any()):
         return ""
 

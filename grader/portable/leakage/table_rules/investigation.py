@@ -12,19 +12,19 @@ from ..intervening.tables import Strength
 from ..kinds import FULL_SAMPLE, HONEST_IN_VALIDATION, SELECTION
 from ..loading.tables import Table
 from ..report import Report
-from ..watching.records import Undecidable
+from ..watching.records import Doubt
 from ..watching.schemes import TOO_SHORT_A_TEST, Scheme
 from ..watching.splits import Rows, rows_among
 from . import impact
 from .fitted_setting import fitted_setting
 from .full_sample_statistic import (
-    admits_other_rows,
-    given_every_test_row,
+    filter_depends_on_test_rows,
     merges_rare_categories,
     moved_by_test_rows,
-    used_though_unmoved,
+    transformer_saw_test_rows,
+    transformer_saw_unlocated_rows,
 )
-from .held_out import Contrast, HeldOut, Placed, place
+from .held_out import Contrast, HeldOut, LocatedModel, locate_models
 from .keys import key_columns
 from .neighbours import as_a_series, follows_its_neighbours, moved_within_the_test, stays_within_groups
 from .rows_in_both import resampled_before_split, trained_on_test_rows
@@ -34,7 +34,7 @@ from .selection_on_test import (
     searched_with_test_rows,
     split_chosen_by_scores,
 )
-from .short_tests import placed_apart, predicts_spare_rows
+from .short_tests import located_apart, predicts_spare_rows
 from .target_in_features import (
     features_follow_target,
     have_other_targets,
@@ -46,9 +46,8 @@ from .target_in_features import (
 from .validation import tests_among
 
 _MOST_TESTS = 12  # different sets of test rows; each costs about six runs
-_MOST_TARGETS = 3
+_MOST_TARGETS = 3  # columns that resemble the labels, which are tried in turn at two runs each
 _STRENGTHS: tuple[Strength, ...] = ("strong", "mild", "gentle")
-_MOST_CLASSES = 20
 _MANY_TWINS = 0.1  # of the test rows. Fewer would move its score by little
 _TAKEN_FOR_VALIDATION = (
     "The first set of held-out rows helps to make the model. It counts as validation, since other rows are held out "
@@ -57,34 +56,42 @@ _TAKEN_FOR_VALIDATION = (
 
 
 class TableInvestigation:
-    """`suggested` is for `locating`. `unplaced` holds the tests whose rows were not found in any of the tables.
+    """Applies the rules for a table to one program. Call `conduct`.
+
+    `row_guesses` are lists of row labels that may be a split's rows. `located` has the models whose rows were found in
+    a table, and `unlocated` the tests whose rows were not. `loop_variables` only hold a loop's last item, so they show
+    no choice of model. `keys` name the columns by which the program groups or joins its rows.
 
     `training_sizes` are those of splits whose test may have been lost to a failure. A split of as many rows is
-    then only their validation. `keys` name the columns by which the program groups or joins its rows.
+    then only their validation.
     """
 
     def __init__(
         self,
         runs: Runs,
         tables: Mapping[str, Table],
-        suggested: Sequence[np.ndarray] = (),
-        incidental: Collection[str] = (),
+        row_guesses: Sequence[np.ndarray] = (),
+        loop_variables: Collection[str] = (),
         training_sizes: Collection[int] = (),
         keys: Collection[str] = (),
     ) -> None:
-        self.runs, self.tables, self.incidental = runs, tables, incidental
+        self.runs, self.tables, self.loop_variables = runs, tables, loop_variables
         self.report, self._training_sizes, self._keys = Report(), training_sizes, keys
-        self.placed = place(runs.schemes.certain, tables, suggested)
-        self.unplaced = _unplaced_tests(runs.schemes.certain, self.placed)
-        self.placed += placed_apart(runs.schemes.short, self.placed, tables, suggested)
+        self.located = locate_models(runs.schemes.certain, tables, row_guesses)
+        self.unlocated = _unlocated_tests(runs.schemes.certain, self.located)
+        self.located += located_apart(runs.schemes.short, self.located, tables, row_guesses)
         self.series: dict[str, Table] = {}  # those that `conduct` finds to be used as time series
         # A raw file and its cleaned copy both hold the test rows, but only one of them feeds the model.
         self._followed: set[Scheme] = set()
         self._unfollowed: set[Scheme] = set()
 
     def conduct(self) -> Report:
-        """Where either of two sets of rows may be the test, a leak must show with both."""
-        tests, others = tests_among(self.placed), tests_among(self.placed, leniently=True)
+        """Apply every rule to the test rows.
+
+        If all the findings would be honest on validation rows, and another set of rows could be the test, that one is
+        tried too. The report with fewer findings counts.
+        """
+        tests, others = tests_among(self.located), tests_among(self.located, leniently=True)
         report = self._conduct_with(tests)
         kinds = {leak.kind for leak in report.findings}
         if not kinds or not kinds <= HONEST_IN_VALIDATION:
@@ -97,32 +104,32 @@ class TableInvestigation:
             report.spare_validation(TOO_SHORT_A_TEST)
         return report
 
-    def _conduct_with(self, tests: Sequence[Placed]) -> Report:
+    def _conduct_with(self, tests: Sequence[LocatedModel]) -> Report:
         self.report = Report()
         tests = [model for model in tests if model.split.size not in self._training_sizes]
         held_outs = self._grouped(tests)
-        if leak := resampled_before_split(self.runs, self.unplaced + [model.scheme for model in tests]):
+        if leak := resampled_before_split(self.runs, self.unlocated + [model.scheme for model in tests]):
             self._tell(leak)  # the training rows follow the test rows in every experiment, until this is fixed
             held_outs = []
         for held_out in held_outs[:_MOST_TESTS]:
             with self.report.doubting():
                 self._examine(held_out)
         if not tests and not self._training_sizes:
-            self._tell(given_every_test_row(self.runs, [scheme.first for scheme in self.unplaced]))
+            self._tell(transformer_saw_unlocated_rows(self.runs, [scheme.first for scheme in self.unlocated]))
         self._tell(stops_on_test_rows(self.runs.control.records))
         if self._unfollowed - self._followed:
             self.report.doubts.append("the rows that a model is judged on do not follow the table")
         if len(held_outs) > _MOST_TESTS:
             self.report.doubts.append(f"only {_MOST_TESTS} of its {len(held_outs)} sets of test rows were examined")
-        if not tests and not self.unplaced:
+        if not tests and not self.unlocated:
             self.report.doubts.append(self.runs.schemes.why_no_test)
         return self.report
 
-    def _grouped(self, tests: Sequence[Placed]) -> list[HeldOut]:
+    def _grouped(self, tests: Sequence[LocatedModel]) -> list[HeldOut]:
         """Models that predict one target for the same rows are examined together."""
         held_outs: list[HeldOut] = []
         for model in tests:
-            table = self.tables[model.key]
+            table = self.tables[model.table_key]
             alike = (own for own in held_outs if own.table is table and np.array_equal(own.models[0].test, model.test))
             if group := next((own for own in alike if not have_other_targets(table, own.models[0], model)), None):
                 group.models.append(model)
@@ -130,11 +137,14 @@ class TableInvestigation:
                 held_outs.append(HeldOut(self.runs, table, [model], self._predicted_elsewhere(model)))
         return held_outs
 
-    def _predicted_elsewhere(self, model: Placed) -> set[str]:
-        others = (own for own in self.placed if own.key == model.key and not np.isin(own.test, model.test).any())
+    def _predicted_elsewhere(self, model: LocatedModel) -> set[str]:
+        others = (
+            own for own in self.located if own.table_key == model.table_key and not np.isin(own.test, model.test).any()
+        )
         return {event.key for own in others if len(own.scheme.splits) == 1 for event in own.scheme.predictions}
 
     def _examine(self, held_out: HeldOut) -> None:
+        """Change the test rows' target, then their features, and apply each rule to what moved."""
         target, by_target = self._change_target(held_out)
         left_alone = {target, *key_columns(held_out, self._keys)}
         features = [at for at in range(len(held_out.table.names)) if at not in left_alone]
@@ -144,41 +154,42 @@ class TableInvestigation:
             self._tell(leak)  # everything else follows the test rows too, until this is fixed
             return
         if by_target and self._stays_within_groups(held_out, by_target):
-            raise Undecidable(
-                "its features are made from the targets of each group's rows, which may include their own"
-            )
+            raise Doubt("its features are made from the targets of each group's rows, which may include their own")
         is_by_group = bool(by_features and self._stays_within_groups(held_out, by_features))
         if by_target and target is not None:
             self._tell_of_target(held_out, by_target, target)
         if by_features:
             self._tell(target_made_from_features(held_out, by_features))
-            if not self._has(FULL_SAMPLE) and (
-                found := moved_by_test_rows(held_out, by_features, "the features", among_test_rows=not is_by_group)
-            ):
-                found[1].impact = impact.of_statistic(found[0], held_out.neutral(features))
-                self._tell(found[1])
+            if not self._has(FULL_SAMPLE):
+                self._tell(_statistic_of_features(held_out, by_features, features, among_test_rows=not is_by_group))
         if not self._has(FULL_SAMPLE):
-            self._tell(used_though_unmoved(held_out, contrasts) or merges_rare_categories(held_out, features))
+            self._tell(transformer_saw_test_rows(held_out, contrasts) or merges_rare_categories(held_out, features))
         if not self._has(SELECTION):
-            self._tell(
-                searched_with_test_rows(held_out, contrasts)
-                or chosen_by_test_scores(held_out, self.incidental)
-                or cut_off_from_a_curve(held_out)
-                or split_chosen_by_scores(held_out)
-            )
+            self._tell(self._selection(held_out, contrasts))
         if not self.report.findings:  # any other leak moves settings and scores too
             self._tell(fitted_setting(held_out, by_target, by_features))
         self._note_the_file(held_out)
 
+    def _selection(self, held_out: HeldOut, contrasts: Sequence[Contrast]) -> Finding | None:
+        return (
+            searched_with_test_rows(held_out, contrasts)
+            or chosen_by_test_scores(held_out, self.loop_variables)
+            or cut_off_from_a_curve(held_out)
+            or split_chosen_by_scores(held_out)
+        )
+
     def _stays_within_groups(self, held_out: HeldOut, contrast: Contrast) -> bool:
-        """Whether test rows follow only their own group. If they follow their neighbours, the table is a series."""
+        """Whether test rows follow only their own group.
+
+        If they follow their neighbours, this adds the table to `series` and ends its examination with a `Doubt`.
+        """
         if (model := moved_within_the_test(held_out, contrast)) is None:
             return False
         if stays_within_groups(held_out, model, contrast):
             return True
         if follows_its_neighbours(held_out, model, contrast):
-            self.series[model.key] = as_a_series(held_out.table, model)
-            raise Undecidable("its features are made from neighbouring rows, so the table is a time series")
+            self.series[model.table_key] = as_a_series(held_out.table, model)
+            raise Doubt("its features are made from neighbouring rows, so the table is a time series")
         return False
 
     def _change_target(self, held_out: HeldOut) -> tuple[int | None, Contrast | None]:
@@ -193,7 +204,7 @@ class TableInvestigation:
         return None, None
 
     def _contrast_of_target(self, held_out: HeldOut, target: int, truth: Rows | None) -> Contrast | None:
-        """The strongest change to it after which the notebook still uses the same rows."""
+        """As `_change_features`, for the target."""
         between = values_with_other_labels(held_out, target)
         for strength in _STRENGTHS:
             contrast = held_out.contrast([target], strength, between)
@@ -203,7 +214,7 @@ class TableInvestigation:
             if strength == "mild":
                 if any(map(_has_classes, held_out.models)):
                     break  # sampling by class lets other rows in, and a class has no gentle change
-                self._tell(admits_other_rows(held_out, contrast, [target]))
+                self._tell(filter_depends_on_test_rows(held_out, contrast, [target]))
         return None
 
     def _compare_with_target(self, held_out: HeldOut) -> None:
@@ -215,7 +226,10 @@ class TableInvestigation:
         )
 
     def _change_features(self, held_out: HeldOut, features: list[int]) -> Contrast | None:
-        """The strongest change after which the notebook still trains on the same rows."""
+        """Try ever weaker changes until the models keep their rows. None if no change does, or the test stays still.
+
+        On the way, this reports a filter whose limits depend on the test rows.
+        """
         for strength in _STRENGTHS:
             if strength == "gentle" and not self._has(FULL_SAMPLE):
                 self.report.doubts.append("with other values in the test rows, it fails or uses other rows")
@@ -227,15 +241,15 @@ class TableInvestigation:
                 (self._followed if follows else self._unfollowed).update(model.scheme for model in held_out.models)
                 return contrast if follows else None
             if strength == "mild":
-                self._tell(admits_other_rows(held_out, contrast, features))
+                self._tell(filter_depends_on_test_rows(held_out, contrast, features))
         return None
 
     def _tell_of_target(self, held_out: HeldOut, contrast: Contrast, target: int) -> None:
         found = features_follow_target(held_out, contrast, target)
-        found = found or moved_by_test_rows(held_out, contrast, "the target")
-        if found and not self._has(found[1].kind):
-            found[1].impact = impact.of_target(found[0], held_out.neutral([target]))
-            self._tell(found[1])
+        model, leak = found or moved_by_test_rows(held_out, contrast, "the target") or (None, None)
+        if model and leak and not self._has(leak.kind):
+            leak.impact = impact.of_target(model, held_out.neutral([target]))
+            self._tell(leak)
 
     def _note_the_file(self, held_out: HeldOut) -> None:
         """What is wrong in the data itself is no fault of the notebook, and no experiment can show it."""
@@ -256,14 +270,25 @@ class TableInvestigation:
         return any(leak.kind == kind for leak in self.report.findings)
 
     def _tell(self, leak: Finding | None) -> None:
+        """Add the finding, unless one of its kind has been found."""
         if leak and not self._has(leak.kind):
             self.report.findings.append(leak)
 
 
-def _unplaced_tests(schemes: Sequence[Scheme], placed: Sequence[Placed]) -> list[Scheme]:
-    """Validation needs no place, where a real test follows: its rows may be resampled ones."""
-    found = {model.scheme for model in placed}
-    scored = [model.split for model in placed if model.split.truth and not model.scheme.tuning]
+def _statistic_of_features(
+    held_out: HeldOut, contrast: Contrast, features: Sequence[int], among_test_rows: bool
+) -> Finding | None:
+    if not (found := moved_by_test_rows(held_out, contrast, "the features", among_test_rows)):
+        return None
+    model, leak = found
+    leak.impact = impact.of_statistic(model, held_out.neutral(features))
+    return leak
+
+
+def _unlocated_tests(schemes: Sequence[Scheme], located: Sequence[LocatedModel]) -> list[Scheme]:
+    """Validation need not be located, where a real test follows: its rows may be resampled ones."""
+    found = {model.scheme for model in located}
+    scored = [model.split for model in located if model.split.truth and not model.scheme.tuning]
     has_holdout = any(not scheme.tuning for scheme in schemes)
 
     def is_validation(scheme: Scheme) -> bool:
@@ -272,12 +297,12 @@ def _unplaced_tests(schemes: Sequence[Scheme], placed: Sequence[Placed]) -> list
             test.train.event.site == fit.site or rows_among(judged, test.train.event).all() for test in scored
         )
 
-    unplaced = (scheme for scheme in schemes if scheme not in found and not is_validation(scheme))
-    return [scheme for scheme in unplaced if scheme.first.truth or not found]
+    unlocated = (scheme for scheme in schemes if scheme not in found and not is_validation(scheme))
+    return [scheme for scheme in unlocated if scheme.first.truth or not found]
 
 
-def _has_classes(model: Placed) -> bool:
-    return len(np.unique(model.split.train.event.y)) <= _MOST_CLASSES
+def _has_classes(model: LocatedModel) -> bool:
+    return len(np.unique(model.split.train.event.y)) <= impact.MOST_CLASSES
 
 
 def _differs(contrast: Contrast, truth: Rows) -> bool:
@@ -288,7 +313,7 @@ def _differs(contrast: Contrast, truth: Rows) -> bool:
 def _keeps_rows(held_out: HeldOut, contrast: Contrast) -> bool:
     """Whether the models have the same rows as before. Sampling by class gives others, which differ in every column."""
 
-    def has_steady_column(model: Placed) -> bool:
+    def has_steady_column(model: LocatedModel) -> bool:
         first, second = contrast.pair(model.split.train) or (model.split.train.event,) * 2
         columns = [
             {column.tobytes() for column in event.raw[model.split.train.index].T if column.std()}

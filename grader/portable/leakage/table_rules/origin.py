@@ -8,12 +8,12 @@ from ..intervening.differences import differing
 from ..intervening.runs import Runs
 from ..watching.records import Place, Traced
 from ..watching.splits import LEAST_JUDGED
-from .held_out import Contrast, Placed
+from .held_out import Contrast, LocatedModel
 
 _MOST_TRIED = 4  # lines; each costs a run
 
 
-def of_statistic(runs: Runs, model: Placed, contrast: Contrast) -> Place | None:
+def of_statistic(runs: Runs, model: LocatedModel, contrast: Contrast) -> Place | None:
     """The first line that moves a summary, or more rows than were changed, and whose values reach the model."""
     first, second = (runs.run(change, {"trace": {}}).records.trace for change in contrast.changes)
     others = {column.key: column.values for column in second}

@@ -10,9 +10,9 @@ from ...results import Finding
 from ..common_rules.choices import Choices, reversed_metrics, uses_choice
 from ..common_rules.settings import follows_a_curve, given_other_values
 from ..kinds import SELECTION, finding
-from ..watching.records import Records, Undecidable
+from ..watching.records import Doubt, Records
 from ..watching.splits import Rows, Split
-from .held_out import Contrast, HeldOut, Placed
+from .held_out import Contrast, HeldOut, LocatedModel
 
 _FIX = (
     "Choose the model and its parameters by cross-validation on the training rows, and use the test rows only to "
@@ -37,8 +37,8 @@ def searched_with_test_rows(held_out: HeldOut, contrasts: Sequence[Contrast]) ->
     return None
 
 
-def chosen_by_test_scores(held_out: HeldOut, incidental: Collection[str]) -> Finding | None:
-    """`incidental` names the variables that merely hold a loop's last item."""
+def chosen_by_test_scores(held_out: HeldOut, loop_variables: Collection[str]) -> Finding | None:
+    """`loop_variables` names the variables that merely hold a loop's last item."""
     runs, models = held_out.runs, [model for model in _holdouts(held_out) if len(model.scheme.splits) == 1]
     control = runs.control.records
     metrics = [event for event in held_out.scores_of(models) if event.value is not None]
@@ -46,11 +46,11 @@ def chosen_by_test_scores(held_out: HeldOut, incidental: Collection[str]) -> Fin
     of_seen_fits = (event for event in control.of_kind("predict") if event.model in control.events)
     predictions = [event for event in of_seen_fits if Rows.all_of(event).identity in tested]
     predictions += [event for model in models for event in model.scheme.predictions if event not in predictions]
-    choices = Choices(runs, metrics, predictions, incidental)
+    choices = Choices(runs, metrics, predictions, loop_variables)
     if leak := choices.by_scores():
         return _with_fix(leak)
     if (leak := choices.by_predictions()) and any(_predicts_other_sets_too(control, model.split) for model in models):
-        raise Undecidable("a model is chosen by predictions that may be of validation rows or of test rows")
+        raise Doubt("a model is chosen by predictions that may be of validation rows or of test rows")
     return leak and _with_fix(leak)
 
 
@@ -94,7 +94,7 @@ def split_chosen_by_scores(held_out: HeldOut) -> Finding | None:
     return None
 
 
-def _holdouts(held_out: HeldOut) -> list[Placed]:
+def _holdouts(held_out: HeldOut) -> list[LocatedModel]:
     """Choosing by cross-validation is what it is for."""
     return [model for model in held_out.models if not model.scheme.tuning]
 

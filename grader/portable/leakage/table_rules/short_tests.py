@@ -6,27 +6,30 @@ import numpy as np
 
 from ..loading.tables import Table
 from ..watching.schemes import Scheme
-from .held_out import Placed, place
+from .held_out import LocatedModel, locate_models
 
 _SHARED_VALUES = 0.75  # of a row's. The rest may be codes for its categories
 
 
-def placed_apart(
-    short: Sequence[Scheme], others: Sequence[Placed], tables: Mapping[str, Table], suggested: Sequence[np.ndarray]
-) -> list[Placed]:
+def located_apart(
+    short: Sequence[Scheme],
+    others: Sequence[LocatedModel],
+    tables: Mapping[str, Table],
+    row_guesses: Sequence[np.ndarray],
+) -> list[LocatedModel]:
     """Those whose rows are found in a table, and are new. A demonstration shows rows that have been used before."""
 
-    def is_new(model: Placed) -> bool:
-        used = (other for other in others if other.key == model.key and not other.scheme.tuning)
+    def is_new(model: LocatedModel) -> bool:
+        used = (other for other in others if other.table_key == model.table_key and not other.scheme.tuning)
         return not len(model.shared) and not any(np.isin(model.test, other.test).any() for other in used)
 
-    return [model for model in place(short, tables, suggested) if model.trained is not None and is_new(model)]
+    return [model for model in locate_models(short, tables, row_guesses) if model.trained is not None and is_new(model)]
 
 
-def predicts_spare_rows(short: Sequence[Scheme], tests: Sequence[Placed], tables: Mapping[str, Table]) -> bool:
-    """Whether a prediction, of too few rows to be placed, has the values of rows that these tests left aside."""
-    for key in {model.key for model in tests if model.trained is not None}:
-        used = [rows for own in tests if own.key == key for rows in (own.test, own.trained) if rows is not None]
+def predicts_spare_rows(short: Sequence[Scheme], tests: Sequence[LocatedModel], tables: Mapping[str, Table]) -> bool:
+    """Whether a prediction, of too few rows to be located, has the values of rows that these tests left aside."""
+    for key in {model.table_key for model in tests if model.trained is not None}:
+        used = [rows for own in tests if own.table_key == key for rows in (own.test, own.trained) if rows is not None]
         spare = np.delete(tables[key].values, np.concatenate(used).clip(0), axis=0)
         for scheme in (scheme for scheme in short if scheme.rows_judged > 1):  # one may be copied out as an example
             rows = [row for split in scheme.splits for row in split.judged.event.raw[split.judged.index]]

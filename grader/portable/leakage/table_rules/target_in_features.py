@@ -10,13 +10,13 @@ from ..intervening.differences import differing, differing_beyond_scale
 from ..intervening.locating import UNKNOWN, following
 from ..kinds import TARGET_IN_FEATURES, counted, finding
 from ..loading.tables import Table
-from .held_out import Contrast, HeldOut, Placed, labels_of
+from .held_out import Contrast, HeldOut, LocatedModel, labels_of
 
 _LEAST_MOVED = 3  # changed test rows. One or two may move by a rounding or a tie
 _EXACT = 1e-9  # of the labels' variance, left unexplained
 
 
-def target_columns(table: Table, models: Sequence[Placed]) -> list[int]:
+def target_columns(table: Table, models: Sequence[LocatedModel]) -> list[int]:
     """The loaded columns that the labels follow, with the fewest distinct values first. One of them is the target."""
     found = set()
     for model in models:
@@ -49,14 +49,14 @@ def values_with_other_labels(held_out: HeldOut, target: int) -> list[float]:
     return []
 
 
-def have_other_targets(table: Table, first: Placed, second: Placed) -> bool:
+def have_other_targets(table: Table, first: LocatedModel, second: LocatedModel) -> bool:
     """Whether two models are seen to predict different columns. Each may then have the other's as a feature."""
     targets = [set(target_columns(table, [model])) for model in (first, second)]
     return all(targets) and targets[0].isdisjoint(targets[1])
 
 
-def features_follow_target(held_out: HeldOut, contrast: Contrast, target: int) -> tuple[Placed, Finding] | None:
-    first, second = (change.values[held_out.models[0].key][contrast.rows, target] for change in contrast.changes)
+def features_follow_target(held_out: HeldOut, contrast: Contrast, target: int) -> tuple[LocatedModel, Finding] | None:
+    first, second = (change.values[held_out.models[0].table_key][contrast.rows, target] for change in contrast.changes)
     least_moved = np.clip(differing(first, second).sum(), 1, _LEAST_MOVED)  # a short test may have no more to change
     for model in held_out.models:
         truth = model.split.truth
@@ -99,7 +99,7 @@ def target_made_from_features(held_out: HeldOut, contrast: Contrast) -> Finding 
     return None
 
 
-def is_sum_of_features(model: Placed) -> bool:
+def is_sum_of_features(model: LocatedModel) -> bool:
     train = model.split.train
     X, y = train.event.raw[train.index], train.event.y[train.index, 0]
     if len(X) < 3 * X.shape[1] or not np.isfinite(X).all() or not np.isfinite(y).all() or not y.var():

@@ -65,7 +65,7 @@ class Journal:
         self._arrays: dict[tuple[Any, ...], np.ndarray] = {}
         self._bytes = 0
         self._latest: dict[type, str] = {}  # the last fit of each class
-        self._origins: dict[bytes, np.ndarray] = {}  # from a transformed row to the row that it was
+        self._before_transform: dict[bytes, np.ndarray] = {}  # from a transformed row to the row that it was
         self._predictions = Predictions()
         self._set_aside: dict[bytes, tuple[Any, Any]] = {}  # from a split's training rows to its test rows and labels
 
@@ -96,7 +96,7 @@ class Journal:
 
     def note_split(self, training_rows: Any, test_rows: Any, test_labels: Any) -> None:
         with never_disturbing():
-            raw = self._traced(snapshots.matrix(training_rows))
+            raw = self._untransformed(snapshots.matrix(training_rows))
             self._set_aside[raw.tobytes()] = test_rows.copy(), test_labels.copy()
 
     def note_test_set_aside(self, event: Event, model: Any) -> None:
@@ -140,8 +140,8 @@ class Journal:
                 event["scores"] = self._kept(snapshots.matrix(result)[:, -1:].copy())
                 self._predictions.add(event["site"], event["key"], event["scores"])
             elif method.endswith("transform") and not any(map(_reshapes, snapshots.parts(estimator))):
-                inputs = self._traced(snapshots.matrix(X))
-                self._origins.update(zip(map(bytes, snapshots.matrix(result)), inputs, strict=True))
+                inputs = self._untransformed(snapshots.matrix(X))
+                self._before_transform.update(zip(map(bytes, snapshots.matrix(result)), inputs, strict=True))
             elif event["kind"] == "fit" and len(getattr(estimator, "cv_results_", {}).get("params", ())) > 1:
                 event["chosen"] = {name: snapshots.atom(value) or "" for name, value in estimator.best_params_.items()}
 
@@ -210,7 +210,7 @@ class Journal:
             event["place"] = places.here()
         if X is not None:
             values = self._kept(snapshots.matrix(X))
-            event |= {"X": values, "raw": self._kept(self._traced(values))}
+            event |= {"X": values, "raw": self._kept(self._untransformed(values))}
             event["columns"] = snapshots.column_names(X)
         if y is not None:
             event["y"] = self._kept(snapshots.matrix(y))
@@ -229,7 +229,7 @@ class Journal:
 
     def _look_up_dates(self, event: Event, X: Any, y: Any) -> None:
         with never_disturbing():
-            labels = self._traced(event["y"]) if "y" in event else None
+            labels = self._untransformed(event["y"]) if "y" in event else None
             days, event["is_dated_whole"] = row_dates.looked_up(X, y, event.get("raw"), labels)
             if days is not None:
                 event["found_days"] = self._kept(days)
@@ -243,11 +243,11 @@ class Journal:
                 raise MemoryError
         return self._arrays.setdefault(key, array)
 
-    def _traced(self, values: np.ndarray) -> np.ndarray:
+    def _untransformed(self, values: np.ndarray) -> np.ndarray:
         """The rows as they were before any transformer."""
-        if self._origins and len(values) and bytes(values[0]) in self._origins:
+        if self._before_transform and len(values) and bytes(values[0]) in self._before_transform:
             with contextlib.suppress(KeyError, ValueError):
-                return np.array([self._origins[bytes(row)] for row in values])
+                return np.array([self._before_transform[bytes(row)] for row in values])
         return values
 
     def _note_tuning(self, event: Event, estimator: Any, X: Any, y: Any) -> None:

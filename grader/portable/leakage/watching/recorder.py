@@ -10,6 +10,7 @@
 `skip_training` shortens every fit, and `imitate_training` says that a model need not even follow all of its rows.
 `find_dates` looks up the dates of rows that have lost theirs, and `trace` follows the program line by line.
 `test_set_aside` records a split's test rows as if each model that is fitted on its training rows predicted them.
+`fixed_splits` makes splitters note their rows and ignore `stratify`, so that a changed label moves no row.
 `most_bytes` allows larger records than one reply holds.
 """
 

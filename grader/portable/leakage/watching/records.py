@@ -1,4 +1,4 @@
-"""What the recorder sent. It comes from the student's process, so it is checked, and can only convict."""
+"""What the recorder sent. It comes from the student's process, so it is checked, and never clears a function."""
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -11,8 +11,11 @@ _LONGEST_LAG = 5  # between two columns of a window, of which the recorder may h
 _MOST_LINES = 10**6  # keeps a forged number printable
 
 
-class Undecidable(Exception):
-    """The experiments cannot settle the question. The message says why, as a clause."""
+class Doubt(Exception):
+    """The experiments cannot settle the question. The message says why, as a clause, and joins a report's `doubts`.
+
+    It is internal. A graded question gets `kinds.Undecided` in its place.
+    """
 
 
 @dataclass(frozen=True)
@@ -38,15 +41,18 @@ class Traced:
 
 @dataclass(eq=False)
 class Event:
-    """A call. `raw` is `X` before any transformer, `given` what a metric scored, `scores` what was predicted."""
+    """One recorded fit, prediction or score.
+
+    `raw` is `X` before any transformer, `given` is what a metric scored, and `scores` is what was predicted.
+    """
 
     key: str  # the same in every run that takes the same course
     # "fit", "predict", "metric", "difference" for an error that is worked out by hand, or "monitor" for the rows that
     # a fit is scored on as it goes.
     kind: str
     name: str
-    site: str
-    order: int
+    site: str  # the lines of the program that led to the call, each as `cell:line`
+    order: int  # its position among the events of its run
     cell: int | None = None
     line: int | None = None
     place: Place | None = None

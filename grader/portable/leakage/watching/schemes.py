@@ -32,11 +32,14 @@ NO_TEST = "no model is judged on rows that it was not fitted on"
 
 @dataclass(eq=False)
 class Scheme:
-    """The splits that one place in the program makes: a hold-out, the folds of a search, or walk-forward refits."""
+    """One way of judging a model: a hold-out, the folds of a search, or walk-forward refits.
+
+    It has all the splits that one place in the program makes.
+    """
 
     splits: list[Split]  # all different, in the order made
     predictions: list[Event]
-    tuning: bool
+    tuning: bool  # its splits are the folds of a cross-validation, by scikit-learn or by hand
 
     @property
     def first(self) -> Split:
