@@ -100,6 +100,7 @@ def test_files_are_found_by_paths_of_other_machines(tmp_path, monkeypatch):
         "/content/drive/my prices.csv",
         r"C:\Users\me\My Prices (1).csv",
         "https://host/My%20Prices.csv?raw=1",
+        "My Prices.csv.csv",
     ):
         assert find(path) == str(tmp_path / "data" / "My Prices.CSV")
     assert (find("../input/b/x.csv"), find("y.csv")) == (str(tmp_path / "b" / "x.csv"), str(tmp_path / "y-1.csv"))

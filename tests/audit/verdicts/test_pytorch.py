@@ -75,6 +75,7 @@ CASES = {
         "clean",
     ),
     "inside a class of the notebook's": ({"train": WRAPPED}, "clean"),
+    "a loss with the labels first": ({"train": "loss(y[:380], net(X[:380])).backward()"}, "clean"),
     "a squared error by hand": ({"train": "((y[:380] - net(X[:380])) ** 2).mean().backward()"}, "clean"),
     "another loss by hand": ({"train": "(net(X[:380]) * y[:380]).mean().backward()"}, "undecided"),
     "table, split at random": (

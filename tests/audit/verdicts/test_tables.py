@@ -431,3 +431,32 @@ def test_twins_in_the_file_are_noted_if_they_are_over_a_tenth_of_the_test(audit_
         files={"data.csv": table.to_csv(index=False).encode()},
     )
     assert (found.verdict, any("exact twin" in note for note in found.notes)) == ("clean", is_noted)
+
+
+@pytest.mark.parametrize(
+    ("folds", "kinds"),
+    [
+        ("LogisticRegression(), StandardScaler().fit_transform(X), y", ["full-sample-statistic"]),
+        ("make_pipeline(StandardScaler(), LogisticRegression()), X, y", []),
+        ("LogisticRegression(), StandardScaler().fit_transform(A), a", []),
+        ("LogisticRegression(), X, y, cv=len(StandardScaler().fit_transform(X).T)", []),
+    ],
+)
+def test_folds_of_the_whole_table_are_a_second_test(audit, folds, kinds):
+    found = audit({"after": f"print(cross_val_score({folds}))"})
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+@pytest.mark.parametrize(
+    "download",
+    [
+        "df = pd.read_csv(io.StringIO(requests.get(url).text))",
+        "df = pd.read_csv(urllib.request.urlopen(urllib.request.Request(url)))",
+        "urllib.request.urlretrieve(url, 'cleaned.csv')\ndf = pd.read_csv('cleaned.csv')",
+        "with open('new.csv', 'wb') as file: file.write(requests.get(url).content)\ndf = pd.read_csv('new.csv')",
+    ],
+)
+@pytest.mark.parametrize(("step", "verdict"), [("", "clean"), ("df['age'] = df.age / df.age.max()", "leaking")])
+def test_a_download_is_answered_with_its_local_copy(audit, download, step, verdict):
+    start = "import io, requests, urllib.request\nurl = 'https://example.invalid/main/cleaned.csv?raw=1'"
+    assert audit({"before": f"{start}\n{download}\n{step}"}).verdict == verdict

@@ -142,16 +142,20 @@ class TrainingLoops:
             self._record_held()
 
     def _loss(self, loss: Callable[..., Any], input: Any, target: Any, *args: Any, **kwargs: Any) -> Any:
-        self._note_labels(target)
+        """A loss of distances gives the same either way round, so notebooks also give it the labels first."""
+        self._note_labels(input if self._is_the_output(target) and not self._is_the_output(input) else target)
         return loss(input, target, *args, **kwargs)
 
     def _difference(self, subtract: Callable[..., Any], first: Any, second: Any) -> Any:
         """The first step of a squared or absolute error that is written by hand."""
         if self._latest and self._torch.is_tensor(second) and first.shape == second.shape:
             labels, output = (first, second) if second.requires_grad else (second, first)
-            if output.requires_grad and np.array_equal(_array(output).ravel(), self._latest.output.ravel()):
+            if output.requires_grad and self._is_the_output(output):
                 self._note_labels(labels)
         return subtract(first, second)
+
+    def _is_the_output(self, values: Any) -> bool:
+        return self._latest is not None and np.array_equal(_array(values).ravel(), self._latest.output.ravel())
 
     def _note_labels(self, labels: Any) -> None:
         batch = self._latest

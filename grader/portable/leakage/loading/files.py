@@ -125,8 +125,11 @@ def path_of(file: Any) -> str:
 
 
 def _may_be(name: str, wanted: str) -> bool:
-    """Letter case and punctuation aside, and the number that a browser or Canvas gives a second copy."""
-    own, original, other = (
-        re.sub(r"\(\d+\)|[\s_-]", "", text.casefold()) for text in (name, re.sub(r"-\d(?=\.\w+$)", "", name), wanted)
-    )
-    return other in (own, original)
+    """Whether a file's name is the wanted one, or is that with the `-1` that Canvas gives a second copy."""
+    return _essence(wanted) in (_essence(name), _essence(re.sub(r"-\d(?=\.\w+$)", "", name)))
+
+
+def _essence(name: str) -> str:
+    """Without letter case, punctuation, a browser's `(1)`, or the second `.csv` that Windows hides."""
+    plain = re.sub(r"\(\d+\)|[\s_-]", "", name.casefold())
+    return re.sub(r"(\.\w+)\1$", r"\1", plain)

@@ -34,6 +34,7 @@ from .files import Files
 from .readers import Loading
 from .surroundings import replace_surroundings
 from .unwatched import UnwatchedModels
+from .web import answer_with_local_copies
 
 PIECE_BYTES = 12 * 2**20  # what fits in one message, beside the rest of it
 MOST_ANSWER_BYTES = 1024 * 2**20
@@ -72,6 +73,7 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     loading = Loading(files, request["changes"], request["hints"])
     loading.follow_readers()
     answer_downloads(loading)
+    answer_with_local_copies(files.find)
     dropped = DroppedRows(request["duplicates"])
     missing = replace_surroundings(files.find)
     namespace[_SEEN] = (unwatched := UnwatchedModels()).note

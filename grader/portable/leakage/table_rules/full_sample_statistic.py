@@ -111,8 +111,8 @@ def transformer_saw_test_rows(held_out: HeldOut, contrasts: Sequence[Contrast]) 
     return _first_in_use(held_out.runs, moved, [model.split for model in held_out.models])
 
 
-def transformer_saw_unlocated_rows(runs: Runs, splits: Sequence[Split]) -> Finding | None:
-    """For rows that were not found in a table, such as sums by customer: a transformer in use was given them all."""
+def transformer_saw_all_judged_rows(runs: Runs, splits: Sequence[Split]) -> Finding | None:
+    """A transformer in use was given all the rows that these splits judge. They need not be found in a table."""
     fits = (fit for fit in runs.control.records.of_kind("fit") if not (fit.predicts or fit.in_tuner or fit.resamples))
     return _first_in_use(runs, [fit for fit in fits if _has_all(fit, splits)], splits)
 

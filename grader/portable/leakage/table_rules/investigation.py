@@ -21,8 +21,8 @@ from .full_sample_statistic import (
     filter_depends_on_test_rows,
     merges_rare_categories,
     moved_by_test_rows,
+    transformer_saw_all_judged_rows,
     transformer_saw_test_rows,
-    transformer_saw_unlocated_rows,
 )
 from .held_out import Contrast, HeldOut, LocatedModel, locate_models
 from .keys import key_columns
@@ -43,7 +43,7 @@ from .target_in_features import (
     target_made_from_features,
     values_with_other_labels,
 )
-from .validation import tests_among
+from .validation import folds_over_the_tests, tests_among
 
 _MOST_TESTS = 12  # different sets of test rows; each costs about six runs
 _MOST_TARGETS = 3  # columns that resemble the labels, which are tried in turn at two runs each
@@ -115,7 +115,10 @@ class TableInvestigation:
             with self.report.doubting():
                 self._examine(held_out)
         if not tests and not self._training_sizes:
-            self._tell(transformer_saw_unlocated_rows(self.runs, [scheme.first for scheme in self.unlocated]))
+            self._tell(transformer_saw_all_judged_rows(self.runs, [scheme.first for scheme in self.unlocated]))
+        for folds in folds_over_the_tests(self.located, tests):
+            if not self.report.findings:
+                self._tell(transformer_saw_all_judged_rows(self.runs, [folds.split]))
         self._tell(stops_on_test_rows(self.runs.control.records))
         if self._unfollowed - self._followed:
             self.report.doubts.append("the rows that a model is judged on do not follow the table")

@@ -44,6 +44,17 @@ def tests_among(located: Sequence[LocatedModel], leniently: bool = False) -> lis
     return sorted(tests, key=lambda model: model.split.judged.event.order)
 
 
+def folds_over_the_tests(located: Sequence[LocatedModel], tests: Sequence[LocatedModel]) -> list[LocatedModel]:
+    """Folds that take in the test rows too validate nothing for that test. Their score is a second result."""
+
+    def covers(folds: LocatedModel, test: LocatedModel) -> bool:
+        rows = np.r_[folds.test, () if folds.trained is None else folds.trained]
+        return folds.table_key == test.table_key and bool(np.isin(test.test, rows).mean() > NEARLY_ALL)
+
+    others = (model for model in located if model.scheme.tuning and model not in tests)
+    return [folds for folds in others if tests and all(covers(folds, test) for test in tests)]
+
+
 def _is_called_validation(model: LocatedModel) -> bool:
     """Whether the line that scores it says so."""
     place = model.split.truth and model.split.truth.event.place
