@@ -172,6 +172,8 @@ class _Examination:
         if NO_TEST in report.doubts and tests_nothing(self.program, self.survey.records, runs.history.last_time):
             report.doubts = [doubt for doubt in report.doubts if doubt != NO_TEST]
             report.notes.append(TESTS_NOTHING)
+        if self.reruns.breakage.doubt:
+            report.doubts.append(self.reruns.breakage.doubt)
         self._take(report)
 
     def _run_survey(self) -> tuple[Survey, Failures]:

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from grader.commands.audit.breakage import Breakage
 from grader.commands.audit.program import Program
 from grader.commands.audit.statements import Statement
 from grader.portable.leakage.intervening.locating import guess_rows
@@ -92,6 +93,7 @@ class Reruns:
         self.too_slow: Failure | None = None  # its statement is left out
         self.treats_split_as_tested = False
         self.limit_reached = ""  # why a run was refused
+        self.breakage = Breakage(program, Records(), ())
         self._duplicates: Any = {}  # as the kernel found them in the last survey. Only the kernel reads them
         self._program, self._timeout, self._recorded_bytes = program, timeout, 0
         own = {PurePosixPath(name).parts[0].removesuffix(".py") for name in files}
@@ -117,16 +119,14 @@ class Reruns:
         try:
             self._duplicates = answer["duplicates"]
             tables = {key: _checked(Table(**fields)) for key, fields in answer["tables"].items()}
-            by_place = {(statement.cell, statement.position): statement for statement in self.statements}
+            records, failures = _with_monitors_as_tests(read_records(answer["records"])), self._failures(answer)
+            self.breakage = Breakage(self._program, records, [failure.statement for failure in failures])
             return Survey(
-                _with_monitors_as_tests(read_records(answer["records"])),
+                records,
                 tables,
                 guess_rows(answer["indexes"], answer["splits"], [len(table) for table in tables.values()]),
                 list(map(int, answer["training_sizes"])),
-                [
-                    Failure(by_place[c, p], line and int(line), str(e), late, self._call_at_fault(c, str(e), call))
-                    for c, p, line, e, late, call in answer["failures"]
-                ],
+                failures,
                 list(map(str, answer["files"])),
                 {str(name)[:80]: int(cell) for name, cell in answer["unwatched"].items()},
                 list(map(str, answer["missing"])),
@@ -137,7 +137,25 @@ class Reruns:
 
     def perform(self, changes: Mapping[str, np.ndarray], orders: Mapping[str, Any]) -> Run:
         """A run in which these tables have other values, and the recorder carries out these orders."""
-        return Run(_with_monitors_as_tests(read_records(self._ask(changes, orders).get("records"))))
+        answer = self._ask(changes, orders)
+        records = _with_monitors_as_tests(read_records(answer.get("records")))
+        failed = [failure.statement for failure in self._failures(answer)]
+        if changes:
+            self.breakage.forget_what_follows(failed, records)
+        else:
+            self.breakage.failing.update(failed)
+        return Run(records)
+
+    def _failures(self, answer: Mapping[str, Any]) -> list[Failure]:
+        by_place = {(statement.cell, statement.position): statement for statement in self.statements}
+        failures = []
+        try:
+            for cell, position, line, told, is_timeout, call in answer["failures"]:
+                at_fault = self._call_at_fault(cell, str(told), call)
+                failures.append(Failure(by_place[cell, position], line and int(line), str(told), is_timeout, at_fault))
+        except (TypeError, ValueError, LookupError) as error:
+            raise Doubt(_GARBLED) from error
+        return failures
 
     def _call_at_fault(self, cell: int, error: str, failed: Any) -> Spot | None:
         """scikit-learn rejects a parameter when the model is fitted, and not where it was given."""

@@ -136,3 +136,48 @@ def test_a_join_to_the_nearest_report_is_found_wherever_the_test_falls(audit_cel
         },
     )
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+def test_a_leak_is_traced_through_hundreds_of_thousands_of_values(audit_cells):
+    found = audit_cells(
+        "import numpy as np, pandas as pd, yfinance as yf\nfrom sklearn.linear_model import Ridge",
+        "close = yf.download('ABC', start='2005-01-01', end='2025-01-01')['Close'].squeeze()",
+        "parts = {}",
+        "\n".join(f"parts[{number}] = close / close.max() + {number}" for number in range(80)),
+        "X = parts[79].shift().dropna().to_frame()",
+        "y = close[X.index]\nprint(Ridge().fit(X[:4000], y[:4000]).score(X[4000:], y[4000:]))",
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (["full-sample-statistic"], [])
+
+
+@pytest.mark.parametrize(("smooth", "kinds"), [("filtfilt", ["look-ahead-feature"]), ("lfilter", [])])
+@pytest.mark.parametrize("cutoff", [0.25, 0.4])
+def test_a_filter_must_not_run_backwards(audit_cells, smooth, cutoff, kinds):
+    found = audit_cells(
+        "import yfinance as yf\nfrom scipy import signal\nfrom sklearn.linear_model import Ridge",
+        "df = yf.Ticker('ABC').history(start='2020-01-01', end='2023-06-01')[['Close']]",
+        f"df['smooth'] = signal.{smooth}(*signal.butter(3, {cutoff}), df.Close)",
+        "X, y = df[:-1], df.Close.shift(-1)[:-1]",
+        "print(Ridge().fit(X[:699], y[:699]).score(X[700:], y[700:]))",
+    )
+    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict"),
+    [
+        ("df['Close'] = checked(df.Close) ** 2", "undecided"),
+        ("df['Close'] = checked(df.Close) / df.Close.max()", "undecided"),
+        ("df['Close'] = checked(df.Close)", "clean"),
+        ("df['Close'] = checked(df.Close)\ndf['next'] = df.Close.shift(-3).ffill()", "leaking"),
+    ],
+)
+def test_a_step_that_the_changed_prices_break_is_no_leak(audit_cells, step, verdict):
+    found = audit_cells(
+        "import yfinance as yf\nfrom sklearn.linear_model import Ridge",
+        "df = yf.Ticker('ABC').history(start='2020-01-01', end='2023-06-01')[['Close']]\ny = df.Close.shift(-1)[:-1]",
+        "def checked(prices):\n    assert prices.pct_change().abs().max() < 0.1\n    return prices",
+        f"{step}\nX = df[:-1]",
+        "print(Ridge().fit(X[:699], y[:699]).score(X[700:], y[700:]))",
+    )
+    assert found.verdict == verdict

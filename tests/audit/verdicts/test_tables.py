@@ -460,3 +460,34 @@ def test_folds_of_the_whole_table_are_a_second_test(audit, folds, kinds):
 def test_a_download_is_answered_with_its_local_copy(audit, download, step, verdict):
     start = "import io, requests, urllib.request\nurl = 'https://example.invalid/main/cleaned.csv?raw=1'"
     assert audit({"before": f"{start}\n{download}\n{step}"}).verdict == verdict
+
+
+OWN_STEP = """\
+from sklearn.base import BaseEstimator, TransformerMixin
+class Step(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        {fit}
+        return self
+    def transform(self, X):
+        return X.assign(age={age})
+df = Step().fit_transform(df)"""
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "from sklearn.preprocessing import FunctionTransformer\n"
+        "df = FunctionTransformer(lambda rows: rows.assign(age=rows.age**2)).fit_transform(df)",
+        OWN_STEP.format(fit="self.blank_ = X.columns[X.isna().any()]", age="X.age + len(self.blank_[0])"),
+        OWN_STEP.format(fit="assert X.age.max() < 100 and X.visits.max() < 20", age="X.age**2"),
+        "codes = pd.factorize(df.job)[0]\nfor bit in range(4): df[f'b{bit}'] = codes >> bit & 1; F += [f'b{bit}']",
+    ],
+)
+def test_a_step_that_takes_no_statistic_may_come_before_the_split(audit, before):
+    found = audit({"before": before})
+    assert (found.findings, found.doubts) == ([], [])
+
+
+def test_a_transformer_of_a_table_with_text_is_named_if_it_takes_a_statistic(audit):
+    found = audit({"before": OWN_STEP.format(fit="self.mean_ = X.age.mean()", age="X.age - self.mean_")})
+    assert [leak.message.partition(".")[0] for leak in found.findings] == ["`Step` is fitted with test rows"]

@@ -23,6 +23,7 @@ from ..intervening.series_runs import Probe, SeriesRuns, cut
 from ..kinds import FULL_SAMPLE
 from ..watching.records import Doubt, Event, Place, Traced
 from ..watching.splits import LEAST_JUDGED, Rows, Split
+from ..watching.tracing import ROW_NUMBER
 
 Symptom = Callable[[Run], bool]  # whether a run differs from the control in the values that showed the leak
 Suspect = tuple[Traced, np.ndarray]  # a column, and its rows that moved too early
@@ -155,6 +156,11 @@ def of_folds(runs: Runs, fit: Event) -> Place | None:
     return None
 
 
+def run_disturbing(runs: Runs, suspects: Iterable[Suspect]) -> Run:
+    """A run in which these rows get other values. They travel as bytes, since a message holds only so many numbers."""
+    return runs.tampered({"trace": {column.key: rows.astype(ROW_NUMBER).tobytes() for column, rows in suspects}})
+
+
 def _suspects_of(runs: Runs, kind: str, change: Hashable, since: np.datetime64) -> list[Suspect]:
     suspects = list(_suspects(_moves(runs, change), since))
     if kind == FULL_SAMPLE:  # the labels that a statistic is taken over are not its origin
@@ -167,7 +173,7 @@ def _culprits(runs: Runs, suspects: list[Suspect], shows: Symptom, is_excused: S
     lines = [list(own) for _, own in itertools.groupby(suspects, lambda pair: pair[0].place)]
 
     def disturbed(count: int) -> Run:
-        return runs.tampered({"trace": {column.key: rows.tolist() for own in lines[:count] for column, rows in own}})
+        return run_disturbing(runs, itertools.chain(*lines[:count]))
 
     # The origin is usually among the first few, so double the count before halving it.
     low, high = 0, 1

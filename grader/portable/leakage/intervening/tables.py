@@ -91,7 +91,9 @@ def with_a_rare_category_common(table: Table, test: np.ndarray, rows: np.ndarray
     shared = counts[counts.index.isin(np.intersect1d(column[test], column[others]))]
     if table.kinds[at] != "text" or shared.empty or shared.min() >= _RARE_SHARE * len(table):
         return None
-    column[_spare(column, rows[np.isfinite(column[rows])], test, others)] = shared.idxmin()
+    rarest = shared.idxmin()
+    later = rows[np.isfinite(column[rows]) & (rows > np.argmax(column == rarest))]  # as in `_tip_the_balance`
+    column[_spare(column, later, test, others)] = rarest
     return values
 
 

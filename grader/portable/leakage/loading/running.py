@@ -61,9 +61,9 @@ def prepare(modules: Sequence[str]) -> None:
 
 
 def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
-    """Run the `statements`, each a cell's number and a position in its source, and encode the records.
+    """Run the `statements`, each a cell's number and a position in its source, and encode records and failures.
 
-    The spots in `workarounds` are for `going_on`. With `hints`, the answer also says what was loaded and what failed.
+    The spots in `workarounds` are for `going_on`. With `hints`, the answer also says what was loaded.
     This returns the answer's first piece.
     """
     _enter_a_copy(Path.cwd())
@@ -82,7 +82,7 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     failures = _run_statements(request, namespace)
     unwatched_cells = unwatched.cells()  # while the recorder still knows its models
     given_indexes = recorder.indexes()
-    answer = {"records": recorder.stop(in_functions.all() | namespace)}
+    answer = {"records": recorder.stop(in_functions.all() | namespace), "failures": failures}
     if request["hints"] is not None:
         answer |= {
             "tables": {key: vars(table) for key, table in loading.tables.items()},
@@ -90,7 +90,6 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
             "duplicates": dropped.duplicates,
             "splits": splitters.made,
             "training_sizes": splitters.sizes_to_train_on(),
-            "failures": failures,
             "files": sorted(loading.files_read),
             "unwatched": unwatched_cells,
             "missing": sorted(missing),

@@ -138,7 +138,12 @@ def _first_moved(runs: SeriesRuns, rows: Rows, day: int) -> int | None:
     rest = moved[(first := leading_unmoved(moved)) :]
     # Features with few values, such as signs, can keep them by chance.
     is_steady = len(rest) > _STEADY_ROWS and rest[:_STEADY_ROWS].all() and rest.mean() > _STEADY_SHARE
-    return first if is_tail(moved) or (first and is_steady) else None
+    if is_tail(moved) or (first and is_steady):
+        return first
+    # The reach of a two-sided filter fades in waves, so the earliest rows that it moves have gaps between them.
+    unbroken = len(moved) - leading_unmoved(~moved[::-1])
+    fades = unbroken - first <= _STEADY_ROWS and len(moved) - unbroken > 2 * _STEADY_ROWS
+    return unbroken if first and fades else None
 
 
 def _recurs(runs: SeriesRuns, train: Rows, day: int) -> bool:

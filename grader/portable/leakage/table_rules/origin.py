@@ -4,9 +4,10 @@ import itertools
 
 import numpy as np
 
+from ..evidence.origin import Suspect, run_disturbing
 from ..intervening.differences import differing
 from ..intervening.runs import Runs
-from ..watching.records import Place, Traced
+from ..watching.records import Place
 from ..watching.splits import LEAST_JUDGED
 from .held_out import Contrast, LocatedModel
 
@@ -17,7 +18,7 @@ def of_statistic(runs: Runs, model: LocatedModel, contrast: Contrast) -> Place |
     """The first line that moves a summary, or more rows than were changed, and whose values reach the model."""
     first, second = (runs.run(change, {"trace": {}}).records.trace for change in contrast.changes)
     others = {column.key: column.values for column in second}
-    suspects: list[tuple[Traced, np.ndarray]] = []
+    suspects: list[Suspect] = []
     for column in first:
         if (other := others.get(column.key)) is not None and other.shape == column.values.shape:
             moved = np.flatnonzero(differing(column.values, other))
@@ -25,8 +26,7 @@ def of_statistic(runs: Runs, model: LocatedModel, contrast: Contrast) -> Place |
                 suspects.append((column, moved))
     before = model.split.train.event
     for place, own in itertools.islice(itertools.groupby(suspects, lambda pair: pair[0].place), _MOST_TRIED):
-        disturbed = runs.tampered({"trace": {column.key: rows.tolist() for column, rows in own}})
-        after = disturbed.records.events.get(before.key)
+        after = run_disturbing(runs, own).records.events.get(before.key)
         if after is None or after.X.shape != before.X.shape:
             return None
         if differing(before.X, after.X).any():

@@ -17,7 +17,6 @@
 import contextlib
 import functools
 import inspect
-import random
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from types import ModuleType
@@ -28,6 +27,7 @@ import pandas as pd
 
 from .. import adapters
 from . import snapshots
+from .garbling import garbled_fit
 from .journal import Journal
 from .shortcuts import fewer_rows, fit_cheaply
 from .tracing import Tracer
@@ -215,7 +215,7 @@ def observe(estimator: Any, method: str, X: Any, y: Any, call: Callable[[], Any]
     with _inside(event):
         result = call()
         if method in _FITTING and event.get("key") in _orders.get("garble", ()):
-            result = _garbled_fit(estimator, method, X, y, result)
+            result = garbled_fit(estimator, method, X, y, result)
     journal.note_result(event, estimator, method, X, result)
     if method != "score" and event.get("key") in _orders.get("flip", ()):
         return _after_sparing(result, _flipped(estimator, method, result))
@@ -240,36 +240,6 @@ def watch_metric(module: ModuleType, name: str) -> None:
 
     metric.__module__ = module.__name__  # so that it pickles by name, as the original does
     setattr(module, name, metric)
-
-
-def _garbled_fit(estimator: Any, method: str, X: Any, y: Any, result: Any) -> Any:
-    if method == "fit_resample":
-        return _with_other_new_rows(X, *result)
-    states = np.random.get_state(), random.getstate()
-    estimator.fit(_garbled(X), y)
-    np.random.set_state(states[0])  # or a later unseeded split would change, as if it used this fit
-    random.setstate(states[1])
-    return estimator.transform(X) if method == "fit_transform" else result
-
-
-def _garbled(X: Any) -> Any:
-    """Each column takes its neighbour's values, stretched, so that any statistic or choice of columns changes."""
-    values = 1.5 * np.roll(np.asarray(X, dtype=float).reshape(len(X), -1), 1, axis=1)
-    return pd.DataFrame(values, X.index, X.columns) if isinstance(X, pd.DataFrame) else values
-
-
-def _with_other_new_rows(X: Any, resampled: Any, labels: Any) -> tuple[Any, Any]:
-    """A sampler's answer, in which the rows that it made up or repeated have other values."""
-    given, earlier = set(map(bytes, snapshots.matrix(X))), set()
-    is_new = []
-    for row in map(bytes, snapshots.matrix(resampled)):
-        is_new.append(row not in given or row in earlier)
-        earlier.add(row)
-    if not isinstance(resampled, pd.DataFrame):
-        return resampled + np.array(is_new)[:, None] * np.ones(resampled.shape), labels
-    moved, numbers = resampled.copy(), resampled.select_dtypes(["number", "bool"])
-    moved[numbers.columns] = numbers.add(np.array(is_new, float), axis=0)
-    return moved, labels
 
 
 def _after_sparing(result: Any, flipped: Any) -> Any:

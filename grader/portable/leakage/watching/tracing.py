@@ -19,6 +19,7 @@ from . import places
 from .snapshots import never_disturbing
 from .variables import Variable, variables_in
 
+ROW_NUMBER = np.int32
 _VISITS_KEPT = 6  # of one line. What a longer loop builds is looked at when the loop has ended
 _MOST_STEPS = 200_000  # lines followed, after which the program runs on at its own speed
 _MOST_BYTES = 6 * 2**20  # which leaves room in the reply for the journal
@@ -52,9 +53,9 @@ def _lines(code: CodeType) -> dict[int, _Line]:
 
 
 class Tracer:
-    """`disturb` maps the keys of an earlier trace's columns to the rows that are to be given other values."""
+    """`disturb` maps the keys of an earlier trace's columns to the bytes of the row numbers that get other values."""
 
-    def __init__(self, disturb: Mapping[str, Any]) -> None:
+    def __init__(self, disturb: Mapping[str, bytes]) -> None:
         self.columns: list[dict[str, Any]] = []
         self.is_whole = True
         self.last_splitter: dict[str, Any] | None = None  # where the folds that were last cut were set up
@@ -155,7 +156,7 @@ class Tracer:
             for position, (label, values) in enumerate(variable.columns()):
                 name = f"{variable.name}[{label}]"
                 if (key := f"{visit} {name}") in self._disturb:
-                    variable.disturb(position, self._disturb[key])
+                    variable.disturb(position, np.frombuffer(self._disturb[key], ROW_NUMBER))
                 elif self._latest.get((code, name)) != (held := id(self._kept(values))):
                     self._latest[code, name] = held
                     times = None if variable.times is None else id(self._kept(variable.times))
