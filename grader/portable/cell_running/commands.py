@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .patching import when_imported
+from ..patching import when_imported
 from .temporary import OwnTemporaryFolder
 
 _INSTALLS_OR_DOWNLOADS = re.compile(

@@ -16,8 +16,8 @@ import tempfile
 from types import SimpleNamespace
 from typing import Any
 
+from ..patching import when_imported
 from .manager import Manager
-from .patching import when_imported
 
 
 @functools.cache

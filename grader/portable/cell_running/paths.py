@@ -12,7 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Literal
 
-from .patching import when_imported
+from ..patching import when_imported
 from .temporary import OwnTemporaryFolder, exists
 
 # "open" has its mode in the next argument, which makes it a "read" or a "change".

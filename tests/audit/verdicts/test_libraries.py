@@ -370,7 +370,8 @@ def test_a_tuner_must_not_choose_a_network_on_the_test_rows(audit_cells, rows, k
         "net = build(tuner.get_best_hyperparameters()[0])\nnet.fit(A, a)\nnet.evaluate(B, b)"
     )
     found = audit_cells(CANCER.format(scale=""), tuning)
-    assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+    assert [(leak.kind, leak.cell, leak.line) for leak in found.findings] == [(kind, 2, 6) for kind in kinds]
+    assert found.verdict != "undecided"
 
 
 @pytest.mark.parametrize(("filling", "kinds"), [("pl.col('x').mean()", ["full-sample-statistic"]), ("0", [])])

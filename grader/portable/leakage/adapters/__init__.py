@@ -8,12 +8,9 @@ Only an audit uses `pytorch`, so `loading/unwatched.py` starts that one.
 
 import functools
 import importlib
-import importlib.abc
-import importlib.util
-import sys
-from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+
+from ...patching import when_imported
 
 # From the module whose import is awaited to the adapter for it.
 _ADAPTERS = {
@@ -36,35 +33,9 @@ WATCHED_LIBRARIES = frozenset(name.partition(".")[0] for name in _ADAPTERS)
 @functools.cache
 def install() -> None:
     """Watch the libraries that are imported already, and the others as soon as they are."""
-    for name in _ADAPTERS.keys() & sys.modules.keys():
-        _adapt(sys.modules[name])
-    sys.meta_path.insert(0, _AfterImport(_ADAPTERS.keys() - sys.modules.keys()))
+    for name in _ADAPTERS:
+        when_imported(name, _adapt)
 
 
 def _adapt(library: ModuleType) -> None:
     importlib.import_module(f".{_ADAPTERS[library.__name__]}", __name__).watch(library)
-
-
-class _AfterImport(importlib.abc.MetaPathFinder):
-    """Finds a library in the usual way, and adapts it once its own code has run."""
-
-    def __init__(self, names: set[str]) -> None:
-        self._awaited = names
-
-    def find_spec(self, name: str, *ignored: Any) -> ModuleSpec | None:  # type: ignore[override]
-        if name not in self._awaited:
-            return None
-        self._awaited.remove(name)  # so that the search below does not come back here
-        try:
-            spec = importlib.util.find_spec(name)
-        finally:
-            self._awaited.add(name)
-        if spec and spec.loader:
-            execute = spec.loader.exec_module
-
-            def execute_and_adapt(module: ModuleType) -> None:
-                execute(module)
-                _adapt(module)
-
-            spec.loader.exec_module = execute_and_adapt  # type: ignore[method-assign]
-        return spec

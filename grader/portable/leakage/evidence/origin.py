@@ -190,7 +190,7 @@ def _place(columns: list[Traced]) -> Place | None:
 
 
 def _wholly_disturbed(runs: Runs, columns: Iterable[Traced]) -> Run:
-    return runs.tampered({"trace": {column.key: list(range(len(column.values))) for column in columns}})
+    return run_disturbing(runs, ((column, np.arange(len(column.values))) for column in columns))
 
 
 def _has_moved(event: Event, run: Run, part: str) -> bool:

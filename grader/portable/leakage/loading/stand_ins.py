@@ -13,7 +13,7 @@ DRAWING_PACKAGES = {
     *("matplotlib", "pylab", "seaborn", "plotly", "cufflinks", "chart_studio", "mplfinance", "mplcyberpunk", "bokeh"),
     *("altair", "folium", "missingno", "wordcloud", "graphviz", "pydot", "pydotplus", "squarify", "pywaffle"),
     *("colorama", "termcolor", "ydata_profiling", "pandas_profiling", "sweetviz", "scikitplot"),
-    *("tabulate", "prettytable", "windrose"),
+    *("tabulate", "prettytable", "windrose", "tensorboard"),
 }
 # These log a notebook's results, mostly to a server that an audit cannot reach.
 TRACKING_PACKAGES = ("mlflow", "wandb", "dagshub", "tensorboardX", "torch.utils.tensorboard")

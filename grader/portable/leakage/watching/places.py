@@ -33,7 +33,9 @@ def call_site() -> tuple[str, int | None, int | None, bool]:
     for frame in _frames():
         module = str(frame.f_globals.get("__name__"))
         in_tuner |= module.startswith("sklearn.model_selection")
-        if module.partition(".")[0] not in ("sklearn", "joblib", _OUR_PACKAGE) and len(places) < _FRAMES:
+        # A tuner's own frames may be many, and must not crowd out the student's line.
+        has_room = len(places) < _FRAMES or (is_students(frame) and len(places) < 2 * _FRAMES)
+        if has_room and module.partition(".")[0] not in ("sklearn", "joblib", _OUR_PACKAGE):
             places.append((cell_of(frame.f_code.co_filename), frame.f_lineno))
     cell, line = next((place for place in places if place[0]), (None, None))
     return " ".join(f"{cell}:{line}" for cell, line in places), cell, line, in_tuner

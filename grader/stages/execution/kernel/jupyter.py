@@ -13,9 +13,9 @@ from ipykernel.ipkernel import IPythonKernel
 from ipykernel.zmqshell import ZMQInteractiveShell
 from jupyter_client.session import Session
 
-from grader.portable.cell_running.patching import when_imported
 from grader.portable.cell_running.shell import NotebookShell
 from grader.portable.cell_running.stand_ins import no_input
+from grader.portable.patching import when_imported
 from grader.stages.execution.kernel.figures import draw_figures_once
 from grader.stages.execution.kernel.output import Publisher
 
