@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import sys
 import textwrap
 from dataclasses import asdict
@@ -36,7 +35,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--jobs",
         type=options.positive_integer,
-        default=os.cpu_count() or 1,
         metavar="N",
         help="how many notebooks to audit at once (default: one for each core)",
     )

@@ -18,6 +18,7 @@ from grader.portable.errors import UsageError
 from grader.portable.results import Result
 from grader.stages.course.folder import COURSE_PACKAGES, Course
 from grader.stages.course.secret import VARIABLE, course_secret, given_secret, secret_path
+from grader.stages.execution.lending import usable_cores
 from grader.stages.execution.limits import DEFAULT_TIMEOUT, ONE_THREAD, Limits, default_budget
 from grader.stages.execution.settings import LaunchSettings
 from grader.stages.files import GRADEBOOK_FILE
@@ -222,7 +223,7 @@ class _Run:
         else:
             from grader.stages.run.pool import LocalPool
 
-            pool = LocalPool(self.job, min(count, self.options.jobs or _cores()))
+            pool = LocalPool(self.job, min(count, self.options.jobs or usable_cores()))
         self.stack.callback(pool.close)
         from grader.stages.run.unit import answer_key
 
@@ -266,7 +267,3 @@ class _Run:
 def _starter_code(key: "Key") -> list[str]:
     notebooks = (read_notebook(text.encode()) for text in key.assignment.starters().values())
     return [cell.source for cells in notebooks for cell in cells if cell.kind == "code"]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

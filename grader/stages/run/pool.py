@@ -3,12 +3,12 @@
 import contextlib
 import gc
 import itertools
-import queue
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, wait
 from typing import TYPE_CHECKING
 
 from grader.stages.execution.launcher import start_supervisors
+from grader.stages.execution.lending import lending
 from grader.stages.run.job import Graded, Job, Task
 from grader.stages.run.worker import Worker
 
@@ -29,27 +29,13 @@ class LocalPool:
     def grade(self, key: "Key", tasks: Iterable[Task]) -> Iterator[Graded]:
         """Results in the order in which they finish. Only a few tasks are in memory at once."""
         self._fork_workers(key)
-        idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
-        for worker in self._workers:
-            idle.put(worker)
-
-        def on_an_idle_worker(task: Task) -> Graded:
-            worker = idle.get()
-            try:
-                return worker.grade(task)
-            finally:
-                idle.put(worker)
-
-        threads = ThreadPoolExecutor(len(self._workers))
-        futures = (threads.submit(on_an_idle_worker, task) for task in tasks)
-        try:
+        with lending(self._workers, Worker.grade) as submit:
+            futures = map(submit, tasks)
             running = set(itertools.islice(futures, _TASKS_A_WORKER * len(self._workers)))
             while running:
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
                 running.update(itertools.islice(futures, len(finished)))
                 yield from (future.result() for future in finished)
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
 
     def close(self) -> None:
         with contextlib.ExitStack() as stack:

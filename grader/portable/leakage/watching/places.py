@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
+from ...code_reading import parsed
 from ...wire.calls import cell_of
 
 _FRAMES = 6  # of the student's own, which is enough to tell one use of a helper from another
@@ -66,9 +67,7 @@ def _column_lines(file: str) -> dict[tuple[int, Any], int]:
 @functools.lru_cache(64)
 def _parsed_column_lines(source: str) -> dict[tuple[int, Any], int]:
     """From a statement's first line, and a column's name or its position and the width, to that column's line."""
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError):  # a cell with IPython's magics
+    if (tree := parsed(source)) is None:  # a cell with IPython's magics
         return {}
     lines: dict[tuple[int, Any], int] = {}
     for statement in (node for node in ast.walk(tree) if isinstance(node, ast.Assign | ast.Return)):
