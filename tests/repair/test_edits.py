@@ -75,6 +75,12 @@ def test_a_program_holds_the_last_real_definitions_that_the_answer_uses():
     assert [definition[:3] for definition in program] == [("EPS", 1, 1), ("helper", 2, 2), ("f", 3, 2)]
 
 
+@pytest.mark.parametrize(("later", "cell"), [("K = None\n    return K", 1), ("a.sort()", 2)])
+def test_a_later_definition_replaces_a_helper_unless_it_is_a_stub(later, cell):
+    cells = code("def helper(a):\n    return 2 * a", f"def helper(a):\n    {later}", "def f(a):\n    return helper(a)")
+    assert [definition[:2] for definition in Source(cells).program_of("f", 3)] == [("helper", cell), ("f", 3)]
+
+
 def test_code_that_deletes_files_is_not_edited():
     assert not Source(code("def f(a, b):\n    shutil.rmtree(a)")).program_of("f", 1)
 

@@ -140,8 +140,8 @@ class _Examination:
         if not ordinary:
             return series
 
-        def perform(change: Replacement | None, orders: Mapping[str, Any]) -> Run:
-            return self.reruns.perform(change.values if change else {}, orders)
+        def perform(change: Replacement | None, instructions: Mapping[str, Any]) -> Run:
+            return self.reruns.perform(change.values if change else {}, instructions)
 
         runs = self._shortest_faithful_runs(lambda: Runs(perform))
         keys = key_names(self.reruns.statements)
@@ -220,8 +220,8 @@ class _Examination:
     def _series_runs(self, series: Mapping[str, Table]) -> SeriesRuns:
         loaded = LoadedSeries(series, self.survey, self.options.close_column)
 
-        def perform(change: Change | None, orders: Mapping[str, Any]) -> Run:
-            return self.reruns.perform(loaded.changed(change), orders)
+        def perform(change: Change | None, instructions: Mapping[str, Any]) -> Run:
+            return self.reruns.perform(loaded.changed(change), instructions)
 
         return self._shortest_faithful_runs(lambda: SeriesRuns(loaded.history, perform))
 

@@ -30,7 +30,7 @@ from grader.stages.execution.session import Session
 _CELLS_IN_A_RUN = 5  # a whole run may take as long as this many cells are allowed
 _RUNS_AT_THE_LIMIT = 8  # and all the runs together as long as this many whole runs
 _MOST_RECORDED_BYTES = 4 * 2**30  # of all the runs. They are kept in the grader's own process, which has no other limit
-_ORDERS = {"imitate_training": True, "fixed_splits": True, "most_bytes": 200 * 2**20}  # for the recorder
+_INSTRUCTIONS = {"imitate_training": True, "fixed_splits": True, "most_bytes": 200 * 2**20}  # for the recorder
 _INVALID_PARAMETER = re.compile(r"InvalidParameterError: The '(?P<parameter>\w+)' parameter of (?P<model>\w+)")
 _GARBLED = "its kernel sent something that the audit cannot read"
 _NOT_PRELOADED = ("yfinance", "pandas_datareader", "kagglehub", *TRACKING_PACKAGES)  # a run has its own
@@ -112,10 +112,10 @@ class Reruns:
     def __exit__(self, *exception: object) -> None:
         self._session.close()
 
-    def survey(self, hints: Mapping[str, Any]) -> Survey:
+    def survey(self, time_hints: Mapping[str, Any]) -> Survey:
         """Run everything on the real data."""
         self._duplicates = {}
-        answer = self._ask({}, {}, hints)
+        answer = self._ask({}, {}, time_hints)
         try:
             self._duplicates = answer["duplicates"]
             tables = {key: _checked(Table(**fields)) for key, fields in answer["tables"].items()}
@@ -135,9 +135,9 @@ class Reruns:
         except (TypeError, ValueError, LookupError, AttributeError) as error:
             raise Doubt(_GARBLED) from error
 
-    def perform(self, changes: Mapping[str, np.ndarray], orders: Mapping[str, Any]) -> Run:
-        """A run in which these tables have other values, and the recorder carries out these orders."""
-        answer = self._ask(changes, orders)
+    def perform(self, changes: Mapping[str, np.ndarray], instructions: Mapping[str, Any]) -> Run:
+        """A run in which these tables have other values, and the recorder carries out these instructions."""
+        answer = self._ask(changes, instructions)
         records = _with_monitors_as_tests(read_records(answer.get("records")))
         failed = [failure.statement for failure in self._failures(answer)]
         if changes:
@@ -163,7 +163,9 @@ class Reruns:
             failed = self._program.spots.last_call_given(invalid["model"], invalid["parameter"], cell) or failed
         return (int(failed[0]), int(failed[1]), int(failed[2])) if failed else None
 
-    def _ask(self, changes: Mapping[str, np.ndarray], orders: Mapping[str, Any], hints: Any = None) -> dict[str, Any]:
+    def _ask(
+        self, changes: Mapping[str, np.ndarray], instructions: Mapping[str, Any], time_hints: Any = None
+    ) -> dict[str, Any]:
         if self.count == MOST_RUNS or time.monotonic() > self._deadline:
             self.limit_reached = f"{self.count} runs did not settle it in the time that they may take"
         elif self._recorded_bytes > _MOST_RECORDED_BYTES:
@@ -178,16 +180,16 @@ class Reruns:
                 (statement.cell, statement.position) for statement in self.statements if statement is not slow
             ],
             "workarounds": [(spot, own.new_code) for spot, own in self.workarounds.items()],
-            "orders": {
+            "instructions": {
                 "skip_training": self.trains_cheaply,
                 "test_set_aside": self.treats_split_as_tested,
-                **_ORDERS,
-                **orders,
+                **_INSTRUCTIONS,
+                **instructions,
             },
             "seconds": self._timeout,
             "changes": changes,
             "duplicates": self._duplicates,
-            "hints": hints,
+            "time_hints": time_hints,
         }
         with self._session.fork() as copy:
             pieces = [_piece(copy.apply(running.run, request))]

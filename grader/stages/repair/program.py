@@ -8,6 +8,7 @@ from typing import NamedTuple
 from grader.portable.cell_running.syntax import statements_of
 from grader.portable.code_reading import LONGEST_PARSED, first_line, globals_read, parsed
 from grader.portable.results import Cell
+from grader.portable.stubs import is_stub
 
 MAX_PROGRAM_CHARACTERS = 20_000  # beyond this, the few edits that can be tried would be a lottery
 # A constant is computed again for every edit, so it may call only what is quick and changes nothing.
@@ -74,7 +75,7 @@ class Source:
             match statement:
                 case ast.FunctionDef(name) | ast.ClassDef(name):
                     first = first_line(statement)
-                    if name in self._last and _is_stub(statement):
+                    if name in self._last and is_stub(statement):
                         continue
                 case ast.Assign([ast.Name(name)]) if statement.col_offset == 0 and _is_constant(statement.value):
                     first = statement.lineno
@@ -88,11 +89,6 @@ class Source:
             self._last[name], self._uses[definition] = definition, globals_read(statement)
             if isinstance(statement, ast.FunctionDef):
                 self.functions[name] = len(statement.args.args) - len(statement.args.defaults)
-
-
-def _is_stub(definition: ast.FunctionDef | ast.ClassDef) -> bool:
-    idle = (ast.Pass, ast.Raise, ast.Expr)
-    return all(isinstance(statement, idle) for statement in definition.body)
 
 
 def _is_constant(value: ast.expr) -> bool:

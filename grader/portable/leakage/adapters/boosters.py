@@ -59,7 +59,7 @@ def _watched_training(train: Callable[..., Any]) -> Callable[..., Any]:
         signature = inspect.signature(train)
         call = signature.bind(**dict(zip(signature.parameters, args, strict=False)), **kwargs)
         parameters, dataset = list(call.arguments.values())[:2]
-        if recorder.orders().get("skip_training"):
+        if recorder.instructions().get("skip_training"):
             call.arguments["num_boost_round"] = _ROUNDS_WHEN_SKIPPING
         X, y = getattr(dataset, "watched_rows", (None, None))
         settings = {name: atom for name, value in dict(parameters).items() if (atom := snapshots.atom(value))}

@@ -41,7 +41,7 @@ def _watched_fit(fit: Callable[..., Any], tree: type) -> Callable[..., Any]:
         X, y = rows_of(given["X"], given.get("y"))
 
         def train() -> Any:
-            if not recorder.orders().get("imitate_training"):
+            if not recorder.instructions().get("imitate_training"):
                 return fit(model, *args, **kwargs)
             seed = zlib.crc32(repr(snapshots.settings(model)).encode())
             model.stand_in_ = tree(max_depth=_TREE_DEPTH, random_state=seed).fit(_numbers(X), y)

@@ -67,7 +67,7 @@ def _dated(table: pd.DataFrame, columns: str | list[str]) -> Any:
 def _prophet_fit(fit: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(fit)
     def watched(model: Any, df: pd.DataFrame, **kwargs: Any) -> Any:
-        if recorder.orders().get("skip_training") and model.uncertainty_samples:
+        if recorder.instructions().get("skip_training") and model.uncertainty_samples:
             model.uncertainty_samples = _FEW_SAMPLES
             kwargs.setdefault("iter", _FEW_STEPS)
         series, regressors = _dated(df, "y"), _dated(df, list(model.extra_regressors))
@@ -112,7 +112,7 @@ def _arima_forecast(predict: Callable[..., Any]) -> Callable[..., Any]:
 def _arima_search(search: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(search)
     def watched(y: Any, X: Any = None, *args: Any, **kwargs: Any) -> Any:
-        if recorder.orders().get("skip_training") and not args:
+        if recorder.instructions().get("skip_training") and not args:
             kwargs |= _SMALLEST_SEARCH
         call = functools.partial(search, y, X, *args, **kwargs)
         model = observe_fit(call, y, X, call, name="ARIMA", predicts=True, searches=True)

@@ -43,7 +43,7 @@ def _replacing(method: Callable[..., Any], watched: Callable[..., Any]) -> Calla
     def replacement(model: Any, *args: Any, **kwargs: Any) -> Any:
         call = signature.bind(model, *args, **kwargs)
         given = call.arguments
-        if given.get("callbacks") and recorder.orders():
+        if given.get("callbacks") and recorder.instructions():
             given["callbacks"] = _without_logging(given["callbacks"])
         is_watched = recorder.is_listening() or _skips(model)  # a network inside a search is not trained either
         X, y = _arrays(model, given.get("x"), given.get("y")) if is_watched else (None, None)
@@ -109,7 +109,8 @@ def _evaluate(model: Any, X: Any, y: Any, given: dict[str, Any], real: Callable[
 def _skips(model: Any) -> bool:
     """A model with several outputs is really trained, as their shapes and losses are not imitated."""
     simple = len(getattr(model, "outputs", None) or ()) <= 1
-    return bool(recorder.orders().get("skip_training") or recorder.orders().get("imitate_training")) and simple
+    instructions = recorder.instructions()
+    return bool(instructions.get("skip_training") or instructions.get("imitate_training")) and simple
 
 
 def _chooses(callback: Any) -> bool:

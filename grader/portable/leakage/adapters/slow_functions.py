@@ -28,7 +28,7 @@ def _shortened(function: Callable[..., Any], limits: Mapping[str, int]) -> Calla
     @functools.wraps(function)
     def shortened(*args: Any, **kwargs: Any) -> Any:
         call = inspect.signature(function).bind(*args, **kwargs)
-        if recorder.orders().get("imitate_training") and recorder.orders().get("skip_training"):
+        if recorder.instructions().get("imitate_training") and recorder.instructions().get("skip_training"):
             for name, most in limits.items():
                 given = call.arguments.get(name)
                 call.arguments[name] = min(given, most) if isinstance(given, int) else most

@@ -41,7 +41,7 @@ def _setting_aside(split: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(split)
     def watched(*arrays: Any, **options: Any) -> Any:
         parts = split(*arrays, **options)
-        if recorder.orders().get("fixed_splits"):
+        if recorder.instructions().get("fixed_splits"):
             with never_disturbing():
                 # One table alone would still have the target among its columns.
                 if len(arrays) == 2 and _length(arrays[0]) not in _part_sizes:
@@ -61,7 +61,7 @@ def _watched(split: Callable[..., Any], stratifies: bool) -> Callable[..., Any]:
 
     @functools.wraps(split)
     def watched(splitter: Any, X: Any = None, y: Any = None, *args: Any, **kwargs: Any) -> Any:
-        if not recorder.orders().get("fixed_splits"):
+        if not recorder.instructions().get("fixed_splits"):
             return split(splitter, X, y, *args, **kwargs)
         if not stratifies or y is None:
             return _noting(split(splitter, X, y, *args, **kwargs), X, y)

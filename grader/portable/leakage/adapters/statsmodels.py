@@ -80,11 +80,11 @@ def _watch_class(kind: Any) -> None:
     @functools.wraps(fit)
     def watched(model: Any, *args: Any, **kwargs: Any) -> Any:
         call = functools.partial(fit, model, *args, **kwargs)
-        if recorder.orders().get("skip_training") and kind.__name__ in _SLOW_TO_FIT:
+        if recorder.instructions().get("skip_training") and kind.__name__ in _SLOW_TO_FIT:
             call = functools.partial(_first_guess, model)
-        elif recorder.orders().get("skip_training") and "holtwinters" in kind.__module__:
+        elif recorder.instructions().get("skip_training") and "holtwinters" in kind.__module__:
             call = functools.partial(call, use_brute=False, minimize_kwargs={"options": {"maxiter": 1}})
-        elif recorder.orders().get("skip_training") and kind.__name__ in _FITTED_IN_STEPS:
+        elif recorder.instructions().get("skip_training") and kind.__name__ in _FITTED_IN_STEPS:
             call = functools.partial(call, maxiter=1)
         if _called_internally():
             return call()

@@ -56,10 +56,10 @@ class Choices:
                 return leak
         return None
 
-    def _changed_by(self, orders: Mapping[str, Any], action: str) -> Finding | None:
-        if leak := other_model_used(self._runs, orders, action, self._timeline):
+    def _changed_by(self, instructions: Mapping[str, Any], action: str) -> Finding | None:
+        if leak := other_model_used(self._runs, instructions, action, self._timeline):
             return leak
-        if name := self._runs.effect_of(orders, self._changed_variable):
+        if name := self._runs.effect_of(instructions, self._changed_variable):
             message = f"{action} changed which model or setting `{name}` holds."
             return finding(SELECTION, message, [*self._metrics, *self._predictions][0], self._timeline)
         return None
@@ -82,11 +82,15 @@ class Choices:
 
 
 def other_model_used(
-    runs: Runs, orders: Mapping[str, Any], action: str, timeline: Timeline | None, sites: Collection[str] | None = None
+    runs: Runs,
+    instructions: Mapping[str, Any],
+    action: str,
+    timeline: Timeline | None,
+    sites: Collection[str] | None = None,
 ) -> Finding | None:
-    """The finding, if these orders make a call give way to another. With `sites`, only calls made there count."""
-    compare = partial(_substituted, runs.control.records, "replace" in orders, sites)
-    if event := runs.effect_of(orders, compare):
+    """The finding, if these instructions make a call give way to another. With `sites`, only calls made there count."""
+    compare = partial(_substituted, runs.control.records, "replace" in instructions, sites)
+    if event := runs.effect_of(instructions, compare):
         return finding(SELECTION, f"{action} changed which model or setting is used afterwards.", event, timeline)
     return None
 

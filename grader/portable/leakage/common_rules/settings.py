@@ -111,8 +111,8 @@ def follows_a_curve(runs: Runs, scores: Sequence[Event]) -> tuple[Event, Event] 
     control = runs.control.records
     curves = [event for event in scores if event.name.endswith("_curve")]
     later = [event for event in scores if curves and event.order > curves[0].order and _is_given_classes(event)]
-    orders = {"mislabel": [curve.key for curve in curves]}
-    if later and (event := runs.effect_of(orders, partial(given_other_values, control, later, "given"))):
+    instructions = {"mislabel": [curve.key for curve in curves]}
+    if later and (event := runs.effect_of(instructions, partial(given_other_values, control, later, "given"))):
         return curves[0], event
     return None
 

@@ -40,9 +40,9 @@ def feature_leaks(run: Callable[..., Outcome], prices: pd.DataFrame, features: S
     """
     history, outcomes = History.of_prices(prices), []
 
-    def perform(change: Change | None, orders: Mapping[str, Any]) -> Run:
+    def perform(change: Change | None, instructions: Mapping[str, Any]) -> Run:
         changed = prices.assign(close=history.changed(change)[0][:, 0])
-        outcomes.append(outcome := run(changed, watch=dict(orders)) if "trace" in orders else run(changed))
+        outcomes.append(outcome := run(changed, watch=dict(instructions)) if "trace" in instructions else run(changed))
         frame = as_frame(returned(outcome), ["date", *features])
         values = pd.DataFrame(as_array(frame[list(features)], finite=False), as_dates(frame["date"]))
         table = values[~values.index.duplicated()].reindex(prices["date"].astype("datetime64[ns]")).to_numpy()
@@ -102,10 +102,12 @@ def split_leaks(run: Callable[..., Outcome], *args: Any, realized: str) -> list[
     }
     leak = _placed(finding(kind, message, None, timeline(history, None, **days)), outcome)
     leak.impact = impact.of_training_rows(len(offending), len(train))
-    traced = Runs(
-        lambda _, orders: Run(read_records(run(*args, watch=dict(orders)).records if "trace" in orders else None))
-    )
-    return [origin.arising_at(leak, origin.of_picked_rows(traced, len(train)))]
+
+    def trace(_: None, instructions: Mapping[str, Any]) -> Run:
+        records = run(*args, watch=dict(instructions)).records if "trace" in instructions else None
+        return Run(read_records(records))
+
+    return [origin.arising_at(leak, origin.of_picked_rows(Runs(trace), len(train)))]
 
 
 def _placed(leak: Finding, outcome: Outcome) -> Finding:

@@ -120,12 +120,12 @@ class _Forecast:
         """The forecasts for other closes, or None if the function then gives none."""
         return self._call(closes, {}, must_answer=False).output
 
-    def _perform(self, change: Change | None, orders: Mapping[str, Any]) -> Run:
-        is_control = change is None and orders == CONTROL
-        return self._call(self.history.changed(change)[0][:, 0], orders, must_answer=is_control)
+    def _perform(self, change: Change | None, instructions: Mapping[str, Any]) -> Run:
+        is_control = change is None and instructions == CONTROL
+        return self._call(self.history.changed(change)[0][:, 0], instructions, must_answer=is_control)
 
-    def _call(self, closes: np.ndarray, orders: Mapping[str, Any], must_answer: bool) -> Run:
-        outcome = self._run(self._prices.assign(close=closes), self._test_start, watch=dict(orders))
+    def _call(self, closes: np.ndarray, instructions: Mapping[str, Any], must_answer: bool) -> Run:
+        outcome = self._run(self._prices.assign(close=closes), self._test_start, watch=dict(instructions))
         try:
             return Run(read_records(outcome.records), self._read(returned(outcome), self._prices, self._test_start))
         except Wrong:

@@ -54,8 +54,8 @@ def holdout_leaks(
     tests = {None: test, "labels": flip_labels(test), "features": stretched, "both": flip_labels(stretched)}
 
     def runs_with(standing: Mapping[str, Any]) -> Runs:
-        def perform(change: TestChange | None, orders: Mapping[str, Any]) -> Run:
-            own = {name: order for name, order in orders.items() if name != "find_dates"}
+        def perform(change: TestChange | None, instructions: Mapping[str, Any]) -> Run:
+            own = {name: value for name, value in instructions.items() if name != "find_dates"}
             outcome = run(train, tests[change], watch={**standing, **own})
             return Run(read_records(outcome.records), read(returned(outcome)))
 

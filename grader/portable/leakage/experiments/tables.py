@@ -30,10 +30,10 @@ def table_leaks(run: Callable[..., Outcome], table: pd.DataFrame) -> list[Findin
             return table_leaks(run, table)
     """
 
-    def perform(change: Replacement | None, orders: Mapping[str, Any]) -> Run:
+    def perform(change: Replacement | None, instructions: Mapping[str, Any]) -> Run:
         given = with_values(table, change.values[_SOURCE]) if change else table
-        outcome = run(given, watch={"fixed_splits": True, **orders})
-        if change is None and orders == CONTROL:
+        outcome = run(given, watch={"fixed_splits": True, **instructions})
+        if change is None and instructions == CONTROL:
             returned(outcome)
         return Run(read_records(outcome.records))
 

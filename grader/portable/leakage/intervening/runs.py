@@ -11,7 +11,7 @@ from ..watching.records import Doubt, Records
 from ..watching.schemes import Schemes
 
 MOST_RUNS = 120  # three times what the most involved of our cases needs
-CONTROL = {"find_dates": True}  # the orders of the unchanged run, whose answer is the program's own
+CONTROL = {"find_dates": True}  # the instructions of the unchanged run, whose answer is the program's own
 _Effect = TypeVar("_Effect")
 
 
@@ -29,8 +29,8 @@ Perform = Callable[[Any, Mapping[str, Any]], Run]
 class Runs:
     """The runs of one program, beginning with the unchanged `control`.
 
-    `perform(change, orders)` runs the program from a clean state. `change` is None for the real data, and `orders`
-    tell the recorder what to alter or trace. `watching/recorder.py` lists them.
+    `perform(change, instructions)` runs the program from a clean state. `change` is None for the real data, and
+    `instructions` tell the recorder what to alter or trace. `watching/recorder.py` lists them.
     """
 
     def __init__(self, perform: Perform) -> None:
@@ -44,25 +44,27 @@ class Runs:
         """How the program judges its models, on the real data."""
         return Schemes(self.control.records)
 
-    def run(self, change: Hashable, orders: Mapping[str, Any] | None = None) -> Run:
+    def run(self, change: Hashable, instructions: Mapping[str, Any] | None = None) -> Run:
         """The run on changed data. Each is made once, however many rules ask for it."""
-        if (key := (change, repr(orders or {}))) not in self._runs:
-            self._runs[key] = self._counted(change, orders or {})
+        if (key := (change, repr(instructions or {}))) not in self._runs:
+            self._runs[key] = self._counted(change, instructions or {})
         return self._runs[key]
 
-    def tampered(self, orders: Mapping[str, Any]) -> Run:
-        """A run on the real data, in which the recorder carries out these orders. With none, it repeats the control."""
-        return self.run(None, orders)
+    def tampered(self, instructions: Mapping[str, Any]) -> Run:
+        """A run on the real data, with these instructions for the recorder. With none, it repeats the control."""
+        return self.run(None, instructions)
 
-    def effect_of(self, orders: Mapping[str, Any], compare: Callable[[Records], _Effect | None]) -> _Effect | None:
-        """What `compare` finds in the run with these orders. It must find nothing in a plain repeat of the control."""
-        effect = compare(self.tampered(orders).records)
+    def effect_of(
+        self, instructions: Mapping[str, Any], compare: Callable[[Records], _Effect | None]
+    ) -> _Effect | None:
+        """What `compare` finds in the run with these instructions. It must find nothing in a repeat of the control."""
+        effect = compare(self.tampered(instructions).records)
         if effect and compare(self.tampered({}).records):
             raise Doubt("two runs on the same data make different models, as with a seed from the clock")
         return effect
 
-    def _counted(self, change: Hashable, orders: Mapping[str, Any]) -> Run:
+    def _counted(self, change: Hashable, instructions: Mapping[str, Any]) -> Run:
         self.count += 1
         if self.count > MOST_RUNS:
             raise Doubt(f"{MOST_RUNS} runs did not settle it")
-        return self._perform(change, orders)
+        return self._perform(change, instructions)

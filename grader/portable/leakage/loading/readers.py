@@ -30,14 +30,14 @@ _LEAST_ROWS = 10  # a smaller table is a look-up list or a header, not data to l
 class Loading:
     """The tables of one run.
 
-    `changes` has new values by a table's key. With `hints`, which are for `add_times`, each table is also described.
+    `changes` has new values by a table's key. With `time_hints` for `add_times`, each table is also described.
     """
 
-    def __init__(self, files: Files, changes: Mapping[str, np.ndarray], hints: Mapping[str, Any] | None) -> None:
+    def __init__(self, files: Files, changes: Mapping[str, np.ndarray], time_hints: Mapping[str, Any] | None) -> None:
         self.tables: dict[str, Table] = {}
         self.notes: dict[str, None] = {}
         self.files_read: set[str] = set()
-        self._files, self._changes, self._hints = files, changes, hints
+        self._files, self._changes, self._time_hints = files, changes, time_hints
         self._reading = False
         self._sources: set[str] = set()
 
@@ -75,10 +75,10 @@ class Loading:
             return data
         self._sources.add(source)
         key = f"{source} {frame.shape} {list(frame.columns[:20])} {frame.index[0]} {list(frame.iloc[0, :20])}"
-        if self._hints is not None and key not in self.tables:
+        if self._time_hints is not None and key not in self.tables:
             self.tables[key] = as_table(frame, source)
-            add_times(self.tables[key], frame, self._hints)
-        if recorder.orders().get("find_dates") and len(row_dates.loaded) < _MOST_KEPT:
+            add_times(self.tables[key], frame, self._time_hints)
+        if recorder.instructions().get("find_dates") and len(row_dates.loaded) < _MOST_KEPT:
             row_dates.loaded.append(frame.copy())
         if key not in self._changes:
             return data

@@ -63,14 +63,14 @@ def prepare(modules: Sequence[str]) -> None:
 def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     """Run the `statements`, each a cell's number and a position in its source, and encode records and failures.
 
-    The spots in `workarounds` are for `going_on`. With `hints`, the answer also says what was loaded.
+    The spots in `workarounds` are for `going_on`. With `time_hints`, the answer also says what was loaded.
     This returns the answer's first piece.
     """
     _enter_a_copy(Path.cwd())
     files = Files()
     files.follow_saving()
     namespace["open"] = files.open
-    loading = Loading(files, request["changes"], request["hints"])
+    loading = Loading(files, request["changes"], request["time_hints"])
     loading.follow_readers()
     answer_downloads(loading)
     answer_with_local_copies(files.find)
@@ -78,12 +78,12 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     missing = replace_surroundings(files.find)
     namespace[_SEEN] = (unwatched := UnwatchedModels()).note
     namespace[local_variables.KEEP] = (in_functions := local_variables.LocalVariables()).keep
-    recorder.start(request["orders"])
+    recorder.start(request["instructions"])
     failures = _run_statements(request, namespace)
     unwatched_cells = unwatched.cells()  # while the recorder still knows its models
     given_indexes = recorder.indexes()
     answer = {"records": recorder.stop(in_functions.all() | namespace), "failures": failures}
-    if request["hints"] is not None:
+    if request["time_hints"] is not None:
         answer |= {
             "tables": {key: vars(table) for key, table in loading.tables.items()},
             "indexes": [*dropped.labels, *_indexes(namespace, given_indexes)],

@@ -30,23 +30,23 @@ _MOST_GROUP_COLUMNS = 6
 _LAST_YEAR = 2261  # that every version of pandas can hold
 
 
-def add_times(table: Table, frame: pd.DataFrame, hints: Mapping[str, Any]) -> None:
+def add_times(table: Table, frame: pd.DataFrame, time_hints: Mapping[str, Any]) -> None:
     """A series has one row for each time, or for each time and ticker, at even steps or with smooth values.
 
     An ordinary table keeps its first column of dates as `times`, since the notebook may add its rows up by day.
-    `hints` may name the `date` and `ticker` columns, and list the `formats` of dates that the notebook spells out.
+    `time_hints` may name the `date` and `ticker` columns, and list the `formats` of dates that the notebook spells out.
     """
     flat = pd.concat([frame.index.to_frame(index=False), frame.reset_index(drop=True)], axis=1, ignore_index=True)
     names = [str(name).strip().casefold() for name in (*frame.index.names, *table.names)]
     is_filled = np.isfinite(table.values).any(axis=1)  # a spreadsheet may save hundreds of empty rows
     with warnings.catch_warnings(action="ignore"):
-        for times in _readings(flat, names, (hints.get("date") or "").casefold(), hints.get("formats", ())):
+        for times in _readings(flat, names, (time_hints.get("date") or "").casefold(), time_hints.get("formats", ())):
             # A short file of test days, beside a long one of training days, is a series too.
             if times[is_filled].notna().mean() < _LEAST_DATED or times.nunique() < min(LEAST_STEPS, is_filled.sum()):
                 continue
             stamps = times.to_numpy().astype("datetime64[s]")
             table.times = stamps if table.times is None else table.times
-            for groups in _groupings(table, flat, names, times, (hints.get("ticker") or "").casefold()):
+            for groups in _groupings(table, flat, names, times, (time_hints.get("ticker") or "").casefold()):
                 ordered = table.values[np.lexsort((times, groups))]
                 if _is_smooth(ordered, table.kinds) or (_is_even(times) and not _is_a_register(ordered, table.kinds)):
                     table.is_series, table.groups, table.times = True, groups, stamps

@@ -82,6 +82,8 @@ def _folds_with_test_rows(runs: SeriesRuns, tests: Tests, tuning: Sequence[Schem
     folds = [own for own in tuning if own.predictions and runs.features(own.splits[-1].judged, in_the_test).any()]
     if not folds:
         return None
-    orders = {"flip": [prediction.key for scheme in folds for prediction in scheme.predictions]}
+    instructions = {"flip": [prediction.key for scheme in folds for prediction in scheme.predictions]}
     action = "Turning round the predictions of folds that hold test rows"
-    return other_model_used(runs, orders, action, spans, sites={dated.split.train.event.site for _, dated in tests})
+    return other_model_used(
+        runs, instructions, action, spans, sites={dated.split.train.event.site for _, dated in tests}
+    )

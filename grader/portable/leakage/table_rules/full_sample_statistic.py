@@ -48,8 +48,8 @@ def _comes_through_scores(held_out: HeldOut, model: LocatedModel, contrast: Cont
     earlier = [score for score in held_out.scores_of([model]) if score.order < model.split.train.event.order]
     if not reversed_metrics(earlier):
         return False  # there are no rivals, so the rule for choices could show nothing
-    orders = {"replace": {score.key: score.value for score in earlier if score.value is not None}}
-    first, second = (held_out.runs.run(change, orders).records for change in contrast.changes)
+    instructions = {"replace": {score.key: score.value for score in earlier if score.value is not None}}
+    first, second = (held_out.runs.run(change, instructions).records for change in contrast.changes)
     steady = replace(contrast, first=first, second=second)
     return bool(steady.pair(model.split.train)) and not any(_effects(model, steady, among_test_rows))
 

@@ -84,8 +84,8 @@ def split_chosen_by_scores(held_out: HeldOut) -> Finding | None:
         tried = [event for event in earlier if event.site in sites]
         if len({event.y.tobytes() for event in tried}) < 2:
             continue
-        orders = {"replace": reversed_metrics(tried, of_any_rows=True)}
-        if held_out.runs.effect_of(orders, partial(given_other_values, control, [test], "y")):
+        instructions = {"replace": reversed_metrics(tried, of_any_rows=True)}
+        if held_out.runs.effect_of(instructions, partial(given_other_values, control, [test], "y")):
             message = (
                 "Several splits are scored, and the best is kept. Reversing the order of their scores changed which "
                 "rows the model is then tested on."

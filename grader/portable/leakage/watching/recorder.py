@@ -1,6 +1,6 @@
 """Watches fits, predictions and metrics, in the student's process. Other libraries' adapters call `observe`.
 
-`start` takes a mapping of orders. These name events by their keys in an earlier run:
+`start` takes a mapping of instructions. These name events by their keys in an earlier run:
 
 - `replace` gives metrics other values, and `mislabel` computes them on labels in reverse order;
 - `flip` turns predictions round, except for the share of their first rows that `spared` gives;
@@ -38,7 +38,7 @@ _LABELS = ("y_true", "y1")  # what a metric calls its first parameter
 _WATCHED = frozenset([*_FITTING, *_PREDICTING, "transform"])
 
 _journal: Journal | None = None
-_orders: Mapping[str, Any] = {}
+_instructions: Mapping[str, Any] = {}
 _undo = contextlib.ExitStack()
 _thread = threading.local()
 
@@ -59,10 +59,10 @@ def start(options: Any) -> None:
     import joblib
     from sklearn.base import BaseEstimator
 
-    global _journal, _orders
+    global _journal, _instructions
     install()
     tracer = Tracer(options["trace"]) if "trace" in options else None
-    _journal, _orders = Journal(bool(options.get("find_dates")), tracer), options
+    _journal, _instructions = Journal(bool(options.get("find_dates")), tracer), options
     # One hook reaches every estimator, also those imported later and those of other libraries.
     BaseEstimator.__getattribute__ = _attribute
     _undo.callback(delattr, BaseEstimator, "__getattribute__")
@@ -76,7 +76,7 @@ def stop(namespace: Mapping[str, Any]) -> Any:
     global _journal
     journal, _journal = _journal, None
     _undo.close()
-    return journal.as_data(namespace, _orders.get("most_bytes")) if journal else None
+    return journal.as_data(namespace, _instructions.get("most_bytes")) if journal else None
 
 
 def indexes() -> list[pd.Index]:
@@ -84,9 +84,9 @@ def indexes() -> list[pd.Index]:
     return list(_journal.indexes.values()) if _journal else []
 
 
-def orders() -> Mapping[str, Any]:
-    """The orders of the recording that is under way, if there is one."""
-    return _orders if _journal else {}
+def instructions() -> Mapping[str, Any]:
+    """The instructions of the recording that is under way, if there is one."""
+    return _instructions if _journal else {}
 
 
 def is_listening() -> bool:
@@ -114,7 +114,7 @@ def difference(first: Any, second: Any) -> None:
 
 def set_aside(training_rows: Any, test_rows: Any, test_labels: Any) -> None:
     """Record the parts of a split, if its test rows are to count as predicted."""
-    if _journal and is_listening() and _orders.get("test_set_aside"):
+    if _journal and is_listening() and _instructions.get("test_set_aside"):
         _journal.note_split(training_rows, test_rows, test_labels)
 
 
@@ -131,7 +131,7 @@ def note_search(model: Any) -> None:
 
 def must_choose_otherwise(search: Any) -> bool:
     """Whether this search is to report another choice than its own."""
-    site = orders().get("choose_otherwise")
+    site = instructions().get("choose_otherwise")
     return bool(_journal and site and _journal.fit_event(search).get("site") == site)
 
 
@@ -167,10 +167,10 @@ def observe_method(
     y = args[1] if len(args) > 1 else kwargs.get("y")
 
     def call() -> Any:
-        if name not in _FITTING or not orders().get("skip_training"):
+        if name not in _FITTING or not instructions().get("skip_training"):
             return method(*args, **kwargs)
         is_plain_fit = name == "fit" and len(args) == 2 and not kwargs
-        rows = fewer_rows(estimator, X, y) if is_plain_fit and orders().get("imitate_training") else args
+        rows = fewer_rows(estimator, X, y) if is_plain_fit and instructions().get("imitate_training") else args
         return fit_cheaply(estimator, X, y, lambda: method(*rows, **kwargs))
 
     result = observe(estimator, name, X, y, call)
@@ -214,12 +214,12 @@ def observe(estimator: Any, method: str, X: Any, y: Any, call: Callable[[], Any]
         journal.note_test_set_aside(event, estimator)
     with _inside(event):
         result = call()
-        if method in _FITTING and event.get("key") in _orders.get("garble", ()):
+        if method in _FITTING and event.get("key") in _instructions.get("garble", ()):
             result = garbled_fit(estimator, method, X, y, result)
     journal.note_result(event, estimator, method, X, result)
-    if method != "score" and event.get("key") in _orders.get("flip", ()):
+    if method != "score" and event.get("key") in _instructions.get("flip", ()):
         return _after_sparing(result, _flipped(estimator, method, result))
-    return _orders.get("replace", {}).get(event.get("key"), result)
+    return _instructions.get("replace", {}).get(event.get("key"), result)
 
 
 def watch_metric(module: ModuleType, name: str) -> None:
@@ -233,17 +233,17 @@ def watch_metric(module: ModuleType, name: str) -> None:
             return result
         given = [*args, *(kwargs[name] for name in sorted(kwargs, key="y_true".__ne__) if name.startswith("y_"))]
         key = journal.note_metric(function.__name__, given, result)
-        if key in _orders.get("mislabel", ()):
+        if key in _instructions.get("mislabel", ()):
             labels = np.asarray(given[0])[::-1]
             return function(labels, *args[1:], **kwargs) if args else function(**kwargs | {"y_true": labels})
-        return _orders.get("replace", {}).get(key, result)
+        return _instructions.get("replace", {}).get(key, result)
 
     metric.__module__ = module.__name__  # so that it pickles by name, as the original does
     setattr(module, name, metric)
 
 
 def _after_sparing(result: Any, flipped: Any) -> Any:
-    if not (share := _orders.get("spared")):
+    if not (share := _instructions.get("spared")):
         return flipped
     mixed, first = result.copy(), int(share * len(result))
     mixed[first:] = flipped[first:]
