@@ -389,3 +389,32 @@ def test_a_choice_among_models_of_several_classes_is_seen_when_it_is_scored_by_h
         f"best = max(models, key=lambda model: (model.predict({rows}) == {labels}).mean())\nbest.score(B, b)",
     )
     assert ([leak.kind for leak in found.findings], found.doubts) == (kinds, [])
+
+
+BESIDE_A_TREND = """\
+import numpy as np, yfinance as yf
+from sklearn.linear_model import Ridge
+from sklearn.metrics import mean_squared_error
+quotes = yf.download("ABC", start="2020-01-01", end="2022-01-01").droplevel(1, axis=1)
+close, time = quotes["Close"], np.arange(len(quotes))[:, None]
+y = {}
+mean_squared_error(y[380:], Ridge().fit(time[:370], y[:370]).predict(time[380 : len(y)]))
+"""
+
+
+@pytest.mark.parametrize(
+    ("labels", "baseline", "kinds"),
+    [
+        ("close", "close.rolling(3).mean()", ["target-in-features"]),
+        ("close.values", "close.ewm(span=5).mean().values", ["target-in-features"]),
+        ("close", "close.rolling(3).mean().shift(1)", []),
+        ("close", "close.shift(1)", []),
+        ("close", "quotes['Open']", []),
+        ("close", "close * 0 + close[:380].mean()", []),
+        ("close.shift(-1).dropna()", "close.rolling(3).mean()[:-1]", []),
+    ],
+)
+def test_a_baseline_must_not_hold_the_value_that_it_is_scored_against(audit_cells, labels, baseline, kinds):
+    found = audit_cells(BESIDE_A_TREND.format(labels), f"mean_squared_error(y[380:], ({baseline})[380:])")
+    assert [(leak.kind, leak.cell) for leak in found.findings] == [(kind, 2) for kind in kinds]
+    assert not found.doubts

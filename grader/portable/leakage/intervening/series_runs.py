@@ -73,6 +73,10 @@ class SeriesRuns(Runs):
             moved |= flipped & ~self._elsewhere(event, other, records, "raw")
         return moved[rows.index]
 
+    def forecasts(self, rows: Rows, probe: Probe) -> np.ndarray:
+        """The rows of a metric whose predicted values moved, by more than a shift and stretch."""
+        return np.any(self._moved(rows, probe, "given", differing_beyond_scale), axis=1)
+
     def keeps_columns(self, event: Event, probe: Probe) -> bool:
         """Whether the event has as many features after the probe, and by the same names."""
         others = (other for other, _ in self._counterparts(event, probe))
@@ -86,7 +90,7 @@ class SeriesRuns(Runs):
                 return True
         return False
 
-    def _moved(self, rows: Rows, probe: Probe, field: Literal["X", "raw"], compare: Comparison) -> np.ndarray:
+    def _moved(self, rows: Rows, probe: Probe, field: Literal["X", "raw", "given"], compare: Comparison) -> np.ndarray:
         if (key := (rows.event.key, probe, field, compare)) not in self._cells:
             before = getattr(rows.event, field)
             moved = np.zeros(before.shape, bool)

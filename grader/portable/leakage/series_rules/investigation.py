@@ -27,6 +27,7 @@ from .label_crosses_boundary import MAY_LACK_A_PURGE, crossing, crossing_labels,
 from .labels_alone import dated_by_labels, dated_by_share, forecast_start, leak_through_labels
 from .later_tests import has_the_last_label, later_tests, leaves_days_for_a_test, short_tests
 from .look_ahead_feature import days_ahead
+from .same_day_forecast import same_day_forecast
 from .selection_on_test import selection, selection_by_hand
 from .shuffled_split import shuffled
 from .validation_leak import doubtful_fold, fold_leak, shuffles_inside
@@ -84,8 +85,17 @@ class SeriesInvestigation:
         self._examine_choices(tests, tuning)
         with self.report.doubting():
             self._examine_choices_of_forecasts(by_labels, tests)
-        self._spare_possible_validation(every_scheme, [*by_labels, *(scheme for scheme, _ in tests)])
+        tested = [*by_labels, *(scheme for scheme, _ in tests)]
+        self._examine_baselines(tested)
+        self._spare_possible_validation(every_scheme, tested)
         return self.report
+
+    def _examine_baselines(self, tested: list[Scheme]) -> None:
+        splits = (scheme.first for scheme in tested if scheme.first.is_scored and not scheme.first.seen)
+        for truth in {split.truth.event.y.tobytes(): split.truth for split in splits if split.truth}.values():
+            with self.report.doubting():
+                if not self.report.findings:  # a leaking model's predictions move in the same way
+                    self._tell(same_day_forecast(self.runs, truth))
 
     def _spare_possible_validation(self, known: list[Scheme], tests: list[Scheme]) -> None:
         """Neither a choice nor a statistic is blamed on rows that may be validation for a test that was missed."""

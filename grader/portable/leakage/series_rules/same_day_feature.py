@@ -56,6 +56,13 @@ def same_day(runs: SeriesRuns, dated: Dated, rows: Rows, truth: Rows, day: int, 
     return None
 
 
+def change_of_the_label(runs: SeriesRuns, truth: Rows, day: int, row: int) -> tuple[Probe, str] | None:
+    """The probe on only the column and ticker that settle this row's label, and what it changes."""
+    for probe, what, _ in _probes(runs, truth, day, row):
+        return _for_its_own_ticker(runs, truth, probe, row) or probe, what
+    return None
+
+
 def _probes(runs: SeriesRuns, truth: Rows, day: int, row: int) -> Iterator[tuple[Probe, str, bool]]:
     """Each probe, what it changes, and whether that is the day's range."""
     history = runs.history
