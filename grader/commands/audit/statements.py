@@ -17,6 +17,7 @@ _HIDDEN_EFFECT = re.compile(
     r"(to|set|run)_.*|save.*|write.*|dump|extract.*|.*dirs?|system|exec|filterwarnings|.*seed|sample|rand.*"
 )
 _MODEL_CALLS = {"add", "compile", "fit", "predict"}
+_ROWS = {"X", "x", "y", "df"}  # the keywords by which a fit is given its rows
 GRADIENT_STEP = "a gradient step"  # stands among the calls for `weights -= rate * gradient`
 BREAK = "a break"  # stands among the calls as well
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -33,7 +34,7 @@ class Statement:
     binds: set[str] = field(default_factory=set)
     changes: set[str] = field(default_factory=set)  # in place
     calls: set[str] = field(default_factory=set)
-    models: set[str] = field(default_factory=set)  # the names that it uses as models, among those that it reads
+    models: set[str] = field(default_factory=set)  # of the names that it reads, the models that hold no rows
     draws: bool = False
     subtracts: bool = False  # one variable from another, as an error that is worked out by hand does
 
@@ -127,12 +128,19 @@ class StatementReader:
         statement.calls.add(name)
         if name in _CHANGING_CALLS or any(keyword.arg == "inplace" for keyword in call.keywords):
             statement.changes |= root_name(call.func) - {"np", "pd"}
-        if name in _MODEL_CALLS and isinstance(getattr(call.func, "value", None), ast.Name):
+        if _uses_a_model_without_rows(call):
             statement.models |= root_name(call.func)
         function = self._functions.get(name)
         statement.calls |= function.calls if function else set()  # as in `module.function()`
         if name == "shuffle" or (function and function.changes & function.binds):
             statement.changes |= {argument.id for argument in call.args if isinstance(argument, ast.Name)}
+
+
+def _uses_a_model_without_rows(call: ast.Call) -> bool:
+    """As in `model.fit(X, y)`. A model whose `fit()` is given no rows holds them itself, as `ARIMA(train)` does."""
+    name = called_name(call)
+    holds_its_rows = name == "fit" and not call.args and not any(word.arg in _ROWS for word in call.keywords)
+    return name in _MODEL_CALLS and isinstance(getattr(call.func, "value", None), ast.Name) and not holds_its_rows
 
 
 def called_name(call: ast.Call) -> str:

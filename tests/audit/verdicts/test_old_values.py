@@ -42,3 +42,32 @@ def test_a_leak_of_an_old_value_is_no_finding(audit_cells, cells):
 @pytest.mark.parametrize("cells", LEAKING_ALL_THE_SAME.values(), ids=LEAKING_ALL_THE_SAME)
 def test_a_leak_stands_beside_a_failure_that_leaves_no_old_value_to_it(audit_cells, cells):
     assert [leak.kind for leak in audit_cells(LOAD, *cells, TEST).findings] == ["full-sample-statistic"]
+
+
+GIVEN_ITS_ROWS_EARLY = """\
+import numpy as np, yfinance as yf
+from sklearn.linear_model import Ridge
+from sklearn.metrics import mean_squared_error
+class Trend:
+    def __init__(self, rows):
+        self.rows = rows
+    def fit(self):
+        return Ridge().fit(self.rows[["Open"]], self.rows["Close"])
+days = yf.download("ABC", start="2020-01-01", end="2022-01-01").droplevel(1, axis=1)
+"""
+NEWEST_FIRST = "days = days[::-1]"
+FIT = "model = Trend(days[:400])"
+FITS_AND_TESTS = "fitted = model.fit()\nmean_squared_error(days.Close[400:], fitted.predict(days[['Open']][400:]))"
+
+
+@pytest.mark.parametrize(
+    ("cells", "verdict"),
+    [
+        ([NEWEST_FIRST, "days = days.sort()", FIT], "undecided"),
+        (["model = Trend(days)", "model = Trend(days.ix[:400])"], "undecided"),
+        ([NEWEST_FIRST, FIT], "leaking"),
+        ([NEWEST_FIRST, "days = days.sort_index()", FIT], "clean"),
+    ],
+)
+def test_a_failure_reaches_the_fit_of_a_model_that_holds_its_rows(audit_cells, cells, verdict):
+    assert audit_cells(GIVEN_ITS_ROWS_EARLY, *cells, FITS_AND_TESTS).verdict == verdict
