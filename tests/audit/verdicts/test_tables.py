@@ -64,6 +64,10 @@ HONEST = {
     "grid-with-invalid-ends": {
         "fit": "g = GridSearchCV(LogisticRegression(), {'C': [-1, 1, -2]}, cv=2).fit(A, a)\nprint(g.score(B, b))"
     },
+    "a-million-candidates-with-invalid-ends": {
+        "fit": "grid = {'C': [-1, *range(1, 999), -2], 'max_iter': range(1, 1001)}\n"
+        "print(GridSearchCV(LogisticRegression(), grid, cv=2).fit(A, a).score(B, b))"
+    },
     "random-search-with-few-valid-candidates": {
         "fit": "from sklearn.model_selection import RandomizedSearchCV\n"
         "g = RandomizedSearchCV(LogisticRegression(), {'C': [1, *range(-19, 0)]}, n_iter=20, cv=2, random_state=1)\n"

@@ -19,6 +19,7 @@ _FEWEST_ROUNDS = 2
 _ROWS_FOR_A_TREE = 300
 _SVM_ITERATIONS = 200
 _ROWS_OF_A_LARGE_TABLE = 1000
+_MOST_CANDIDATES = 100  # of a grid, which may have tens of thousands that are all invalid
 _ROWS_OF_A_CLASS = 10  # enough for the folds that some models cut themselves
 
 
@@ -33,8 +34,8 @@ def fit_cheaply(estimator: Any, X: Any, y: Any, fit: Callable[[], Any]) -> Any:
     except ValueError as error:
         if "cv" not in cheap or "fits failed" not in str(error):
             raise
-    # Grids often hold invalid candidates. The two that we chose were both invalid, so the search tries every one.
-    with _given_settings(estimator, {"cv": cheap["cv"]}):
+    # Grids often hold invalid candidates, and the two that we chose were both invalid.
+    with _given_settings(estimator, cheap | _more_candidates(estimator)):
         return fit()
 
 
@@ -116,10 +117,24 @@ def _cheap_search(search: Any, X: Any, y: Any) -> dict[str, Any]:
     if isinstance(search, GridSearchCV):
         grid = ParameterGrid(search.param_grid)
         ends = [grid[at] for at in sorted({0, len(grid) - 1})]
-        cheap = {"param_grid": [{name: [value] for name, value in candidate.items()} for candidate in ends]}
+        cheap = {"param_grid": _as_a_grid(ends)}
     elif isinstance(search, RandomizedSearchCV):
         cheap = {"n_iter": min(search.n_iter, 2)}
     else:
         return {}
     *_, last = check_cv(search.cv, y, classifier=is_classifier(search)).split(X, y)
     return cheap | {"cv": [last]}
+
+
+def _more_candidates(search: Any) -> dict[str, Any]:
+    from sklearn.model_selection import ParameterGrid
+
+    if "n_iter" in vars(search):
+        return {"n_iter": min(search.n_iter, _MOST_CANDIDATES)}
+    grid = ParameterGrid(search.param_grid)
+    drawn = np.random.default_rng(0).choice(len(grid), min(len(grid), _MOST_CANDIDATES), replace=False)
+    return {"param_grid": _as_a_grid([grid[at] for at in sorted(drawn)])}
+
+
+def _as_a_grid(candidates: list[dict[str, Any]]) -> list[dict[str, list[Any]]]:
+    return [{name: [value] for name, value in candidate.items()} for candidate in candidates]
