@@ -28,6 +28,7 @@ from ...wire.invoke import describe_error
 from ..adapters import splitters
 from ..watching import recorder
 from . import going_on, local_variables
+from .caught_errors import CaughtErrors
 from .downloads import answer_downloads
 from .dropped_rows import DroppedRows
 from .files import Files
@@ -102,12 +103,13 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
 def _run_statements(request: Mapping[str, Any], namespace: dict[str, Any]) -> list[tuple[Any, ...]]:
     """Each failure has its statement, line and error, whether time ran out, and the spot of the failing call."""
     spots = {tuple(spot): new_code for spot, new_code in request["workarounds"]}
-    trees = {cell: _parsed(cell, source, spots) for cell, source in request["cells"].items()}
+    caught = CaughtErrors(namespace)
+    trees = {cell: _parsed(cell, source, spots, caught) for cell, source in request["cells"].items()}
     models = going_on.model_names(map(ast.parse, request["cells"].values()))
     failures: list[tuple[Any, ...]] = []
     deadlines: dict[int, float] = {}
     for cell, position in request["statements"]:
-        statement = trees[cell].body[position]
+        statement, raised = trees[cell].body[position], None
         try:
             with _time_limit(deadlines.setdefault(cell, time.monotonic() + request["seconds"])):
                 _execute(statement, cell, namespace)
@@ -115,11 +117,16 @@ def _run_statements(request: Mapping[str, Any], namespace: dict[str, Any]) -> li
             late = f"it did not finish within {request['seconds']:g} seconds"
             return [*failures, (cell, position, None, late, True, None)]
         except (Exception, SystemExit) as error:
-            frames = traceback.walk_tb(error.__traceback__)
-            line = next((line for frame, line in frames if cell_of(frame.f_code.co_filename) == cell), None)
-            failures.append((cell, position, line, describe_error(error), False, going_on.failing_call(error)))
+            raised = error
             going_on.stand_in_for_models(statement, models, namespace)
+        failures += [_failure(cell, position, error) for error in (caught.take_first(), raised) if error]
     return failures
+
+
+def _failure(cell: int, position: int, error: BaseException) -> tuple[Any, ...]:
+    frames = traceback.walk_tb(error.__traceback__)
+    line = next((line for frame, line in frames if cell_of(frame.f_code.co_filename) == cell), None)
+    return cell, position, line, describe_error(error), False, going_on.failing_call(error)
 
 
 def next_piece(namespace: dict[str, Any]) -> bytes:
@@ -156,11 +163,12 @@ def parse_cell(source: str) -> ast.Module:
     return ast.Module(body, [])
 
 
-def _parsed(cell: int, source: str, workarounds: Mapping[going_on.Spot, str]) -> ast.Module:
+def _parsed(cell: int, source: str, workarounds: Mapping[going_on.Spot, str], caught: CaughtErrors) -> ast.Module:
     """A cell in which `model.fit(...)` first shows the model to `UnwatchedModels.note`."""
     name, tree = cell_filename(cell), parse_cell(source)
     linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
     going_on.WorkingAround(cell, workarounds).visit(tree)
+    caught.watch(tree)
     local_variables.keep_locals_of_loops(tree)
     for call in [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]:
         if isinstance(call, ast.Attribute) and call.attr in _TRAINING_CALLS:
