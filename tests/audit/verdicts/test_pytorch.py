@@ -60,6 +60,16 @@ CASES = {
         {"train": "net.to(torch.device('cuda:0')).cuda()\nloss(net(X[:380].to('cuda')), y[:380].cuda()).backward()"},
         "clean",
     ),
+    **{
+        f"test loss before the step backward, {mode}": (
+            {
+                "train": "for epoch in range(3):\n    own = loss(net(X[:380]), y[:380])\n"
+                f"    with torch.{mode}(): print(loss(net(X[380:]), y[380:]))\n    own.backward()"
+            },
+            "clean",
+        )
+        for mode in ("no_grad", "enable_grad")
+    },
     "test loss is only printed": ({"train": STEPS["train"] + "    print(error(test))"}, "clean"),
     "test loss keeps the best weights": ({"train": KEEPING_THE_BEST.format("test")}, "undecided"),
     "validation keeps the best weights": (

@@ -44,6 +44,7 @@ class _Batch:
     X: np.ndarray
     output: np.ndarray
     where: dict[str, Any]  # the fields of an event that say where the call was made
+    gradient_node: Any  # of its output, in PyTorch's graph. It is None if no gradient is kept
     y: np.ndarray | None = None
     is_recorded: bool = False
 
@@ -58,7 +59,8 @@ class TrainingLoops:
         self._first_outputs: dict[tuple[Any, Any], Any] = {}  # by the network and the shape of its input
         self._seeds: dict[Any, int] = {}  # of each network's pretend outputs
         self._is_inside_a_network = False
-        self._latest: _Batch | None = None  # a loss or a step backward is taken to be about this one
+        self._latest: _Batch | None = None  # a loss is taken to be about this one
+        self._latest_by_site: dict[str, _Batch] = {}  # in the order made
         self._held: list[_Batch] = []  # those that are neither known to be training nor recorded as a prediction
         self._open_loaders = 0
         self._steps: list[tuple[_Network, bool]] = []  # since the last batch was loaded, and whether each had new rows
@@ -102,7 +104,7 @@ class TrainingLoops:
             self._is_inside_a_network = False
         output = answer[0] if isinstance(answer, tuple) else answer  # a recurrent network adds its state
         with snapshots.never_disturbing():
-            self._note_batch(self._networks.setdefault(id(module), _Network(module)), args, _array(output))
+            self._note_batch(self._networks.setdefault(id(module), _Network(module)), args, output)
         return answer
 
     def _output(self, forward: Callable[..., Any], module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -127,7 +129,8 @@ class TrainingLoops:
         )
         return has_a_row_each and 0 < X.numel() * output.numel() <= _MOST_PRETEND_WEIGHTS * len(X) ** 2
 
-    def _note_batch(self, network: _Network, args: tuple[Any, ...], output: np.ndarray) -> None:
+    def _note_batch(self, network: _Network, args: tuple[Any, ...], answer: Any) -> None:
+        output = _array(answer)
         inputs = [_array(part) for part in args if self._torch.is_tensor(part) and part.shape[:1] == args[0].shape[:1]]
         if output.ndim == 0 or len(output) != len(inputs[0]):  # one row, which is a batch of one or in no batch
             inputs = [part if part.ndim > 1 and len(part) == 1 else part[None] for part in inputs]
@@ -135,7 +138,11 @@ class TrainingLoops:
         site, cell, line, _ = places.call_site()
         if not self._open_loaders:
             self._record_held()
-        self._latest = _Batch(network, X, output.reshape(len(X), -1), {"site": site, "cell": cell, "line": line})
+        where = {"site": site, "cell": cell, "line": line}
+        self._latest_by_site.pop(site, None)
+        self._latest = self._latest_by_site[site] = _Batch(
+            network, X, output.reshape(len(X), -1), where, answer.grad_fn
+        )
         self._held.append(self._latest)
         may_be_training = self._torch.is_grad_enabled() and (not network.training or site in network.training_sites)
         if not self._open_loaders and not may_be_training:
@@ -165,9 +172,9 @@ class TrainingLoops:
                 recorder.score("a loss", batch.y, batch.output)
 
     def _backward(self, backward: Callable[..., None], loss: Any, *args: Any, **kwargs: Any) -> None:
-        batch = self._latest
         if not recorder.is_listening():
             return backward(loss, *args, **kwargs)
+        batch = self._batch_behind(loss)
         if batch is None or batch.y is None or len(batch.network.known_rows) > _MOST_TRAINING_ROWS:
             self._lost_steps[places.call_site()[1] or 0] = None
             return backward(loss, *args, **kwargs)
@@ -183,6 +190,15 @@ class TrainingLoops:
             recorder.monitor(network.module, network.last_prediction, None, stops_training=False)
             network.last_prediction = None
         return None
+
+    def _batch_behind(self, loss: Any) -> _Batch | None:
+        """The latest one that this loss is made from. A loop may score its test rows before it steps backward."""
+        nodes, waiting = set(), [loss.grad_fn]
+        while waiting:
+            if (node := waiting.pop()) is not None and node not in nodes:
+                nodes.add(node)
+                waiting += [earlier for earlier, _ in node.next_functions]
+        return next((batch for batch in reversed(self._latest_by_site.values()) if batch.gradient_node in nodes), None)
 
     def _pass_over(self, iterate: Callable[[Any], Iterator[Any]], loader: Any) -> Iterator[Any]:
         self._record_held()
