@@ -320,3 +320,8 @@ def test_a_database_is_followed_unless_the_notebook_fills_it(audit_cells, tmp_pa
     )
     assert [leak.kind for leak in found.findings] == ["shuffled-split"]
     assert found.data == [f"{data}: a time series of 240 rows"]
+
+
+def test_a_table_that_is_too_short_is_not_said_to_be_missing(audit_cells):
+    found = audit_cells("import pandas as pd\npd.read_csv('short.csv')", files={"short.csv": b"a,b\n1,2\n"})
+    assert "too few rows" in found.doubts[0]

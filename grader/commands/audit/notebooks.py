@@ -32,6 +32,7 @@ from grader.portable.leakage.watching.splits import LEAST_JUDGED
 from grader.stages.execution.launcher import Launcher
 from grader.stages.intake import Work
 
+_TOO_SHORT = "the files that it reads have too few rows, or are read in chunks"
 _MOST_RETRIES = 4  # of the survey, each of which gets past the failures of the one before
 _NO_SERIES = (
     "Each row of `{}` has a date of its own, but the rows do not look like a time series. So a shuffled split of them "
@@ -86,7 +87,8 @@ class _Examination:
             raise Doubt(f"it never reads a file named {name} with pandas, NumPy or `csv`")
         if not tables or not self.audit.models:
             if not self.audit.doubts:
-                raise Doubt("it fits no model that can be watched" if tables else "it loads no table")
+                no_table = _TOO_SHORT if self.survey.files else "it loads no table"
+                raise Doubt("it fits no model that can be watched" if tables else no_table)
             return
         if series := self._examine_ordinary_tables():
             self._examine_series(series)

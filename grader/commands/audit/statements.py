@@ -18,6 +18,7 @@ _HIDDEN_EFFECT = re.compile(
 )
 _MODEL_CALLS = {"add", "compile", "fit", "predict"}
 _ROWS = {"X", "x", "y", "df"}  # the keywords by which a fit is given its rows
+_LEARNING_RATE = re.compile(r"(?i)\b(lr|l_?rate|learn\w*rate|alpha|eta|step_size)\b *[*/]")
 GRADIENT_STEP = "a gradient step"  # stands among the calls for `weights -= rate * gradient`
 BREAK = "a break"  # stands among the calls as well
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -99,6 +100,8 @@ class StatementReader:
 
     def _with_names(self, statement: Statement) -> Statement:
         for node in _in_running_order(statement.node):
+            if _is_gradient_step(node):
+                statement.calls.add(GRADIENT_STEP)
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
                 statement.reads |= {node.id} - statement.binds
                 if used := self._functions.get(node.id):
@@ -114,7 +117,6 @@ class StatementReader:
                 statement.changes |= root_name(node)
             elif isinstance(node, ast.AugAssign):
                 statement.reads |= root_name(node.target)
-                statement.calls |= {GRADIENT_STEP} if _is_gradient_step(node) else set()
             elif isinstance(node, ast.Break):
                 statement.calls.add(BREAK)
             elif isinstance(node, ast.BinOp):
@@ -161,9 +163,16 @@ def _in_running_order(node: ast.AST) -> Iterator[ast.AST]:
         yield from _in_running_order(child)
 
 
-def _is_gradient_step(node: ast.AugAssign) -> bool:
-    is_product = isinstance(getattr(node.value, "op", None), ast.Mult | ast.MatMult | ast.Div)
-    return is_product and isinstance(node.op, ast.Sub) and isinstance(node.target, ast.Name)
+def _is_gradient_step(node: ast.AST) -> bool:
+    """Columns are also corrected as in `df["a"] = df["a"] - 2 * b`, so all but `w -= a * b` must name a rate."""
+    match node:
+        case ast.AugAssign(target=ast.Name(), op=ast.Sub(), value=ast.BinOp(op=ast.Mult() | ast.MatMult() | ast.Div())):
+            return True
+        case ast.AugAssign(op=ast.Sub(), value=step):
+            return bool(_LEARNING_RATE.search(ast.unparse(step)))
+        case ast.Assign(targets=[target], value=ast.BinOp(left=old, op=ast.Sub(), right=step)):
+            return ast.unparse(target) == ast.unparse(old) and bool(_LEARNING_RATE.search(ast.unparse(step)))
+    return False
 
 
 def root_name(node: ast.AST) -> set[str]:

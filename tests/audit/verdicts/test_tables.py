@@ -305,6 +305,10 @@ def test_smote_belongs_after_the_split(audit, step, kinds):
             {"after": "import wandb\nwandb.agent('sweep', lambda: LogisticRegression().fit(X, y).score(B, b))"},
             "wandb.agent cannot be used",
         ),
+        *(
+            ({"after": f"w, lr = [0], 0.1\n{step} lr * (X.T @ y)\nprint(np.mean(B @ w[0] == b))"}, "a model by hand")
+            for step in ("w[0] -=", "w[0] = w[0] -")
+        ),
         ({"after": "w = np.linalg.lstsq(X, y)[0]\nprint(np.mean((B @ w > .5) == b))"}, "cell 4 fits a model by hand"),
     ],
 )
