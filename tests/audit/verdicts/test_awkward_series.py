@@ -31,6 +31,21 @@ def test_years_of_two_digits_are_not_taken_for_days(hints):
     assert times_of(pd.DataFrame({"date": days.strftime("%d.%m.%y"), "load": walk(340)}), **hints)[0].equals(days)
 
 
+@pytest.mark.parametrize("form", ["%m-%d-%Y", "%F"])
+@pytest.mark.parametrize("shops", [1, 3])
+def test_days_that_a_spreadsheet_has_taken_for_months_are_put_right(form, shops):
+    weeks = pd.date_range("2010-02-05", periods=100, freq="7D")
+    saved = [(day.replace(month=day.day, day=day.month) if day.day <= 12 else day).strftime(form) for day in weeks]
+    frame = pd.DataFrame({"shop": np.repeat(range(shops), 100), "date": saved * shops, "sales": walk(100 * shops)})
+    times, tickers = times_of(frame)
+    assert (list(times), len(tickers)) == (list(weeks) * shops, shops)
+
+
+def test_the_dates_of_rows_in_no_order_are_taken_as_they_are():
+    days = DAYS[np.random.default_rng(0).permutation(len(DAYS))]
+    assert times_of(pd.DataFrame({"date": days.strftime("%F"), "load": walk(len(days))}))[0].equals(days)
+
+
 def test_a_column_of_hours_is_part_of_the_time_and_names_no_tickers():
     hours = pd.date_range("2020", periods=24 * 40, freq="h")
     times, tickers = times_of(pd.DataFrame({"day": hours.strftime("%F"), "hr": hours.hour, "hires": walk(len(hours))}))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..watching.row_dates import ISO_FORMAT, days_travelled
+from ..watching.row_dates import ISO_FORMAT, as_meant, days_travelled
 from .tables import Table
 
 LEAST_STEPS = 30  # a shorter series cannot be split and experimented on
@@ -74,7 +74,7 @@ def _readings(flat: pd.DataFrame, names: list[str], preferred: str, formats: Seq
     for at in sorted(flat, key=lambda at: names[at] != preferred):
         spelt_out = _in_formats(flat[at], texts[at], formats) if at in texts else []
         guessed = _dates(flat[at], names[at], texts.get(at))
-        for dates in (reading for reading in (_likeliest(spelt_out), guessed) if reading is not None):
+        for dates in (_as_meant(reading) for reading in (_likeliest(spelt_out), guessed) if reading is not None):
             finer = []
             with contextlib.suppress(pd.errors.OutOfBoundsDatetime):  # in years too far off for fractions of an hour
                 finer = [dates + since_midnight for since_midnight in _times_of_day(flat, clock, hour)]
@@ -83,6 +83,12 @@ def _readings(flat: pd.DataFrame, names: list[str], preferred: str, formats: Seq
             yield from [*finer, dates] if is_hourly else [dates, *finer]
     if "year" in parts:
         yield _from_parts({part: flat[at] for part, at in parts.items()})
+
+
+def _as_meant(dates: pd.Series) -> pd.Series:
+    """A spreadsheet may have exchanged day and month in some rows before it saved them."""
+    known = dates.dropna()
+    return pd.Series(as_meant(pd.DatetimeIndex(known)), known.index).reindex(dates.index)
 
 
 def _are_hours(column: pd.Series) -> bool:

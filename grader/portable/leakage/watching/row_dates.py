@@ -83,11 +83,11 @@ def _parsed(text: pd.Index | pd.Series) -> pd.DatetimeIndex:
 
 
 def _seconds(times: pd.DatetimeIndex) -> np.ndarray:
-    return _as_meant(times.tz_localize(None)).to_numpy().astype("datetime64[s]")
+    return as_meant(times.tz_localize(None)).to_numpy().astype("datetime64[s]")
 
 
-def _as_meant(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """Left to guess each date, pandas reads 12-03 as December and 13-03 as March. Rows in order then seem to jump."""
+def as_meant(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Left to guess, pandas and Excel read 12-03 as December and 13-03 as March. Rows in order then seem to jump."""
     if times.is_monotonic_increasing or times.is_monotonic_decreasing:
         return times
     is_ambiguous = times.day <= _MONTHS
