@@ -119,7 +119,7 @@ def _run_statements(request: Mapping[str, Any], namespace: dict[str, Any]) -> li
         except (Exception, SystemExit) as error:
             raised = error
             going_on.stand_in_for_models(statement, models, namespace)
-        failures += [_failure(cell, position, error) for error in (caught.take_first(), raised) if error]
+        failures += [_failure(cell, position, error) for error in (caught.take_first(), raised) if error is not None]
     return failures
 
 

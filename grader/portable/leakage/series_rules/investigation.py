@@ -93,9 +93,10 @@ class SeriesInvestigation:
     def _examine_baselines(self, tested: list[Scheme]) -> None:
         splits = (scheme.first for scheme in tested if scheme.first.is_scored and not scheme.first.seen)
         for truth in {split.truth.event.y.tobytes(): split.truth for split in splits if split.truth}.values():
+            if self.report.findings:  # a leaking model's predictions move in the same way
+                return
             with self.report.doubting():
-                if not self.report.findings:  # a leaking model's predictions move in the same way
-                    self._tell(same_day_forecast(self.runs, truth))
+                self._tell(same_day_forecast(self.runs, truth))
 
     def _spare_possible_validation(self, known: list[Scheme], tests: list[Scheme]) -> None:
         """Neither a choice nor a statistic is blamed on rows that may be validation for a test that was missed."""

@@ -7,7 +7,7 @@ though not with a full one.
 import contextlib
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -116,8 +116,7 @@ def _cheap_search(search: Any, X: Any, y: Any) -> dict[str, Any]:
     cheap: dict[str, Any]
     if isinstance(search, GridSearchCV):
         grid = ParameterGrid(search.param_grid)
-        ends = [grid[at] for at in sorted({0, len(grid) - 1})]
-        cheap = {"param_grid": _as_a_grid(ends)}
+        cheap = {"param_grid": _part_of(grid, {0, len(grid) - 1})}
     elif isinstance(search, RandomizedSearchCV):
         cheap = {"n_iter": min(search.n_iter, 2)}
     else:
@@ -133,8 +132,9 @@ def _more_candidates(search: Any) -> dict[str, Any]:
         return {"n_iter": min(search.n_iter, _MOST_CANDIDATES)}
     grid = ParameterGrid(search.param_grid)
     drawn = np.random.default_rng(0).choice(len(grid), min(len(grid), _MOST_CANDIDATES), replace=False)
-    return {"param_grid": _as_a_grid([grid[at] for at in sorted(drawn)])}
+    return {"param_grid": _part_of(grid, drawn)}
 
 
-def _as_a_grid(candidates: list[dict[str, Any]]) -> list[dict[str, list[Any]]]:
-    return [{name: [value] for name, value in candidate.items()} for candidate in candidates]
+def _part_of(grid: Any, positions: Iterable[int]) -> list[dict[str, list[Any]]]:
+    """A `param_grid` of only the candidates at these positions."""
+    return [{name: [value] for name, value in grid[at].items()} for at in sorted(positions)]
