@@ -7,6 +7,7 @@ import nbformat
 
 from grader.authoring.question import Question, Solution
 from grader.authoring.waiting import Waiting
+from grader.portable.counting import counted
 from grader.portable.results import Cell
 
 _HOW_TO = """\
@@ -45,7 +46,7 @@ def starter_cells(
             continue
         waiting.add(part)
         number += 1
-        points = f"{part.points:g} point{'' if part.points == 1 else 's'}"
+        points = counted(part.points, "point")
         title = f"`{part.id}`" if part.title in ("", part.id) else part.title
         cells.append(Cell("markdown", f"### {number}. {title} ({points})\n\n{part.prompt}"))
         cells += part.answer_cells(answers.get(part.id))

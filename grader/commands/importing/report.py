@@ -7,9 +7,9 @@ from pathlib import Path
 
 from grader.authoring.kinds.manual import ManualQuestion
 from grader.commands.importing.trial import TestId, Trial
+from grader.portable.counting import counted
 from grader.portable.marking.packages import absent_modules
 from grader.stages.intake.bundle import listed
-from grader.stages.reports.text import counted
 from grader.stages.source_notebooks.assignment import pip_name
 from grader.stages.source_notebooks.records import SourceNotebook
 

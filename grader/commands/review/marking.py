@@ -5,13 +5,14 @@ from flask.typing import ResponseReturnValue
 
 from grader.commands.review import forms
 from grader.commands.review.visit import answer_url, file_keeper, label, page, requested_student, saved
+from grader.portable.counting import counted
 from grader.portable.errors import UsageError
 from grader.portable.results import QuestionOutline
 from grader.portable.results.marks import SCORE_DIGITS
 from grader.stages.gradebook.decisions import Decision
 from grader.stages.gradebook.history import rubric_score
 from grader.stages.reports.notebook_html import split_cells
-from grader.stages.reports.text import counted, number
+from grader.stages.reports.text import number
 
 COMMENT_KEYS = "qwertyuio"  # a marker presses one of these to repeat an earlier comment
 

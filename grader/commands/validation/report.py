@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from grader.authoring.question import Mistake
+from grader.portable.counting import counted
 from grader.portable.errors import AssignmentFault
-from grader.stages.reports.text import counted
 
 EXAMPLES_LISTED = 3  # of the worthless answers that earn marks; they usually have one cause
 

@@ -56,8 +56,3 @@ def named_feature(event: Event, columns: np.ndarray) -> str:
     if len(event.columns) == len(columns) and event.raw is event.X:
         return f"the feature `{event.columns[position]}`"
     return f"feature number {position + 1}"
-
-
-def counted(number: int, noun: str) -> str:
-    """As in "1 row", or "2 rows"."""
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -6,8 +6,9 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from grader.portable.counting import counted
 from grader.stages.reports.labels import LEAKS, STATUSES
-from grader.stages.reports.text import counted, number, preformatted, printable, with_code
+from grader.stages.reports.text import number, preformatted, printable, with_code
 from grader.stages.reports.timeline import lanes
 
 FOLDER = Path(__file__).with_name("templates")

@@ -17,11 +17,6 @@ def number(value: float, places: int = 2) -> str:
     return f"{value:.{places}f}".rstrip("0").rstrip(".")
 
 
-def counted(count: float, noun: str) -> str:
-    """A count with its noun, such as `1 student` or `2 students`."""
-    return f"{count:,g} {noun}{'' if count == 1 else 's'}"
-
-
 def printable(text: str) -> str:
     """The text without a terminal's colour codes, control characters, and what cannot be written as UTF-8."""
     return _UNPRINTABLE.sub("", _TERMINAL_CODES.sub("", text))

@@ -11,9 +11,9 @@ from functools import partial
 
 import numpy as np
 
+from ...counting import counted
 from ..intervening.differences import differing
 from ..intervening.runs import Runs
-from ..kinds import counted
 from ..watching.records import Event, Records
 from ..watching.splits import Split
 

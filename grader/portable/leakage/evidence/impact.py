@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..kinds import counted
+from ...counting import counted
 from ..watching.records import Event
 
 _HARDLY_LARGER = 1.05  # a ratio of errors that chance alone gives

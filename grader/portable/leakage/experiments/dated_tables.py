@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...checks import Wrong, as_array, as_dates, as_frame, as_parts
 from ...checks.judging import describe_failure
+from ...counting import counted
 from ...results import Finding
 from ...wire.calls import Outcome
 from ..evidence import impact, origin
@@ -18,7 +19,7 @@ from ..intervening.runs import Run, Runs
 from ..intervening.series import History
 from ..intervening.series_changes import Change
 from ..intervening.series_runs import cut
-from ..kinds import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SHUFFLED, counted, finding
+from ..kinds import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SHUFFLED, finding
 from ..watching.records import read_records
 
 _EARLY_DAY = 4  # finds first rows that are filled from below, where a window left them blank

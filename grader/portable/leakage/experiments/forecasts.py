@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...checks import Wrong
+from ...counting import counted
 from ...results import Finding
 from ...wire.calls import Outcome
 from ..common_rules.choices import chosen_by, reversed_metrics
@@ -17,7 +18,7 @@ from ..intervening.runs import CONTROL, Run
 from ..intervening.series import History
 from ..intervening.series_changes import Change
 from ..intervening.series_runs import Probe, SeriesRuns, cut, spike
-from ..kinds import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SELECTION, VALIDATION, Timeline, Undecided, counted, finding
+from ..kinds import BOUNDARY, FULL_SAMPLE, LOOK_AHEAD, SELECTION, VALIDATION, Timeline, Undecided, finding
 from ..report import Report
 from ..series_rules.selection_on_test import metrics_from
 from ..watching.records import Doubt, read_records

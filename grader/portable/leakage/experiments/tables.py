@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...counting import counted
 from ...results import Finding
 from ...wire.calls import Outcome
 from ..intervening.differences import differing
 from ..intervening.runs import CONTROL, Run, Runs
 from ..intervening.tables import Replacement, changeable_rows, changed
-from ..kinds import FULL_SAMPLE, TARGET_IN_FEATURES, Undecided, counted, finding
+from ..kinds import FULL_SAMPLE, TARGET_IN_FEATURES, Undecided, finding
 from ..loading.tables import as_table, with_values
 from ..table_rules.investigation import TableInvestigation
 from ..watching.records import Doubt, read_records

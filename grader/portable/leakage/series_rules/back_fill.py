@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...counting import counted
 from ...results import Finding
 from ..evidence import origin
 from ..evidence.timelines import split_timeline, training_days
@@ -17,7 +18,7 @@ from ..intervening.differences import leading_unmoved, unscaled
 from ..intervening.series import Gap
 from ..intervening.series_changes import Change
 from ..intervening.series_runs import Probe, SeriesRuns, cut, spike
-from ..kinds import LOOK_AHEAD, counted, finding, named_feature
+from ..kinds import LOOK_AHEAD, finding, named_feature
 from ..watching.splits import Rows
 
 _USUAL_BLANKS = 4  # first rows that a window of five days, or any longer one, leaves blank

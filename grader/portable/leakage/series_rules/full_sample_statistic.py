@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...counting import counted
 from ...results import Finding
 from ..common_rules.transformers import MOST_TRIED, feeds, leak_by_feeding, only_numbers_categories, statistic_leak
 from ..evidence import impact, origin
@@ -12,7 +13,6 @@ from ..evidence.timelines import split_timeline
 from ..intervening.dating import Dated, observed_days, stated_days
 from ..intervening.differences import differing, is_tail
 from ..intervening.series_runs import SeriesRuns, cut
-from ..kinds import counted
 from ..watching.records import Event
 from ..watching.splits import Rows
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from ...counting import counted
 from ...results import Finding
 from ..evidence import impact, origin
 from ..evidence.timelines import split_timeline, training_days
 from ..intervening.dating import Dated, indexed_days, label_days, observed_days, tabled_days
 from ..intervening.differences import is_tail, leading_unmoved
 from ..intervening.series_runs import SeriesRuns, cut
-from ..kinds import BOUNDARY, counted, finding
+from ..kinds import BOUNDARY, finding
 from ..watching.splits import Rows
 
 MAY_LACK_A_PURGE = (

@@ -6,6 +6,7 @@ not even by its scale.
 
 import numpy as np
 
+from ...counting import counted
 from ...results import Finding
 from ..common_rules.transformers import statistic_leak
 from ..evidence import impact
@@ -14,7 +15,6 @@ from ..intervening.dating import LONGEST_HORIZON, Dated, observed_days
 from ..intervening.differences import differing, differing_beyond_limits, is_tail
 from ..intervening.label_patterns import of_returns
 from ..intervening.series_runs import SeriesRuns, cut
-from ..kinds import counted
 from ..watching.records import Doubt
 from ..watching.schemes import NO_TEST
 from ..watching.splits import SHORTEST_TEST, Split

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...counting import counted
 from ...results import Finding
 from ..evidence import impact, origin
 from ..evidence.timelines import split_timeline
@@ -19,7 +20,7 @@ from ..intervening.dating import (
 from ..intervening.differences import is_tail, leading_unmoved
 from ..intervening.series_changes import Change
 from ..intervening.series_runs import SeriesRuns, cut, spike
-from ..kinds import LOOK_AHEAD, counted, finding, named_feature
+from ..kinds import LOOK_AHEAD, finding, named_feature
 from ..watching.splits import Rows
 from .same_day_feature import same_day
 

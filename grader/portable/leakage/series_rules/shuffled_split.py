@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from ...counting import counted
 from ...results import Finding
 from ..evidence import impact, origin
 from ..evidence.timelines import judged_days, split_timeline, training_days
 from ..intervening.dating import Dated, indexed_days, later_training_rows, stated_days
 from ..intervening.differences import is_tail
 from ..intervening.series_runs import SeriesRuns, cut
-from ..kinds import BOUNDARY, SHUFFLED, counted, finding
+from ..kinds import BOUNDARY, SHUFFLED, finding
 from ..watching.records import Doubt
 
 _NEARLY_ALL = 0.9

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...counting import counted
 from ...results import Finding
 from ..common_rules.settings import moved_scored_values, moved_setting
-from ..kinds import FULL_SAMPLE, counted, finding
+from ..kinds import FULL_SAMPLE, finding
 from .held_out import Contrast, HeldOut, LocatedModel
 
 _FIX = "Work out every weight, cut-off and correction from the training rows, or from a validation set cut from them."

@@ -9,12 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...counting import counted
 from ...results import Finding
 from ..common_rules.choices import reversed_metrics
 from ..common_rules.transformers import MOST_TRIED, feeds, leak_by_feeding, only_numbers_categories, statistic_leak
 from ..evidence.origin import arising_at
 from ..intervening.runs import Runs
-from ..kinds import FULL_SAMPLE, counted, finding
+from ..kinds import FULL_SAMPLE, finding
 from ..watching.records import Event, Records
 from ..watching.splits import Rows, Split, rows_among
 from . import origin

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...counting import counted
 from ...results import Finding
 from ..evidence.origin import arising_at
 from ..intervening.differences import differing_beyond_scale
 from ..intervening.runs import Runs
-from ..kinds import ROWS_IN_BOTH, counted, finding
+from ..kinds import ROWS_IN_BOTH, finding
 from ..watching.records import Records
 from ..watching.schemes import Scheme
 from ..watching.splits import Rows, rows_among

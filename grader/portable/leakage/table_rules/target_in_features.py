@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ...counting import counted
 from ...results import Finding
 from ..intervening.differences import differing, differing_beyond_scale
 from ..intervening.locating import UNKNOWN, following
-from ..kinds import TARGET_IN_FEATURES, counted, finding
+from ..kinds import TARGET_IN_FEATURES, finding
 from ..loading.tables import Table
 from .held_out import Contrast, HeldOut, LocatedModel, labels_of
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kinds import counted
+from ...counting import counted
 from .records import Event, Records
 from .splits import (
     LEAST_JUDGED,
