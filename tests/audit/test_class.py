@@ -30,6 +30,26 @@ def test_a_download_from_the_lms_gets_a_page_for_each_notebook_and_one_for_the_c
     assert not any("<script>" in page for page in pages.values())
 
 
+def test_what_the_undecided_notebooks_lack_is_listed_with_the_commonest_first(tmp_path):
+    honest = IRIS.format("X")
+    sources = {
+        "a": "import rare_model\nrare_model.Model().fit()",
+        "b": "import common_model\ncommon_model.Model().fit()",
+        "c": "from common_model import Model\nModel().fit()\nModel().predict()",
+        "d": "import pandas as pd\nrows = pd.read_csv('C:/home/<b>.csv')\nmodel.fit(rows)",
+        "e": f"import never_used\n{honest}",
+        "f": f"import beside_a_leak\nbeside_a_leak.Model().fit()\n{IRIS.format('X - X.mean(0)')}",
+    }
+    write_files(tmp_path, {f"class/{name}.ipynb": notebook(code(source)) for name, source in sources.items()})
+    done = grade("audit", "class", "--out", "pages", "--json", expect=1, cwd=tmp_path)
+    said, page = " ".join(done.stderr.split()), (tmp_path / "pages" / "index.html").read_text()
+    assert "Missing packages: common_model (2 notebooks), rare_model (1 notebook). " in said
+    assert "Missing files: <b>.csv (1 notebook). " in said
+    assert "--fallback-packages" not in said
+    assert "<code><bdi>&lt;b&gt;.csv</bdi></code>" in page
+    assert json.loads(done.stdout)["notebooks"][1]["missing"] == [{"kind": "package", "name": "common_model"}]
+
+
 def test_a_notebook_gets_the_data_beside_it_and_no_other_students(tmp_path):
     reading = notebook(code("pd.read_csv('../data/shared.csv')"))
     files = {"a/n.ipynb": reading, "a/own.csv": "1", "b/n.ipynb": reading, "data/shared.csv": "2", "b/other.csv": "3"}

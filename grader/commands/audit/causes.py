@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from grader.commands.audit.program import SCORING
 from grader.commands.audit.reruns import Failure
+from grader.commands.audit.result import Missing
 from grader.commands.audit.statements import Statement
 
 TRAINING = {
@@ -58,6 +59,14 @@ class Cause:
     def missing_package(self) -> str | None:
         missing = re.match(r"ModuleNotFoundError: No module named '(\w+)'", self.failure.error)
         return missing and missing[1]
+
+    @property
+    def missing(self) -> Missing | None:
+        """The package or the file for want of which it failed."""
+        if self.missing_package:
+            return Missing("package", self.missing_package)
+        file = re.match("FileNotFoundError: no file named (.+) is beside the notebook", self.error)
+        return file and Missing("file", file[1])
 
     @property
     def error(self) -> str:

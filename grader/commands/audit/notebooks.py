@@ -187,6 +187,7 @@ class _Examination:
     def _describe(self) -> None:
         audit, survey = self.audit, self.survey
         audit.doubts += self.failures.doubts
+        audit.missing = list(dict.fromkeys(cause.missing for cause in self.failures.serious if cause.missing))
         if not self.reruns.too_slow:  # other packages would be as slow
             audit.failure = next(iter(self.failures.doubts), "")
         audit.doubts += [

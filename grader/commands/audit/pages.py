@@ -8,7 +8,9 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from grader.commands.audit import missing
 from grader.commands.audit.result import Audit
+from grader.portable.counting import counted
 from grader.portable.results import Cell
 from grader.stages.files import write_atomically
 from grader.stages.reports.notebook_html import render_notebook
@@ -22,7 +24,7 @@ _PAGES = environment(Path(__file__).with_name("templates"))
 def tally(audits: Sequence[Audit]) -> str:
     counts = Counter(audit.verdict for audit in audits)
     return (
-        f"Of {len(audits)} notebook{'' if len(audits) == 1 else 's'}: {counts['leaking']} leaking, "
+        f"Of {counted(len(audits), 'notebook')}: {counts['leaking']} leaking, "
         f"{counts['clean']} with no leak found, and {counts['undecided']} that could not be judged."
     )
 
@@ -45,6 +47,14 @@ def write_class_page(folder: Path, audits: Sequence[Audit]) -> Path:
     ordered = sorted(audits, key=lambda audit: list(_VERDICTS).index(audit.verdict))
     kinds = Counter(kind for audit in audits for kind in {leak.kind for leak in audit.findings}).most_common()
     page = _PAGES.get_template("audit_class.html")
-    text = page.render(audits=ordered, verdicts=_VERDICTS, kinds=kinds, tally=tally(audits), page_name=page_name)
+    text = page.render(
+        audits=ordered,
+        verdicts=_VERDICTS,
+        kinds=kinds,
+        missed=missing.most_missed(audits),
+        advice=missing.ADVICE,
+        tally=tally(audits),
+        page_name=page_name,
+    )
     write_atomically(folder / "index.html", text)
     return folder / "index.html"

@@ -5,6 +5,16 @@ from typing import Literal
 
 from grader.portable.results import Finding
 
+MissingKind = Literal["package", "file"]
+
+
+@dataclass(frozen=True)
+class Missing:
+    """Something that a notebook's models need, and that was not there."""
+
+    kind: MissingKind
+    name: str
+
 
 @dataclass
 class Audit:
@@ -18,6 +28,7 @@ class Audit:
     notes: list[str] = field(default_factory=list)
     data: list[str] = field(default_factory=list)  # each table that was loaded, in words
     models: list[str] = field(default_factory=list)
+    missing: list[Missing] = field(default_factory=list)
     failure: str = ""  # the first doubt about a failing cell, which other packages might remove
 
     @property

@@ -66,8 +66,8 @@ def run(arguments: argparse.Namespace) -> int:
             sys.stdout.flush()
     if len(audits) > 1 and not arguments.json:
         print(f"\n{pages.tally(audits)}")
-    if not arguments.fallback_packages and any(audit.may_need_other_packages for audit in audits):
-        print("If a failing cell was written for older packages, try --fallback-packages.", file=sys.stderr)
+    for paragraph in _next_steps(audits, has_fallbacks=bool(arguments.fallback_packages)):
+        print(textwrap.fill(options.one_line(paragraph), 100), file=sys.stderr)
     if out:
         print(f"Open {pages.write_class_page(out, audits)}", file=sys.stderr if arguments.json else sys.stdout)
     verdicts = {audit.verdict for audit in audits}
@@ -75,6 +75,16 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(_document(audits, verdict), indent=1))
     return {"clean": 0, "leaking": 1, "undecided": 2}[verdict]
+
+
+def _next_steps(audits: list["Audit"], has_fallbacks: bool) -> list[str]:
+    """What could settle the notebooks that were left undecided."""
+    from grader.commands.audit.missing import what_to_supply
+
+    steps = what_to_supply(audits)
+    if not has_fallbacks and any(audit.may_need_other_packages and not audit.missing for audit in audits):
+        steps.append("If a failing cell was written for older packages, try --fallback-packages.")
+    return steps
 
 
 def _document(audits: list["Audit"], verdict: str) -> dict[str, Any]:
@@ -86,6 +96,7 @@ def _document(audits: list["Audit"], verdict: str) -> dict[str, Any]:
                 name: getattr(audit, name)
                 for name in ("notebook", "verdict", "doubts", "runs", "notes", "data", "models")
             }
+            | {"missing": list(map(asdict, audit.missing))}
             for audit in audits
         ],
         "protection": audits[0].protection,
