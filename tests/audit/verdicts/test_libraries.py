@@ -193,6 +193,34 @@ def test_a_networks_callbacks_decide_what_its_held_out_rows_are(audit_cells, cal
     assert (found.verdict, "no test is left" in str(found.doubts)) == (verdict, verdict == "undecided")
 
 
+@pytest.mark.parametrize(
+    ("rule", "verdict"),
+    [
+        ("logs['val_loss'] < 0.01", "leaking"),
+        ("logs.get('mae') < 0.1 and logs.get('val_mae') < 0.1", "leaking"),
+        ("len(self.seen) > 5 and self.seen[-1] > min(self.seen[:-5])", "leaking"),
+        ("logs['loss'] < 0.01", "clean"),
+        ("epoch == 3", "clean"),
+    ],
+)
+def test_a_callback_of_the_notebooks_own_must_not_stop_by_the_test(audit_cells, rule, verdict):
+    needs("keras")
+    stop = (
+        "class Stop(keras.callbacks.Callback):\n"
+        "    def on_train_begin(self, logs=None):\n        self.seen = []\n"
+        "    def on_epoch_end(self, epoch, logs=None):\n        self.seen.append(logs['val_loss'])\n"
+        f"        if {rule}:\n            self.model.stop_training = True"
+    )
+    found = audit_cells(
+        CANCER.format(scale=""),
+        f"import keras\n{stop}",
+        "model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(1)])",
+        "model.compile('adam', 'mse', metrics=['mae'])",
+        "model.fit(A, a, validation_data=(B, b), callbacks=[Stop()])\nmodel.evaluate(B, b)",
+    )
+    assert found.verdict == verdict
+
+
 @pytest.mark.parametrize(("end", "kinds"), [(-60, []), (-30, ["selection-on-test"])])
 def test_a_kind_of_smoothing_must_not_be_chosen_on_the_test(audit_cells, end, kinds):
     needs("statsmodels")

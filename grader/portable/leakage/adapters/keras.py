@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 
 from ..watching import recorder, shortcuts, snapshots
+from .keras_callbacks import chooses, without_logging
 
 _MOST_BATCHES = 20_000  # a dataset with more is taken to repeat for ever
 _TUNED = ("units", "filters", "rate", "learning_rate")
-_CHOOSING_CALLBACKS = ("EarlyStopping", "ReduceLROnPlateau", "SaveBestEpoch")
 
 
 def watch(keras: ModuleType) -> None:
@@ -44,20 +44,13 @@ def _replacing(method: Callable[..., Any], watched: Callable[..., Any]) -> Calla
         call = signature.bind(model, *args, **kwargs)
         given = call.arguments
         if given.get("callbacks") and recorder.instructions():
-            given["callbacks"] = _without_logging(given["callbacks"])
+            given["callbacks"] = without_logging(given["callbacks"])
         is_watched = recorder.is_listening() or _skips(model)  # a network inside a search is not trained either
         X, y = _arrays(model, given.get("x"), given.get("y")) if is_watched else (None, None)
         real = functools.partial(method, *call.args, **call.kwargs)
         return real() if X is None else watched(model, _normalised(model, X), y, given, real)
 
     return replacement
-
-
-def _without_logging(callbacks: Any) -> list[Any]:
-    """Nobody will read TensorBoard's log, so its package need not be installed. Keras allows lists within lists."""
-    if isinstance(callbacks, list | tuple):
-        return [callback for part in callbacks for callback in _without_logging(part)]
-    return [] if type(callbacks).__name__ == "TensorBoard" else [callbacks]
 
 
 def _operations() -> Any:
@@ -87,7 +80,7 @@ def _fit(keras: ModuleType, model: Any, X: Any, y: Any, given: dict[str, Any], r
     history = recorder.observe(model, "fit", X, y, pretend if _skips(model) else real, settings=settings)
     if (validation := given.get("validation_data")) is not None:
         rows, labels = _arrays(model, *(validation[:2] if isinstance(validation, tuple | list) else (validation, None)))
-        stops_training = any(map(_chooses, given.get("callbacks") or ()))
+        stops_training = any(chooses(callback, _metric_names(model)) for callback in given.get("callbacks") or ())
         recorder.monitor(model, _normalised(model, rows), labels, stops_training)
     return history
 
@@ -111,14 +104,6 @@ def _skips(model: Any) -> bool:
     simple = len(getattr(model, "outputs", None) or ()) <= 1
     instructions = recorder.instructions()
     return bool(instructions.get("skip_training") or instructions.get("imitate_training")) and simple
-
-
-def _chooses(callback: Any) -> bool:
-    """Whether a callback lets the validation rows decide which weights are kept."""
-    decides = type(callback).__name__ in _CHOOSING_CALLBACKS or getattr(callback, "save_best_only", False)
-    objective = getattr(callback, "objective", None)  # of KerasTuner's own callback
-    measure = getattr(objective, "name", None) or getattr(callback, "monitor", "")
-    return bool(decides) and str(measure).startswith("val_")
 
 
 def _arrays(model: Any, x: Any, y: Any) -> tuple[Any, Any]:
