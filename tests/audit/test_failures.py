@@ -78,6 +78,33 @@ def test_a_failure_that_loses_nothing_is_a_note(audit, steps, note):
     assert note in said or pd.__version__ < "3"
 
 
+@pytest.mark.parametrize(
+    ("broken", "verdict"),
+    [
+        ("--------\n========", "clean"),
+        ("Now we predict the price (in dollars) of each house:", "clean"),
+        ("df = df.drop(columns='z'", "undecided"),
+        ("df.fillna (0", "undecided"),
+        ("for name in ['x']\n    df[name] /= 2", "undecided"),
+    ],
+)
+def test_a_remark_that_is_typed_among_code_loses_nothing(audit, broken, verdict):
+    assert audit(TABLE, before=f"df['x'] = df['x'] * 2\n{broken}")[0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("summary = table.describe()\n    summary['note'] = table.gone()", "clean"),
+        ("table['x'] = table.gone()", "undecided"),
+        ("same = table\n    same['x'] = table.gone()", "undecided"),
+        ("for part in [table]:\n        part['x'] = table.gone()", "undecided"),
+    ],
+)
+def test_a_function_that_fails_matters_if_it_would_change_what_it_is_given(audit, body, verdict):
+    assert audit(TABLE, before=f"def look(table):\n    {body}\nlook(df)")[0] == verdict
+
+
 @pytest.mark.skipif(np.__version__ < "2", reason="np.NaN still exists")
 @pytest.mark.parametrize(("filling", "expected"), [("df['x'].mean()", ["full-sample-statistic"]), ("0", "clean")])
 def test_a_name_that_is_gone_gives_way_to_the_one_that_its_error_advises(audit, filling, expected):

@@ -50,7 +50,8 @@ class Excuses:
         if leak.kind in _NOT_FROM_OMISSION:
             return self._left_an_old_value_for(leaking) or self._lost_a_test_with_its_own_data()
         places = [cause.place for cause in self._serious if self._could_make(cause, leak.kind, leaking)]
-        cut_short = (cell for cell in self._program.unreadable if self._program.sources.get(cell.number, "").strip())
+        broken = (cell for cell in self._program.unreadable if cell.has_code)
+        cut_short = (cell for cell in broken if self._program.sources.get(cell.number, "").strip())
         places += [cell.place for cell in cut_short if any(cell.number < s.cell for s in leaking)]
         return next(iter(places), None)
 

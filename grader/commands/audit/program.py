@@ -21,13 +21,15 @@ _SOLVERS = {"polyfit", "lstsq", "solve", "inv", "pinv", "curve_fit", "minimize",
 _KEEPING_THE_BEST = {"state_dict", "save", "deepcopy", "ReduceLROnPlateau", BREAK}
 SCORING = "_score$|_error$|_loss$|_report$|^mean$"
 _LIKE_A_SCORE = re.compile(r"(?i)score|err|loss|mse|mae|mape|accura|eval|metric|valid|corr|^(sub|subtract|mean)$")
+# An assignment, a call or a keyword that changes what runs. Prose has a space before its brackets.
+_DOES_SOMETHING = re.compile(r"[^=]=[^=]|[^=]=$|[\w\]]\(|\.\w+ +\(|^\s*(import|from|del|def|class) ")
 _MOST_DATE_FORMATS = 10  # each is tried on every column of text
 _NOT_PYTHON = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 @dataclass(frozen=True)
 class Unreadable:
-    """A code cell that is not Python. Without `has_code`, it is a remark that was typed in the wrong kind of cell."""
+    """A code cell that is not Python. Without `has_code`, the lines that do not parse are only remarks or rules."""
 
     number: int
     place: str
@@ -61,12 +63,7 @@ class Program:
             try:
                 self._add(number, cell.source)
             except _NOT_PYTHON as error:
-                cause = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
-                line, has_code = getattr(error, "lineno", None), bool(re.search(r"[=(]", cell.source))
-                place = f"cell {number}{f', line {line}' if line else ''}"
-                self.unreadable.append(Unreadable(number, place, cause, has_code))
-                with contextlib.suppress(*_NOT_PYTHON):
-                    self._add(number, without_syntax_errors(cell.source, number)[0])
+                self._add_what_parses(number, cell.source, error)
 
     def statements_at(self, sites: Iterable[str]) -> list[Statement]:
         """The statements that hold any line of these sites of recorded events."""
@@ -114,8 +111,7 @@ class Program:
     def cuts_rows_for(self, statements: Collection[Statement]) -> bool:
         """Whether these statements, or any that feed them, may take only some of a table's rows."""
         needed = self._with_what_they_need(statements)
-        nodes = (node for own in needed for node in ast.walk(own.node) if isinstance(node, ast.Subscript))
-        return any(own.calls & _CUTTING_CALLS for own in needed) or any(_may_cut(node.slice) for node in nodes)
+        return any(own.calls & _CUTTING_CALLS or _has_a_cut(own.node) for own in needed)
 
     def imported_modules(self) -> list[str]:
         """Those of the notebook, and those of the project's own modules."""
@@ -159,6 +155,16 @@ class Program:
         self.statements += [self._reader.read(Statement(cell, position, node)) for position, node in enumerate(body)]
         self.sources[cell] = source
 
+    def _add_what_parses(self, cell: int, text: str, error: Exception) -> None:
+        lost = text.split("\n")
+        with contextlib.suppress(*_NOT_PYTHON):
+            self._add(cell, kept := without_syntax_errors(text, cell)[0])
+            lost = [line for line, left in zip(lost, kept.split("\n"), strict=True) if line.strip() != left.strip()]
+        line = getattr(error, "lineno", None)
+        place = f"cell {cell}, line {line}" if line else f"cell {cell}"
+        cause = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
+        self.unreadable.append(Unreadable(cell, place, cause, has_code=any(map(_DOES_SOMETHING.search, lost))))
+
 
 def _as_python(source: str) -> str:
     """Magics and shell lines become calls. Lines keep their numbers."""
@@ -167,8 +173,19 @@ def _as_python(source: str) -> str:
     return "\n" * blank + magics_as_calls(source)
 
 
+def _has_a_cut(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(func=ast.Attribute(attr="apply" | "map", value=column), args=[ast.Lambda()]) if root_name(column):
+            return _has_a_cut(column)  # what the `lambda` cuts is one cell's text, such as a date
+        case ast.Subscript(slice=index) if _may_cut(index):
+            return True
+    return any(map(_has_a_cut, ast.iter_child_nodes(node)))
+
+
 def _may_cut(index: ast.expr) -> bool:
     """Anything but names of columns, a whole `:`, and the `1:` or `:-1` that follows a difference or a shift."""
-    if isinstance(index, ast.Tuple | ast.List):
+    if isinstance(index, ast.Tuple) and index.elts:
+        return _may_cut(index.elts[0])  # the others pick columns
+    if isinstance(index, ast.List):
         return any(map(_may_cut, index.elts))
     return not isinstance(index, ast.Constant) and ast.unparse(index) not in (":", "1:", ":-1")

@@ -134,8 +134,26 @@ class StatementReader:
             statement.models |= root_name(call.func)
         function = self._functions.get(name)
         statement.calls |= function.calls if function else set()  # as in `module.function()`
-        if name == "shuffle" or (function and function.changes & function.binds):
+        if name == "shuffle" or (function and function.changes & _given_names(function.node)):
             statement.changes |= {argument.id for argument in call.args if isinstance(argument, ast.Name)}
+
+
+def _given_names(definition: ast.AST) -> set[str]:
+    """A function's parameters, and the names that may be the same objects or parts of them. Others are its own."""
+    names = set()
+    for node in _in_running_order(definition):
+        match node:
+            case ast.arg(arg=name):
+                names.add(name)
+            case ast.Assign(targets=[target], value=source) if root_name(source) & names:
+                names |= {target.id} if isinstance(target, ast.Name) else set()
+            case ast.For(target=target, iter=source) if _names_in(source) & names:
+                names |= _names_in(target)
+    return names
+
+
+def _names_in(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
 def _uses_a_model_without_rows(call: ast.Call) -> bool:
