@@ -1,5 +1,6 @@
 """The audit of one notebook: a first run to see what it loads and fits, and then the experiments."""
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -15,7 +16,12 @@ from grader.commands.audit.reruns import Reruns, RunFailed, Survey, Workaround
 from grader.commands.audit.result import Audit
 from grader.commands.audit.series import LoadedSeries, used_as_series
 from grader.commands.audit.unseen_choices import unseen_choices
-from grader.commands.audit.untested import NEVER_SCORED, TESTS_NOTHING, never_scores_its_split, tests_nothing
+from grader.commands.audit.untested import (
+    NEVER_SCORED,
+    never_scores_its_split,
+    settle_untested_series,
+    settle_untested_tables,
+)
 from grader.portable.leakage.intervening.differences import differing
 from grader.portable.leakage.intervening.runs import Run, Runs
 from grader.portable.leakage.intervening.series import Change
@@ -27,7 +33,6 @@ from grader.portable.leakage.report import Report
 from grader.portable.leakage.series_rules.investigation import SeriesInvestigation
 from grader.portable.leakage.table_rules.investigation import TableInvestigation
 from grader.portable.leakage.watching.records import Doubt, Records
-from grader.portable.leakage.watching.schemes import NO_TEST
 from grader.portable.leakage.watching.splits import LEAST_JUDGED
 from grader.stages.execution.launcher import Launcher
 from grader.stages.intake import Work
@@ -147,7 +152,8 @@ class _Examination:
 
         runs = self._shortest_faithful_runs(lambda: Runs(perform))
         keys = key_names(self.reruns.statements)
-        investigation = TableInvestigation(
+        new_investigation = functools.partial(
+            TableInvestigation,
             runs,
             ordinary,
             self.survey.row_guesses,
@@ -155,12 +161,14 @@ class _Examination:
             training_sizes=self.survey.training_sizes if self.failures.may_have_lost_a_test() else [],
             keys=keys,
         )
+        investigation = new_investigation()
         if not investigation.located and (series := series or used_as_series(ordinary, self.survey.records, keys)):
             return series
         report = investigation.conduct()
         if investigation.series:
             self.audit.notes.append(_USED_IN_ORDER)
             return series | investigation.series
+        settle_untested_tables(report, self.program, runs, ordinary.values(), new_investigation)
         self._take(report)
         self.audit.notes += [_NO_SERIES.format(table.source) for table in ordinary.values() if _is_dated(table)]
         self.audit.notes += [_NO_DATES.format(own.source) for own in filter(may_have_lost_its_dates, ordinary.values())]
@@ -170,10 +178,11 @@ class _Examination:
 
     def _examine_series(self, series: Mapping[str, Table]) -> None:
         runs, loop_variables = self._series_runs(series), self.program.loop_variables()
-        report = SeriesInvestigation(runs, loop_variables, self.failures.lacks_a_prediction()).conduct()
-        if NO_TEST in report.doubts and tests_nothing(self.program, self.survey.records, runs.history.last_time):
-            report.doubts = [doubt for doubt in report.doubts if doubt != NO_TEST]
-            report.notes.append(TESTS_NOTHING)
+        new_investigation = functools.partial(
+            SeriesInvestigation, runs, loop_variables, self.failures.lacks_a_prediction()
+        )
+        report = new_investigation().conduct()
+        settle_untested_series(report, self.program, runs, new_investigation)
         if self.reruns.breakage.doubt:
             report.doubts.append(self.reruns.breakage.doubt)
         self._take(report)

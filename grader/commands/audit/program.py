@@ -124,6 +124,10 @@ class Program:
         texts = (node.value for node in self._nodes() if isinstance(node, ast.Constant) and isinstance(node.value, str))
         return list(dict.fromkeys(text for text in texts if re.search("%[Yy]", text)))[:_MOST_DATE_FORMATS]
 
+    def keywords(self) -> set[str | None]:
+        """The names of the keyword arguments in all its calls."""
+        return {node.arg for node in self._nodes() if isinstance(node, ast.keyword)}
+
     def loop_targets(self) -> set[str]:
         """The `c` of each `for c in columns`."""
         return {name for node in self._nodes() if isinstance(node, ast.For) for name in root_name(node.target)}

@@ -1,53 +1,133 @@
-"""Notebooks that test no model: they never score the rows that they set aside, or only forecast the future."""
+"""Notebooks that test no model: they never score the rows that they set aside, or they set none aside."""
+
+from collections.abc import Callable, Iterable
 
 import numpy as np
+import pandas as pd
 
 from grader.commands.audit.program import Program
 from grader.commands.audit.reruns import Survey
+from grader.portable.leakage.intervening.runs import Runs
+from grader.portable.leakage.intervening.series_runs import SeriesRuns, cut
+from grader.portable.leakage.kinds import BOUNDARY, FULL_SAMPLE, SHUFFLED
+from grader.portable.leakage.loading.tables import Table
+from grader.portable.leakage.report import Report
+from grader.portable.leakage.series_rules.investigation import SeriesInvestigation
+from grader.portable.leakage.table_rules.investigation import TableInvestigation
 from grader.portable.leakage.watching.records import Event, Records
-from grader.portable.leakage.watching.splits import NEARLY_ALL
+from grader.portable.leakage.watching.schemes import NO_TEST
+from grader.portable.leakage.watching.splits import NEARLY_ALL, Rows
 
 NEVER_SCORED = (
     "No model was seen to predict the rows that `train_test_split` sets aside. They were examined as its test all the "
     "same."
 )
 TESTS_NOTHING = (
-    "It tests no model on days that were held out, so there is no test for a leak to raise. Any error that it reports "
-    "is a training error, and says little about its forecasts."
+    "It tests no model on rows that were held out, so there is no test for a leak to raise. Any error that it reports "
+    "is a training error, and says little about new data."
 )
+_WOULD_LEAK = "It tests no model, but a test would show a leak. {}"
+_ACROSS_THE_SPLIT = (FULL_SAMPLE, BOUNDARY)  # leaks that need a test to leak from
+_HOLDS_OUT_UNSEEN = {"validation_split", "validation_fraction", "oob_score"}  # arguments by which a model tests itself
 
 
 def never_scores_its_split(program: Program, survey: Survey) -> bool:
     """Whether it splits its rows and fits a model, but predicts and scores no rows that were held out."""
     records = survey.records
-    sizes = {len(fit.y) for fit in records.of_kind("fit") if fit.predicts}
-    if not sizes or not any("train_test_split" in statement.calls for statement in program.statements):
+    sizes = {len(fit.y) for fit in _models(records)}
+    if not sizes or not _splits(program):
         return False
     splits = (scheme.first for scheme in survey.schemes.certain if not scheme.tuning)
     only_forecasts = all(split.judged.event.extrapolates and not split.truth for split in splits)
     return only_forecasts and all(len(metric.y) in sizes for metric in records.of_kind("metric"))
 
 
-def tests_nothing(program: Program, records: Records, last_time: np.datetime64 | None) -> bool:
-    """Whether every model is a forecaster, and whatever is scored is certain to be all the days of a fit."""
-    fits = [fit for fit in records.of_kind("fit") if fit.predicts]
-    forecasts = records.of_kind("predict")
-    used = {forecast.model for forecast in forecasts}
-    if not all(forecast.extrapolates for forecast in forecasts):
-        return False
-    if not all(fit.key in used or np.array_equal(fit.X, fit.y, equal_nan=True) for fit in fits):
+def settle_untested_tables(
+    report: Report, program: Program, runs: Runs, tables: Iterable[Table], anew: Callable[[], TableInvestigation]
+) -> None:
+    """Take back the report's doubt about a missing test, if it is certain that there is none.
+
+    `anew` makes an investigation like the one that gave the report.
+    """
+    records = runs.control.records
+    if NO_TEST not in report.doubts or not _scores_only_whole_fits(program, records, last_time=None):
+        return
+    fits, sizes = _fits_with_features(records), {size for table in tables for size in _sizes_when_cleaned(table)}
+    if program.cuts_rows_for(program.statements_at(fit.site for fit in fits if len(fit.y) not in sizes)):
+        return
+    runs.schemes.pretend_to_test(fits)
+    if not (investigation := anew()).unlocated:
+        _settle(report, investigation.conduct() if fits else Report())
+
+
+def settle_untested_series(
+    report: Report, program: Program, runs: SeriesRuns, anew: Callable[[], SeriesInvestigation]
+) -> None:
+    """The same for a series, where each model must be fitted up to the last day."""
+    records = runs.control.records
+    if NO_TEST not in report.doubts or not _scores_only_whole_fits(program, records, runs.history.last_time):
+        return
+    fitted = [Rows.all_of(fit) for fit in _fits_with_features(records)]
+    with report.doubting():
+        if all(runs.labels(rows, cut(len(runs.history) - 1)).any() for rows in fitted):
+            fits = [rows.event for rows in fitted if runs.features(rows, cut(1)).any()]  # the calendar holds no leak
+            runs.schemes.pretend_to_test(fits)
+            _settle(report, anew().conduct() if fits else Report())
+
+
+def _settle(report: Report, of_pretended_test: Report) -> None:
+    """Features may hold the answer even without a test. That is no finding, as no test score claims otherwise."""
+    leaks = [leak for leak in of_pretended_test.findings if leak.kind not in _ACROSS_THE_SPLIT]
+    # The notebook did not make the pretended split, so it is not told that the split is out of order.
+    report.notes += [_WOULD_LEAK.format(leak.message) for leak in leaks if leak.kind != SHUFFLED]
+    if not leaks and not of_pretended_test.doubts:
+        report.doubts = [doubt for doubt in report.doubts if doubt != NO_TEST]
+        report.notes.append(TESTS_NOTHING)
+
+
+def _scores_only_whole_fits(program: Program, records: Records, last_time: np.datetime64 | None) -> bool:
+    """Whether whatever is scored is certain to be all the rows of a fit."""
+    fits, predictions = _models(records), records.of_kind("predict")
+    if _fits_with_features(records) and (_splits(program) or _tests_itself(program, records)):
         return False
 
     def is_partial(event: Event) -> bool:
         return max(len(event.X), len(event.y)) < NEARLY_ALL * max(len(fit.y) for fit in fits)
 
-    if any(len(event.y) and is_partial(event) for event in [*forecasts, *records.of_kind("metric")]):
+    if any(len(event.y) and is_partial(event) for event in [*predictions, *records.of_kind("metric")]):
         return False
-    # A few days that may lie inside the data could be compared with it by hand, and need no cutting for that.
-    short = program.statements_at(own.site for own in forecasts if is_partial(own) and not own.is_after(last_time))
+    # A few rows that may lie inside the data could be compared with it by hand, and need no cutting for that.
+    short = program.statements_at(own.site for own in predictions if is_partial(own) and not own.is_after(last_time))
     if any(map(program.scoring_from, short)):
         return False
     watched = program.statements_at(metric.site for metric in records.of_kind("metric"))
-    sources = program.statements_at(event.site for event in [*fits, *forecasts])
+    sources = program.statements_at(event.site for event in [*fits, *predictions])
     scoring = [user for source in sources for user in program.scoring_from(source)]
     return not program.cuts_rows_for([user for user in scoring if user.subtracts or user not in watched])
+
+
+def _fits_with_features(records: Records) -> list[Event]:
+    """All but the forecasters, whose rows are their own labels. Of the fits of one loop, the last stands for all."""
+    forecasters = {forecast.model for forecast in records.of_kind("predict") if forecast.extrapolates}
+    others = (fit for fit in _models(records) if fit.key not in forecasters)
+    return list({fit.site: fit for fit in others if not np.array_equal(fit.X, fit.y, equal_nan=True)}.values())
+
+
+def _models(records: Records) -> list[Event]:
+    return [fit for fit in records.of_kind("fit") if fit.predicts]
+
+
+def _splits(program: Program) -> bool:
+    return any("train_test_split" in statement.calls for statement in program.statements)
+
+
+def _tests_itself(program: Program, records: Records) -> bool:
+    """Whether a model is scored during its fit, or has no labels by which a test could be told."""
+    has_no_labels = any(not len(fit.y) for fit in _models(records))
+    return has_no_labels or bool(records.of_kind("monitor") or program.keywords() & _HOLDS_OUT_UNSEEN)
+
+
+def _sizes_when_cleaned(table: Table) -> set[int]:
+    """How many rows it has as it is, and without its blanks, its duplicates or both."""
+    rows = pd.DataFrame(table.values)
+    return {len(kept) for own in (rows, rows.dropna()) for kept in (own, own.drop_duplicates())}

@@ -19,6 +19,7 @@ from ..watching.records import Doubt
 from ..watching.schemes import NO_TEST
 from ..watching.splits import SHORTEST_TEST, Split
 from .full_sample_statistic import transformer_with_test_rows
+from .later_tests import has_the_last_label
 from .shuffled_split import trained_on_later_rows
 
 _SHARES_TRIED = (0.5, 0.9)  # of the calendar. Shuffled rows show at the first, and a test at the end at the second
@@ -37,6 +38,8 @@ def leak_through_labels(runs: SeriesRuns, split: Split) -> Finding | None:
         days += [len(history) - 1] if split.judged.event.extrapolates else []  # its test may be very short
     elif split.judged.event.extrapolates and not split.truth and not _follows_the_last_days(runs, split):
         return None
+    elif not split.truth and not split.seen and has_the_last_label(runs, split):
+        raise Doubt(NO_TEST)
     else:
         raise Doubt("the days that a model is judged on cannot be told")
     for day in days:

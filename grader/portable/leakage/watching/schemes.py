@@ -26,6 +26,7 @@ from .what_ifs import without_what_ifs
 _LEAST_REFITS = 10  # of a walk-forward loop that predicts a row at a time
 _MOST_FEATURE_SETS = 8  # of one loop, that are examined. A search among features tries hundreds
 _MOST_HELD_OUT_SETS = 3  # validation, calibration and test. More are the batches or the groups of one test
+_PRETENDED_TRAINING_SHARE = 0.7  # which leaves even a short table enough test rows for experiments
 TOO_SHORT_A_TEST = "its last test is too short for experiments, and its other held-out rows may be validation"
 NO_TEST = "no model is judged on rows that it was not fitted on"
 
@@ -71,6 +72,13 @@ class Schemes:
         self.possible = _possible(records)
         tests = _tests_among(self.possible)
         self.certain = [*tests, *_fitted_on_the_test(records, tests), *_searches(records)]
+
+    def pretend_to_test(self, fits: Sequence[Event]) -> None:
+        """For a program that has no test: take the last rows of each fit as one, so that its features are examined."""
+        self.possible = self.certain = []
+        for fit in fits:
+            train, test = np.split(np.arange(len(fit.y)), [int(_PRETENDED_TRAINING_SHARE * len(fit.y))])
+            self.certain.append(Scheme([Split(Rows(fit, train), Rows(fit, test), Rows(fit, test))], [], tuning=False))
 
     @property
     def why_no_test(self) -> str:
