@@ -108,6 +108,15 @@ def test_files_are_found_by_paths_of_other_machines(tmp_path, monkeypatch):
         find("/kaggle/input/z.csv")
 
 
+@pytest.mark.parametrize("today", ["2027-01-02", "2027-01-03", "2027-01-04", "2027-01-07"])
+def test_a_period_of_days_has_as_many_sessions_on_any_day_of_the_week(monkeypatch, today):
+    monkeypatch.setattr(sys, "modules", modules := dict(sys.modules))
+    monkeypatch.setattr(pd.Timestamp, "today", lambda: pd.Timestamp(today))
+    answer_downloads(Loading(Files(), {}, {}))
+    download = modules["yfinance"].download
+    assert (len(download("AAPL", period="1d", interval="1m")), len(download("AAPL", period="5d"))) == (390, 5)
+
+
 def test_downloads_have_the_libraries_own_shapes(monkeypatch):
     monkeypatch.setattr(sys, "modules", modules := dict(sys.modules))
     answer_downloads(loading := Loading(Files(), {}, {}))

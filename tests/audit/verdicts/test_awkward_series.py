@@ -196,3 +196,22 @@ def test_a_step_that_the_changed_prices_break_is_no_leak(audit_cells, step, verd
         "print(Ridge().fit(X[:699], y[:699]).score(X[700:], y[700:]))",
     )
     assert found.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("before", "split", "verdict"),
+    [
+        ("", "t[:200], t[200:]", "clean"),
+        ("y = y / y.max()", "t[:200], t[200:]", "leaking"),
+        ("", "t[t % 5 > 0], t[t % 5 == 0]", "undecided"),
+    ],
+)
+def test_a_trend_that_is_scored_by_hand_is_judged_on_the_days_left_over(audit_cells, before, split, verdict):
+    found = audit_cells(
+        "import numpy as np\nimport yfinance as yf\nfrom sklearn.linear_model import LinearRegression",
+        f"y = yf.download('ABC', '2020-01-01', '2021-01-01')['Close']['ABC'].to_numpy()\n{before}",
+        f"t = np.arange(len(y))\ntrain, test = {split}",
+        "model = LinearRegression().fit(train[:, None], y[train])",
+        "print(np.sqrt(np.mean((y[test] - model.predict(test[:, None])) ** 2)))",
+    )
+    assert found.verdict == verdict

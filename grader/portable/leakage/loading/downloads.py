@@ -22,6 +22,7 @@ _FIRST_DAY = pd.Timestamp("1985-01-01")
 _DAYS_IN = {"d": 1, "wk": 7, "mo": 30.44, "y": 365.25}
 _BAR_STARTS = {"5d": "W-MON", "1wk": "W-MON", "1mo": "MS", "3mo": "QS"}
 _NEW_YORK_HOURS = ("09:30", "15:59")
+_SESSION = pd.offsets.CustomBusinessDay(holidays=pd.date_range(_FIRST_DAY, "2200", freq="YS").tolist())
 _PRICES = ["Open", "High", "Low", "Close"]
 _LATEST_YFINANCE = "1.9.0"
 # The versions in which a default of `yfinance.download` became True.
@@ -87,15 +88,16 @@ def _naive(time: Any) -> pd.Timestamp:
     return (pd.Timestamp(time, unit="s") if isinstance(time, int) else pd.Timestamp(time)).tz_localize(None)
 
 
-def _span(period: str | None, start: Any, end: Any) -> tuple[Any, Any]:
+def _span(period: str | None, start: Any, end: Any, trades_always: bool) -> tuple[Any, Any]:
     today = pd.Timestamp.today().normalize()
     last = today if end is None else _naive(end)
     if period in ("max", "ytd") and start is None:
         return _FIRST_DAY if period == "max" else today.replace(month=1, day=1), last
     count, unit = re.findall(r"(\d+)(d|wk|mo|y)", period or "1mo")[0] if period not in ("max", "ytd") else (99, "y")
     length = pd.Timedelta(days=round(int(count) * _DAYS_IN[unit]))
-    if start is None:
-        return last - length, last
+    if start is None:  # Yahoo counts days of trading, so one day is never an empty Sunday
+        in_sessions = unit == "d" and end is None and not trades_always
+        return last - (int(count) * _SESSION if in_sessions else length), last
     return start, _naive(start) + length if period and end is None else last
 
 
@@ -117,7 +119,8 @@ class _Ticker:
         auto_adjust: bool = True,
         **ignored: Any,
     ) -> pd.DataFrame:
-        frame = self.quotes(self.ticker, *_span(period and period.lower(), start, end), interval.lower()).copy()
+        span = _span(period and period.lower(), start, end, _trades_always(self.ticker))
+        frame = self.quotes(self.ticker, *span, interval.lower()).copy()
         if not auto_adjust:
             frame.insert(4, "Adj Close", frame["Close"])
         if actions:

@@ -91,7 +91,8 @@ def _judged_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
     """Without a score, a forecast is taken to be judged on whatever follows its training rows."""
     history = runs.history
     if not split.judged.event.extrapolates:
-        return observed_days(history, split.judged, split.truth)
+        days = observed_days(history, split.judged, split.truth)
+        return _days_left_over(runs, split) if days is None else days
     trained = _trained_days(runs, split)
     has_every_day = trained is not None and _has_every_day(runs, trained)
     if split.truth and split.seen and trained is not None and not has_every_day:  # those may be scored by hand
@@ -104,6 +105,15 @@ def _judged_days(runs: SeriesRuns, split: Split) -> np.ndarray | None:
     if has_every_day:
         raise Doubt(NO_TEST)
     return None if trained is None else np.arange(_day_after(trained), len(history))
+
+
+def _days_left_over(runs: SeriesRuns, split: Split) -> np.ndarray | None:
+    """Undated rows that are scored by hand are the days after an unbroken training period, if there are as many."""
+    trained = None if split.truth or split.seen else _trained_days(runs, split)
+    if trained is None or (np.diff(trained) != 1).any():
+        return None
+    left = np.arange(trained.max() + 1, len(runs.history))
+    return left[: len(split.judged)] if len(split.judged) <= len(left) else None
 
 
 def _overlaps_its_fit(split: Split) -> bool:
