@@ -1,5 +1,6 @@
 """Notebooks that test no model: they never score the rows that they set aside, or they set none aside."""
 
+import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -27,6 +28,7 @@ TESTS_NOTHING = (
     "is a training error, and says little about new data."
 )
 _WOULD_LEAK = "It tests no model, but a test would show a leak. {}"
+_CALLED_A_TEST = re.compile("(?i)(?<!la)test|hold_?out")
 _ACROSS_THE_SPLIT = (FULL_SAMPLE, BOUNDARY)  # leaks that need a test to leak from
 _HOLDS_OUT_UNSEEN = {"validation_split", "validation_fraction", "oob_score"}  # arguments by which a model tests itself
 
@@ -88,7 +90,7 @@ def _settle(report: Report, of_pretended_test: Report) -> None:
 def _scores_only_whole_fits(program: Program, records: Records, last_time: np.datetime64 | None) -> bool:
     """Whether whatever is scored is certain to be all the rows of a fit."""
     fits, predictions = _models(records), records.of_kind("predict")
-    if _fits_with_features(records) and (_splits(program) or _tests_itself(program, records)):
+    if _fits_with_features(records) and (_means_to_test(program, records) or _tests_itself(program, records)):
         return False
 
     def is_partial(event: Event) -> bool:
@@ -119,6 +121,13 @@ def _models(records: Records) -> list[Event]:
 
 def _splits(program: Program) -> bool:
     return any("train_test_split" in statement.calls for statement in program.statements)
+
+
+def _means_to_test(program: Program, records: Records) -> bool:
+    """Whether it splits its rows, or scores what it calls a test. A training error would then pass for a test's."""
+    scores = [*records.of_kind("metric"), *(own for own in records.of_kind("predict") if len(own.y))]
+    names = (name for statement in program.statements_at(own.site for own in scores) for name in statement.reads)
+    return _splits(program) or any(map(_CALLED_A_TEST.search, names))
 
 
 def _tests_itself(program: Program, records: Records) -> bool:

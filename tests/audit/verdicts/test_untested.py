@@ -63,6 +63,7 @@ def test_features_that_hold_the_answer_are_neither_cleared_nor_accused(audit_cel
         f"{FIT}\nerrors = model.predict(X) - y\nprint(errors[-50:].abs().mean())",
         f"{FIT}\nprint(abs(model.predict(X[-3:]) - y[-3:]).mean())",
         "X = StandardScaler().fit_transform(X)\nmodel = Ridge().fit(X[:-50], y[:-50])",
+        f"X_test, y_test = X, y\n{FIT}\nprint(model.score(X_test, y_test))",
         "X = X - X.mean()\nprint(RandomForestRegressor(oob_score=True).fit(X, y).oob_score_)",
     ],
 )

@@ -139,7 +139,7 @@ def test_the_last_rows_are_the_test_even_if_they_are_called_validation(audit):
     assert audit("table", CHOICE.format("middle"), report) == "clean"
 
 
-@pytest.mark.parametrize(("days", "expected"), [(":", "undecided"), (":-14", ["full-sample-statistic"])])
+@pytest.mark.parametrize(("days", "expected"), [(":", "clean"), (":-14", ["full-sample-statistic"])])
 def test_a_forecast_from_the_last_window_is_no_test(audit, days, expected):
     fed_back = (
         f"known = list(MinMaxScaler().fit_transform(df[['y']])[{days}, 0])\n"

@@ -12,6 +12,7 @@ from ..evidence import impact, origin
 from ..intervening.runs import Runs
 from ..kinds import SELECTION, Timeline, finding
 from ..watching.records import Event, Records
+from .transformers import only_numbers_categories
 
 _TIE_BREAK = 0.01  # survives rounding to two decimals
 
@@ -106,7 +107,11 @@ def _substituted(control: Records, by_value: bool, sites: Collection[str] | None
         given = (event.X.tobytes(), event.given.tobytes()) if by_value else (event.X.shape, *event.columns)
         return event.kind, event.site, fit.name, tuple(fit.settings.items()), hash(given)
 
-    before, after = (Counter(signature(r, event) for event in r.events.values()) for r in (control, tampered))
+    def calls(records: Records) -> Counter[tuple[object, ...]]:
+        """An encoder of the predictions is given other classes when they are turned round, and chooses nothing."""
+        return Counter(signature(records, own) for own in records.events.values() if not only_numbers_categories(own))
+
+    before, after = calls(control), calls(tampered)
     gone, new = before - after, after - before
     kinds = {kind for kind, *_ in new}
     events = (event for event in control.events.values() if sites is None or event.site in sites)

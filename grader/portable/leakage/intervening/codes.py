@@ -3,6 +3,8 @@
 A new value would renumber the training rows, or add a column, and that is no leak. So they are changed as words are.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from ..loading.tables import Table
 from .locating import UNKNOWN
 
 _LEAST_MARKED = 3  # rows in the columns of single values. Fewer may share a value by chance
+_MOST_DISTINCT = 0.9  # of a column's values
 
 
 def coded_columns(table: Table, seen: np.ndarray, positions: np.ndarray) -> set[int]:
@@ -24,6 +27,19 @@ def coded_columns(table: Table, seen: np.ndarray, positions: np.ndarray) -> set[
         return marked >= _LEAST_MARKED or any(_numbers_the_values(column, values, count) for column in whole)
 
     return {at for at, kind in enumerate(table.kinds) if kind == "number" and is_coded(at)}
+
+
+def given_to_encoders(table: Table, given: Sequence[np.ndarray]) -> set[int]:
+    """The same, from what encoders were fitted on. That also shows the columns that a wide model's record lacks."""
+    columns = [column for rows in given if len(rows) == len(table) for column in rows.T]
+
+    def is_coded(at: int) -> bool:
+        known = np.isfinite(table.values[:, at])
+        codes, distinct = pd.factorize(table.values[known, at])
+        repeats = len(distinct) <= _MOST_DISTINCT * len(codes)  # without repeats, any two columns look alike
+        return repeats and any(np.array_equal(pd.factorize(column[known])[0], codes) for column in columns)
+
+    return {at for at, kind in enumerate(table.kinds) if columns and kind == "number" and is_coded(at)}
 
 
 def is_renumbered(old: np.ndarray, new: np.ndarray) -> bool:

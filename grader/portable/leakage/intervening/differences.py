@@ -8,7 +8,7 @@ _SINGLE_PRECISION_TOLERANCE = 2e-5  # the same, for the 32-bit numbers that neur
 _LEAST_AGREEING = 5  # rows that must fit one shift and stretch, since any two do
 _LEAST_SPREAD = 100  # tolerances. Rows that all fall to one value, as a saturated score does, are not scaled
 _PAIRS_TRIED = 40  # neighbouring rows from which a shift and stretch is worked out
-_NEARLY_ALL = 0.95  # scaling moves all of a column but its fixed points
+_NEARLY_ALL = 0.95  # scaling moves all of a column but its fixed points, of which even a short one may have one
 _LEAST_OWN_VALUES = 0.4  # of a column of measurements. Classes and counts have fewer that no other row has
 _LEAST_AT_A_LIMIT = 5  # rows with one value, which chance seldom gives where most rows have their own
 
@@ -54,7 +54,7 @@ def unscaled(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     far = np.geomspace(2, count - 1, 10).astype(int)  # neighbours are too alike to give a precise stretch
     first, second = np.r_[starts, 0 * far], np.r_[starts + 1, far]
     moved = differing(before, after)
-    for column in np.flatnonzero(moved.mean(axis=0) > _NEARLY_ALL):
+    for column in np.flatnonzero(moved.sum(axis=0) > min(_NEARLY_ALL * count, count - 2)):
         old, new = before[:, column], after[:, column]
         with np.errstate(all="ignore"):
             is_single = np.array_equal(new, new.astype("float32"), equal_nan=True)

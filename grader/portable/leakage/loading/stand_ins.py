@@ -60,6 +60,10 @@ class _Tracker(ModuleType):
             raise ConnectionError(f"an audit keeps no log of experiments, so {self.__name__} cannot be used")
         return self
 
+    def __mro_entries__(self, bases: Any) -> tuple[()]:
+        """A class that wraps a model for the log, as in `class Served(mlflow.pyfunc.PythonModel)`, is a plain one."""
+        return ()
+
     def __enter__(self) -> "_Tracker":
         return self
 

@@ -11,14 +11,15 @@ from ...results import Finding
 from ..common_rules.transformers import statistic_leak
 from ..evidence import impact
 from ..evidence.timelines import split_timeline, training_days
-from ..intervening.dating import LONGEST_HORIZON, Dated, observed_days
+from ..intervening.dating import LONGEST_HORIZON, Dated, indexed_days, observed_days
 from ..intervening.differences import differing, differing_beyond_limits, is_tail
 from ..intervening.label_patterns import of_returns
-from ..intervening.series_runs import SeriesRuns, cut
+from ..intervening.series_runs import SeriesRuns, cut, spike
 from ..watching.records import Doubt
 from ..watching.schemes import NO_TEST
 from ..watching.splits import SHORTEST_TEST, Split
 from .full_sample_statistic import transformer_with_test_rows
+from .label_crosses_boundary import crossing
 from .later_tests import has_the_last_label
 from .shuffled_split import trained_on_later_rows
 
@@ -53,7 +54,24 @@ def leak_through_labels(runs: SeriesRuns, split: Split) -> Finding | None:
             return trained_on_later_rows(runs, dated, flipped)
         if (scaled := runs.labels(train, cut(day), differing)).any() and not is_tail(scaled):
             return _statistic(runs, dated, scaled, runs.labels(train, cut(day)))
-    return None
+    return None if judged is None else _smoothed_across(runs, Dated(split, int(judged.min()), days[0]))
+
+
+def _smoothed_across(runs: SeriesRuns, dated: Dated) -> Finding | None:
+    """A series that is smoothed with later days, before it is split, has test days in its last training values.
+
+    The same day must move a test value too. If it does not, the series may only be dated by the start of its periods.
+    """
+    split = dated.split
+    if split.seen or not split.judged.event.extrapolates or split.truth is None:
+        return None
+    if indexed_days(runs.history, split.truth) is None or dated.start + 1 >= len(runs.history):
+        return None
+    if not is_tail(flipped := runs.labels(split.train, cut(dated.start))):
+        return None
+    probes = (spike(day) for day in (dated.start, dated.start + 1))
+    is_shared = any(all(runs.labels(rows, probe).any() for rows in (split.train, split.truth)) for probe in probes)
+    return crossing(runs, dated, flipped) if is_shared else None
 
 
 def dated_by_labels(runs: SeriesRuns, split: Split) -> Dated | None:

@@ -34,11 +34,14 @@ def later_tests(runs: SeriesRuns, known: Sequence[Scheme]) -> list[Scheme]:
 
 
 def leaves_days_for_a_test(runs: SeriesRuns, scheme: Scheme) -> bool:
-    """Whether it is a single hold-out whose rows end well before the data does. A forecast has no rows to tell by."""
-    if scheme.first.seen or scheme.first.judged.event.extrapolates or len(scheme.splits) > 1:
+    """Whether it is a single hold-out whose rows end well before the data does. A forecast has only its labels."""
+    split, last_days = scheme.first, cut(max(len(runs.history) - _LEAST_LOST_DAYS, 1))
+    if split.seen or len(scheme.splits) > 1:
         return False
     with contextlib.suppress(Doubt):
-        return not runs.features(scheme.first.judged, cut(max(len(runs.history) - _LEAST_LOST_DAYS, 1))).any()
+        if split.judged.event.extrapolates:
+            return split.truth is not None and not runs.labels(split.truth, last_days).any()
+        return not runs.features(split.judged, last_days).any()
     return True
 
 

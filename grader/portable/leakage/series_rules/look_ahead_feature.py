@@ -25,6 +25,7 @@ from ..watching.splits import Rows
 from .same_day_feature import same_day
 
 _INSIDE_TRAINING = 40  # days before the test: further than labels and purges usually reach
+_MOST_STEPS_BACK = 2  # each of half the training period, which is more than validation takes
 _FURTHEST = 100  # rows ahead: half of a centred window of 200 days. What reaches further is a statistic
 _SECOND_PROBE = 30  # days earlier: the same weekday, and the same place in most other periods
 _LEAST_STUCK = 5  # labels with one value, which chance seldom gives to a measurement
@@ -72,9 +73,20 @@ def _places_to_look(runs: SeriesRuns, dated: Dated) -> Iterator[tuple[Rows, Rows
         yield split.judged, split.truth if is_labelled else None, dated.middle
     elif dated.forecast_days is not None and _follows_its_own_days(runs, dated):
         return
-    yield split.train, split.train, history.inside_period(dated.start - min(_INSIDE_TRAINING, len(split.train) // 3))
+    yield split.train, split.train, _late_training_day(runs, dated)
     if (days_a_row := runs.days_a_row(split)) > 1:  # that day may have come after every row of a year or a month
         yield split.train, split.train, max(dated.start - _STEADY_ROWS * days_a_row - days_a_row // 2, 1)
+
+
+def _late_training_day(runs: SeriesRuns, dated: Dated) -> int:
+    """A day shortly before the test, or an earlier one if validation rows or a long gap lie there."""
+    train = dated.split.train
+    day = runs.history.inside_period(dated.start - min(_INSIDE_TRAINING, len(train) // 3))
+    for _ in range(_MOST_STEPS_BACK):
+        if runs.days_a_row(dated.split) > 1 or runs.features(train, cut(day)).any():
+            break
+        day = runs.history.inside_period(day - min(len(train), day) // 2)
+    return day
 
 
 def _oldest_first(runs: SeriesRuns, rows: Rows, truth: Rows | None, day: int) -> tuple[Rows, Rows | None]:

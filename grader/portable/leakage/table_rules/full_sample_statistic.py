@@ -21,7 +21,7 @@ from ..watching.splits import Rows, Split, rows_among
 from . import origin
 from .held_out import Contrast, HeldOut, LocatedModel
 
-_MOST_RARE_COLUMNS = 3  # those with the most categories, at a run each
+_MOST_RARE_COLUMNS = 8  # those with the most categories, at a run each
 _MARGIN_OVER_SWAPPING = 2  # swapping values frees about as many twins as changing them does, but not exactly as many
 # These only number the categories that exist, or their parts are tested by the change of rows itself.
 _NOT_STATISTICS = ("Encoder", "Binarizer", "ColumnTransformer", "Pipeline")
@@ -102,7 +102,8 @@ def _is_regrouped(model: LocatedModel, contrast: Contrast) -> bool:
 
 def _group_sizes(features: np.ndarray) -> list[list[int]]:
     """How many rows share each value of each column. Numbering or ordering the categories otherwise keeps this."""
-    return sorted(sorted(np.unique(column, return_counts=True)[1].tolist()) for column in features.T)
+    sizes = (sorted(np.unique(column, return_counts=True)[1].tolist()) for column in features.T)
+    return sorted(own for own in sizes if len(own) > 1)  # a category that only test rows have gives a constant column
 
 
 def transformer_saw_test_rows(held_out: HeldOut, contrasts: Sequence[Contrast]) -> Finding | None:

@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..intervening.codes import coded_columns, is_renumbered
+from ..common_rules.transformers import only_numbers_categories
+from ..intervening.codes import coded_columns, given_to_encoders, is_renumbered
 from ..intervening.differences import differing
 from ..intervening.locating import UNKNOWN, locate, locate_part
 from ..intervening.runs import Runs
@@ -97,7 +98,8 @@ class HeldOut:
     @cached_property
     def _as_encoded(self) -> Table:
         """The table, in which the numbers that a model takes for categories count as text."""
-        coded: set[int] = set()
+        encoders = filter(only_numbers_categories, self.runs.control.records.of_kind("fit"))
+        coded = given_to_encoders(self.table, [fit.raw for fit in encoders])
         for model in {model.split.train.identity: model for model in self.models}.values():
             if (positions := model.trained) is not None:
                 train = model.split.train

@@ -9,7 +9,7 @@ from ...results import Finding
 from ..common_rules.early_stopping import stops_on_test_rows
 from ..intervening.runs import Runs
 from ..intervening.tables import Strength
-from ..kinds import FULL_SAMPLE, HONEST_IN_VALIDATION, SELECTION
+from ..kinds import FULL_SAMPLE, HONEST_IN_VALIDATION, SELECTION, TARGET_IN_FEATURES
 from ..loading.tables import Table
 from ..report import Report
 from ..watching.records import Doubt
@@ -36,6 +36,7 @@ from .selection_on_test import (
 )
 from .short_tests import located_apart, predicts_spare_rows
 from .target_in_features import (
+    feature_made_from_labels,
     features_follow_target,
     have_other_targets,
     is_sum_of_features,
@@ -163,6 +164,8 @@ class TableInvestigation:
             self._tell_of_target(held_out, by_target, target)
         if by_features:
             self._tell(target_made_from_features(held_out, by_features))
+            if not self._has(TARGET_IN_FEATURES):
+                self._tell(feature_made_from_labels(held_out, features))
             if not self._has(FULL_SAMPLE):
                 self._tell(_statistic_of_features(held_out, by_features, features, among_test_rows=not is_by_group))
         if not self._has(FULL_SAMPLE):

@@ -9,11 +9,12 @@ from ...counting import counted
 from ...results import Finding
 from ..intervening.differences import differing, differing_beyond_scale
 from ..intervening.locating import UNKNOWN, following
-from ..kinds import TARGET_IN_FEATURES, finding
+from ..kinds import TARGET_IN_FEATURES, finding, named_feature
 from ..loading.tables import Table
 from .held_out import Contrast, HeldOut, LocatedModel, labels_of
 
 _LEAST_MOVED = 3  # changed test rows. One or two may move by a rounding or a tie
+_LEAST_DEALT = 6  # test rows whose feature moved. Fewer could land in step with the labels by chance
 _EXACT = 1e-9  # of the labels' variance, left unexplained
 
 
@@ -97,6 +98,32 @@ def target_made_from_features(held_out: HeldOut, contrast: Contrast) -> Finding 
             leak = finding(TARGET_IN_FEATURES, message, model.split.train.event)
             leak.impact = "The score says nothing about prediction, as a straight line gives every label exactly."
             return leak
+    return None
+
+
+def feature_made_from_labels(held_out: HeldOut, features: Sequence[int]) -> Finding | None:
+    """A target that the notebook works out has no column to change. So the test rows' values are dealt out anew.
+
+    A feature that is made from the target moves, and still rises and falls with the labels. An honest one that
+    happened to do so no longer does.
+    """
+    for model in held_out.models:
+        train, judged, truth = model.split.train, model.split.judged, model.split.truth
+        suspects = following(train.event.raw[train.index], train.event.y[train.index, 0], "number")
+        if truth is None or not suspects.any():
+            continue
+        dealt = Contrast(held_out.runs.control.records, held_out.shuffled(features), model.test, [])
+        rows, labels = dealt.pair(judged), dealt.pair(truth)
+        if not rows or not labels or len(judged) != len(truth) or rows[1].raw.shape[1] != len(suspects):
+            continue
+        new_rows, new_labels = rows[1].raw[judged.index], labels[1].y[truth.index, 0]
+        moved = dealt.moved(judged, "raw").sum(axis=0) >= _LEAST_DEALT
+        if (made := suspects & moved & following(new_rows, new_labels, "number")).any():
+            message = (
+                "The model is given what it must predict. When the test rows exchanged their values, "
+                f"{named_feature(judged.event, made)} changed with the target, and kept exactly in step with it."
+            )
+            return finding(TARGET_IN_FEATURES, message, train.event)
     return None
 
 

@@ -228,9 +228,11 @@ def watch_metric(module: ModuleType, name: str) -> None:
 
     @functools.wraps(function)
     def metric(*args: Any, **kwargs: Any) -> Any:
-        journal, result = _journal, function(*args, **kwargs)
-        if journal is None or getattr(_thread, "outer", None) is not None:
-            return result
+        journal = _journal
+        if journal is None or not is_listening():
+            return function(*args, **kwargs)
+        with _inside({}):  # many metrics fit a `LabelEncoder` of their own
+            result = function(*args, **kwargs)
         given = [*args, *(kwargs[name] for name in sorted(kwargs, key="y_true".__ne__) if name.startswith("y_"))]
         key = journal.note_metric(function.__name__, given, result)
         if key in _instructions.get("mislabel", ()):

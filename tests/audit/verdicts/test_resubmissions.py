@@ -1,0 +1,132 @@
+"""Model-written pairs of notebooks: one with a single leak, and the same one as a student would mend it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+IMPORTS = """\
+import numpy as np, pandas as pd, yfinance as yf
+from sklearn.linear_model import Ridge
+from sklearn.metrics import classification_report, r2_score
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import LabelEncoder, MinMaxScaler, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+"""
+CLOSE = "close = yf.download('ABC', '2019-01-01', '2021-01-01', multi_level_index=False)['Close']"
+READ = "df = pd.read_csv('rows.csv')"
+SCORE = "A, B, a, b = train_test_split(X, y, random_state=0)\nprint(Ridge().fit(A, a).score(B, b))"
+
+
+def outcome(found):
+    return [leak.kind for leak in found.findings] or found.verdict
+
+
+def as_files(**columns):
+    return {"rows.csv": pd.DataFrame(columns).to_csv(index=False).encode()}
+
+
+@pytest.mark.parametrize(("method", "expected"), [("transform", "clean"), ("fit_transform", ["full-sample-statistic"])])
+@pytest.mark.parametrize("end", [300, 400, 500])
+def test_a_scaler_must_not_be_refitted_on_a_short_test(audit_cells, method, expected, end):
+    windows = (
+        f"prices, scaler = close.to_numpy()[:{end}, None], MinMaxScaler()\n"
+        f"train, inputs = scaler.fit_transform(prices[:-20])[:, 0], scaler.{method}(prices[-50:])[:, 0]\n"
+        "model = Ridge().fit([train[i - 30 : i] for i in range(30, len(train))], train[30:])\n"
+        "shown = model.predict([inputs[i - 30 : i] for i in range(30, 50)])"
+    )
+    assert outcome(audit_cells(IMPORTS, CLOSE, windows)) == expected
+
+
+@pytest.mark.parametrize(("centred", "expected"), [(False, "clean"), (True, ["look-ahead-feature"])])
+def test_features_are_examined_though_validation_lies_before_a_test_that_is_scored_by_hand(
+    audit_cells, centred, expected
+):
+    model = (
+        f"X = close.rolling(9, center={centred}).mean().to_numpy()[20:-11, None]\ny = close.diff().to_numpy()[21:-10]\n"
+        "model = Ridge().fit(X[:300], y[:300])\nprint(np.abs(model.predict(X[400:]) - y[400:]).mean())"
+    )
+    assert outcome(audit_cells(IMPORTS, CLOSE, model)) == expected
+
+
+@pytest.mark.parametrize(
+    ("series", "expected"),
+    [
+        ("close.rolling(5).mean()", "clean"),
+        ("close.resample('W', label='left').mean()", "clean"),
+        ("close.shift(-3)", "clean"),
+        ("close.rolling(5, center=True).mean()", ["label-crosses-boundary"]),
+        ("close.rolling(4).mean().shift(-4)", ["label-crosses-boundary"]),
+    ],
+)
+def test_a_forecasters_series_must_not_be_smoothed_across_the_split(audit_cells, series, expected):
+    pytest.importorskip("statsmodels")
+    forecast = (
+        f"from statsmodels.tsa.arima.model import ARIMA\ny = {series}.dropna()\n"
+        "print(r2_score(y[-30:], ARIMA(y[:-30].to_numpy(), order=(1, 1, 0)).fit().forecast(30)))"
+    )
+    assert outcome(audit_cells(IMPORTS, CLOSE, forecast)) == expected
+
+
+@pytest.mark.parametrize(
+    ("feature", "expected"),
+    [
+        ("df.big", "clean"),
+        ("df.reading", "clean"),
+        ("y > 100", ["target-in-features"]),
+        ("y.round(-1)", ["target-in-features"]),
+    ],
+)
+def test_a_feature_must_not_be_made_from_a_target_that_is_worked_out(audit_cells, feature, expected):
+    reading, writing, age = np.random.default_rng(0).uniform(10, 90, (3, 300))
+    files = as_files(reading=reading, writing=writing, age=age, big=(reading + writing > 100).astype(int))
+    target = f"y = df.reading + df.writing\nX = df[['age']].assign(more={feature})"
+    assert outcome(audit_cells(IMPORTS, READ, target, SCORE, files=files)) == expected
+
+
+@pytest.mark.parametrize(("rare", "expected"), [("df.c2 == 'k0'", "clean"), ("counts < 15", ["full-sample-statistic"])])
+def test_rare_categories_are_examined_beside_columns_that_have_more(audit_cells, rare, expected):
+    rng = np.random.default_rng(0)
+    words = {f"c{n}": rng.choice([f"k{k}" for k in range(10 * n)], 400) for n in (3, 4, 5, 6)}
+    common = rng.permutation(np.repeat(["k0", "k1", "k2", "k3"], [10, 12, 178, 200]))
+    merged = (
+        f"counts = df.c2.map(df.c2.value_counts())\nX, y = pd.get_dummies(df.c2.mask({rare}, 'other')).join(df.x), df.y"
+    )
+    files = as_files(c2=common, x=rng.random(400), y=rng.random(400), **words)
+    assert outcome(audit_cells(IMPORTS, READ, merged, SCORE, files=files)) == expected
+
+
+def test_numbers_that_are_encoded_in_the_middle_of_a_wide_table_are_no_statistic(audit_cells):
+    rng = np.random.default_rng(0)
+    columns = {f"x{n}": rng.random(300) for n in range(70)} | {"x35": rng.integers(4000, 4050, 300)}
+    encoded = "df['x35'] = LabelEncoder().fit_transform(df['x35'])\nX, y = df.drop(columns='y'), df.y"
+    assert outcome(audit_cells(IMPORTS, READ, encoded, SCORE, files=as_files(**columns, y=rng.random(300)))) == "clean"
+
+
+@pytest.mark.parametrize(
+    "shown", ["classification_report(b, predicted)", "LabelEncoder().fit(np.union1d(b, predicted))"]
+)
+def test_classes_that_only_the_predictions_have_choose_no_model(audit_cells, shown):
+    x = np.random.default_rng(0).random(300)
+    rivals = (
+        "A, B, a, b = df[['x']][:200], df[['x']][200:], df.y[:200], df.y[200:]\nfor depth in (2, 3, 9):\n"
+        f"    predicted = DecisionTreeClassifier(max_depth=depth).fit(A, a).predict(B)\n    print({shown})"
+    )
+    files = as_files(x=np.r_[x[:200], x[200:] / 2], y=(np.r_[x[:200], x[200:] / 2] * 8).astype(int))
+    assert not audit_cells(IMPORTS, READ, rivals, files=files).findings
+
+
+def test_a_forecasts_validation_is_spared_if_its_test_fails(audit_cells):
+    pytest.importorskip("statsmodels")
+    lost = (
+        "from statsmodels.tsa.arima.model import ARIMA\ny = (close - close[:-60].mean()).reset_index(drop=True)\n"
+        "print(r2_score(y[-120:-60], ARIMA(y[:-120], order=(1, 0, 0)).fit().forecast(60)))\n"
+        "print(r2_score(y[-60:], ARIMA(y[:-60], order=gone).fit().forecast(60)))"
+    )
+    assert outcome(audit_cells(IMPORTS, CLOSE, lost)) == "undecided"
+
+
+def test_a_model_may_be_wrapped_for_mlflow(audit_cells):
+    wrapped = "import mlflow\nclass Served(mlflow.pyfunc.PythonModel):\n    def made(self):\n        return Ridge()"
+    x, y = np.random.default_rng(0).random((2, 200))
+    model = "X, y = df[['x']], df.y\n" + SCORE.replace("Ridge()", "Served().made()")
+    assert outcome(audit_cells(IMPORTS, READ, wrapped, model, files=as_files(x=x, y=y))) == "clean"
