@@ -628,3 +628,16 @@ def test_a_silhouette_takes_a_sample_and_leaves_the_random_state_alone(audit_cel
         "Ridge().fit(A, a).score(B, b)",
     )
     assert (found.verdict, found.notes) == ("clean", [])
+
+
+@pytest.mark.parametrize(("scale", "verdict"), [("", "clean"), ("X = (X - X.mean(0)) / X.std(0)", "leaking")])
+def test_the_folds_of_a_resampling_pipeline_that_ends_in_a_stack_are_followed(audit_cells, scale, verdict):
+    needs("imblearn")
+    found = audit_cells(
+        "from imblearn.over_sampling import SMOTE\nfrom imblearn.pipeline import make_pipeline",
+        "from sklearn import datasets, decomposition, ensemble, model_selection, tree",
+        f"X, y = datasets.load_breast_cancer(return_X_y=True)\n{scale}",
+        "stack = ensemble.StackingClassifier([('tree', tree.DecisionTreeClassifier())])",
+        "print(model_selection.cross_val_score(make_pipeline(SMOTE(), decomposition.PCA(5), stack), X, y))",
+    )
+    assert found.verdict == verdict

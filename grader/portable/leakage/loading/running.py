@@ -230,6 +230,6 @@ def _as_numbers(index: pd.Index, others: Sequence[pd.Index]) -> np.ndarray:
     if pd.api.types.is_string_dtype(index):
         wholes = (other for other in others if other.dtype == index.dtype and other.is_unique)
         for whole in sorted(wholes, key=len, reverse=True):
-            if pd.api.types.is_string_dtype(whole) and index.isin(whole).all():
-                return whole.get_indexer(index)
+            if pd.api.types.is_string_dtype(whole) and ((positions := whole.get_indexer(index)) >= 0).all():
+                return positions
     return index.to_numpy()

@@ -35,7 +35,8 @@ def _own_fit(model: Any) -> str:
 
 def _reshapes(estimator: Any) -> bool:
     foreign = not type(estimator).__module__.startswith("sklearn.") and hasattr(estimator, "transform")
-    return foreign or type(estimator).__name__ in _RESHAPING
+    is_a_pipeline = hasattr(estimator, "steps")  # as imbalanced-learn's is, whose steps are asked themselves
+    return (foreign and not is_a_pipeline) or type(estimator).__name__ in _RESHAPING
 
 
 def _packed(events: Iterator[Event], most_bytes: int) -> dict[str, Any]:
