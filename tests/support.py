@@ -6,7 +6,10 @@ import json
 import subprocess
 import sys
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
+
+import pytest
 
 from grader.authoring.starter import notebook_text
 from grader.commands.demo import solved_cells
@@ -82,3 +85,8 @@ def marks_in(out):
         student: (r["status"], r["score"], [(q["id"], q["status"], q["score"]) for q in r["questions"]], r["findings"])
         for student, r in results_in(out).items()
     }
+
+
+def needs(package):
+    if not find_spec(package):
+        pytest.skip(f"{package} is not installed")

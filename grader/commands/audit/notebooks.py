@@ -206,6 +206,8 @@ class _Examination:
             f"cell {s.cell} fits a model by hand, which cannot be watched" for s in self.program.fits_by_hand()
         ][:1]
         strangers = (p for p in survey.records.of_kind("predict") if not p.model and len(p.X) >= LEAST_JUDGED)
+        # A booster's `staged_predict` starts from a dummy of its own.
+        strangers = (p for p in strangers if not p.name.startswith("Dummy"))
         audit.doubts += [f"cell {p.cell} uses a `{p.name}` whose training was not seen" for p in strangers]
         audit.doubts += unseen_choices(self.program, survey.records)
         audit.notes += survey.notes + self.failures.notes

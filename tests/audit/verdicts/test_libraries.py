@@ -1,10 +1,10 @@
 """Model-written notebooks whose models are not scikit-learn's."""
 
-from importlib.util import find_spec
-
 import numpy as np
 import pandas as pd
 import pytest
+
+from tests.support import needs
 
 WINDOWS = """\
 import numpy as np, yfinance as yf
@@ -26,11 +26,6 @@ from sklearn.model_selection import train_test_split
 X, y = load_breast_cancer(return_X_y=True)
 A, B, a, b = train_test_split(X[:, :4]{scale}, y)
 """
-
-
-def needs(package):
-    if not find_spec(package):
-        pytest.skip(f"{package} is not installed")
 
 
 @pytest.mark.parametrize(("rows", "kinds"), [("", ["full-sample-statistic"]), ("[:400]", [])])

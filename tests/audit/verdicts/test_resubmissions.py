@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.support import needs
+
 IMPORTS = """\
 import numpy as np, pandas as pd, yfinance as yf
 from sklearn.linear_model import Ridge
@@ -59,7 +61,7 @@ def test_features_are_examined_though_validation_lies_before_a_test_that_is_scor
     ],
 )
 def test_a_forecasters_series_must_not_be_smoothed_across_the_split(audit_cells, series, expected):
-    pytest.importorskip("statsmodels")
+    needs("statsmodels")
     forecast = (
         f"from statsmodels.tsa.arima.model import ARIMA\ny = {series}.dropna()\n"
         "print(r2_score(y[-30:], ARIMA(y[:-30].to_numpy(), order=(1, 1, 0)).fit().forecast(30)))"
@@ -116,7 +118,7 @@ def test_classes_that_only_the_predictions_have_choose_no_model(audit_cells, sho
 
 
 def test_a_forecasts_validation_is_spared_if_its_test_fails(audit_cells):
-    pytest.importorskip("statsmodels")
+    needs("statsmodels")
     lost = (
         "from statsmodels.tsa.arima.model import ARIMA\ny = (close - close[:-60].mean()).reset_index(drop=True)\n"
         "print(r2_score(y[-120:-60], ARIMA(y[:-120], order=(1, 0, 0)).fit().forecast(60)))\n"
@@ -130,3 +132,47 @@ def test_a_model_may_be_wrapped_for_mlflow(audit_cells):
     x, y = np.random.default_rng(0).random((2, 200))
     model = "X, y = df[['x']], df.y\n" + SCORE.replace("Ridge()", "Served().made()")
     assert outcome(audit_cells(IMPORTS, READ, wrapped, model, files=as_files(x=x, y=y))) == "clean"
+
+
+@pytest.mark.parametrize(("rows", "expected"), [("train", "clean"), ("df", ["full-sample-statistic"])])
+def test_a_model_that_fills_in_blanks_must_not_learn_from_test_rows(audit_cells, rows, expected):
+    x, z, y = np.random.default_rng(0).random((3, 400))
+    filled = (
+        "from sklearn.tree import DecisionTreeRegressor\ntrain, test = train_test_split(df, random_state=0)\n"
+        f"known = {rows}.dropna()\nfiller = DecisionTreeRegressor().fit(known[['x']], known.z)\n"
+        "df.loc[df.z.isna(), 'z'] = filler.predict(df.loc[df.z.isna(), ['x']])\nX, y = df[['x', 'z']], df.y"
+    )
+    files = as_files(x=x, z=np.where(np.arange(400) % 12, z, np.nan), y=y)
+    assert outcome(audit_cells(IMPORTS, READ, filled, SCORE, files=files)) == expected
+
+
+@pytest.mark.parametrize(("rows", "expected"), [("V, v", "clean"), ("B, b", ["selection-on-test"])])
+def test_the_stages_of_a_booster_must_not_be_chosen_on_the_test(audit_cells, rows, expected):
+    x, y = np.random.default_rng(0).random((2, 400))
+    stages = (
+        "from sklearn.ensemble import GradientBoostingRegressor as Booster\n"
+        "A, B, a, b = train_test_split(df[['x']], df.y)\nA, V, a, v = train_test_split(A, a)\n"
+        f"rows, labels = {rows}\n"
+        "scores = [r2_score(labels, stage) for stage in Booster().fit(A, a).staged_predict(rows)]\n"
+        "print(r2_score(b, Booster(n_estimators=1 + int(np.argmax(scores))).fit(A, a).predict(B)))"
+    )
+    assert outcome(audit_cells(IMPORTS, READ, stages, files=as_files(x=x, y=y))) == expected
+
+
+@pytest.mark.parametrize(
+    ("each_fold", "expected"),
+    [("model = network()", "clean"), ("model.set_weights(first)", "clean"), ("pass", ["rows-in-both"])],
+)
+def test_a_network_must_start_afresh_in_each_fold(audit_cells, each_fold, expected):
+    needs("keras")
+    x, z, y = np.random.default_rng(0).random((3, 300))
+    built = (
+        "import keras\ndef network():\n    model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(1)])\n"
+        "    model.compile('adam', 'mse')\n    return model\nmodel = network()\nfirst = model.get_weights()"
+    )
+    folds = (
+        "from sklearn.model_selection import KFold\nX, y = df[['x', 'z']].to_numpy(), df.y.to_numpy()\n"
+        f"for train, test in KFold(3).split(X):\n    {each_fold}\n"
+        "    model.fit(X[train], y[train])\n    model.fit(X[train], y[train])\n    model.evaluate(X[test], y[test])"
+    )
+    assert outcome(audit_cells(IMPORTS, READ, built, folds, files=as_files(x=x, z=z, y=y))) == expected

@@ -20,6 +20,8 @@ from ..watching import recorder, shortcuts, snapshots
 from .keras_callbacks import chooses, without_logging
 
 _MOST_BATCHES = 20_000  # a dataset with more is taken to repeat for ever
+_WEIGHTS_AFTER_FIT = "_grader_weights"  # an attribute of each fitted model
+_TRACE_OF_TRAINING = 1e-3
 _TUNED = ("units", "filters", "rate", "learning_rate")
 
 
@@ -77,12 +79,21 @@ def _fit(keras: ModuleType, model: Any, X: Any, y: Any, given: dict[str, Any], r
     settings = _settings(model)
     if weights := snapshots.setting(given.get("class_weight") or ()):
         settings["class_weight"] = weights
-    history = recorder.observe(model, "fit", X, y, pretend if _skips(model) else real, settings=settings)
+    goes_on = vars(model).get(_WEIGHTS_AFTER_FIT) == _first_weights(model)  # or else the notebook has reset them
+    facts = {"settings": settings, "continues": recorder.fit_of(model) if goes_on else ""}
+    history = recorder.observe(model, "fit", X, y, pretend if _skips(model) else real, **facts)
+    vars(model)[_WEIGHTS_AFTER_FIT] = _first_weights(model)
     if (validation := given.get("validation_data")) is not None:
         rows, labels = _arrays(model, *(validation[:2] if isinstance(validation, tuple | list) else (validation, None)))
         stops_training = any(chooses(callback, _metric_names(model)) for callback in given.get("callbacks") or ())
         recorder.monitor(model, _normalised(model, rows), labels, stops_training)
     return history
+
+
+def _first_weights(model: Any) -> int:
+    """A checksum of the first weights that training changes."""
+    weights = model.trainable_weights[:1] if model.built else []
+    return zlib.crc32(b"".join(np.asarray(own).tobytes() for own in weights))
 
 
 def _predict(model: Any, X: Any, y: Any, given: dict[str, Any], real: Callable[[], Any]) -> Any:
@@ -159,6 +170,8 @@ def _pretend_to_fit(keras: ModuleType, model: Any, X: Any, given: dict[str, Any]
     """One epoch's callbacks, so that checkpoints are saved, and a history of the length that plots expect."""
     if not model.built:
         model.build((None, *np.shape(X)[1:]))
+    for weights in model.trainable_weights[:1]:  # a later fit can then tell whether it starts afresh
+        weights.assign(np.asarray(weights) + _TRACE_OF_TRAINING)
     names, epochs = _metric_names(model), given.get("epochs", 1)
     if given.get("validation_data") is not None or given.get("validation_split"):
         names += [f"val_{name}" for name in names]

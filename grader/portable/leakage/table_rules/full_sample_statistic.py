@@ -168,9 +168,17 @@ def _effects(model: LocatedModel, contrast: Contrast, among_test_rows: bool) -> 
 
 
 def _moved_fits(held_out: HeldOut, model: LocatedModel, contrast: Contrast) -> Iterator[Event]:
-    """The fits before the test that were given the changed rows, apart from models that are judged themselves."""
+    """The fits before the test that were given the changed rows, apart from models that are judged themselves.
+
+    A model that predicts earlier, and is never scored, may fill in blanks.
+    """
     records = held_out.runs.control.records
-    judged = {prediction.model for prediction in records.of_kind("predict")}
+    scored = {metric.scored for metric in records.of_kind("metric")}
+    judged = {
+        prediction.model
+        for prediction in records.of_kind("predict")
+        if prediction.order > model.split.train.event.order or len(prediction.y) or prediction.key in scored
+    }
     for fit in records.of_kind("fit"):
         is_candidate = fit.key not in judged and not (fit.in_tuner or fit.chosen or fit.resamples)
         if is_candidate and not only_numbers_categories(fit) and fit.order < model.split.judged.event.order:

@@ -27,7 +27,7 @@ from .full_sample_statistic import (
 from .held_out import Contrast, HeldOut, LocatedModel, locate_models
 from .keys import key_columns
 from .neighbours import as_a_series, follows_its_neighbours, moved_within_the_test, stays_within_groups
-from .rows_in_both import resampled_before_split, trained_on_test_rows
+from .rows_in_both import kept_from_earlier_splits, resampled_before_split, trained_on_test_rows
 from .selection_on_test import (
     chosen_by_test_scores,
     cut_off_from_a_curve,
@@ -120,6 +120,7 @@ class TableInvestigation:
         for folds in folds_over_the_tests(self.located, tests):
             if not self.report.findings:
                 self._tell(transformer_saw_all_judged_rows(self.runs, [folds.split]))
+        self._tell(kept_from_earlier_splits(self.runs.control.records, [model.scheme for model in tests]))
         self._tell(stops_on_test_rows(self.runs.control.records))
         if self._unfollowed - self._followed:
             self.report.doubts.append("the rows that a model is judged on do not follow the table")

@@ -1,6 +1,6 @@
 """The same row, or one that is made from it, is both trained and tested on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,13 +10,14 @@ from ..evidence.origin import arising_at
 from ..intervening.differences import differing_beyond_scale
 from ..intervening.runs import Runs
 from ..kinds import ROWS_IN_BOTH, finding
-from ..watching.records import Records
+from ..watching.records import Event, Records
 from ..watching.schemes import Scheme
 from ..watching.splits import Rows, rows_among
 from .held_out import Contrast, HeldOut
 
 _MOST_SAMPLERS = 3
 _LEAST_SHARED = 3
+_MORE_THAN_TWINS = 0.5  # of the test rows. Fewer may only have a twin elsewhere in the file
 
 
 def resampled_before_split(runs: Runs, schemes: Sequence[Scheme]) -> Finding | None:
@@ -54,6 +55,34 @@ def trained_on_test_rows(held_out: HeldOut, contrast: Contrast) -> Finding | Non
             leak.impact = _share(int(np.isin(model.judged, model.shared).sum()), len(model.judged), "are trained on")
             return leak
     return None
+
+
+def kept_from_earlier_splits(records: Records, schemes: Sequence[Scheme]) -> Finding | None:
+    """A network that is not built anew for each split has been trained on that split's test rows already."""
+    for split in (split for scheme in schemes for split in scheme.splits):
+        fit, judged = split.train.event, split.judged
+        if not judged.event.has_distinct_rows:
+            continue
+        known = np.zeros(len(judged.event.X), bool)
+        for earlier in _continued_by(records, fit):
+            known |= rows_among(judged.event, earlier)
+        count = int((known & ~rows_among(judged.event, fit))[judged.index].sum())
+        if count > _MORE_THAN_TWINS * len(judged):
+            message = (
+                f"`{fit.name}` starts this fit with the weights of its last one, and an earlier fit was given "
+                f"{counted(count, 'row')} that it is now tested on."
+            )
+            leak = finding(ROWS_IN_BOTH, message, fit)
+            leak.fix = "Build the network anew for each split or fold."
+            leak.impact = _share(count, len(judged), "were trained on")
+            return leak
+    return None
+
+
+def _continued_by(records: Records, fit: Event) -> Iterator[Event]:
+    """The earlier fits of the same weights, latest first."""
+    while (earlier := records.events.get(fit.continues)) and earlier.order < fit.order:
+        yield (fit := earlier)
 
 
 def _own_moves(rows: Rows, garbled: Records) -> int:

@@ -120,7 +120,12 @@ def set_aside(training_rows: Any, test_rows: Any, test_labels: Any) -> None:
 
 def was_fitted(model: Any) -> bool:
     """Whether a fit of this model was recorded."""
-    return _journal is not None and bool(_journal.fit_of(model))
+    return bool(fit_of(model))
+
+
+def fit_of(model: Any) -> str:
+    """The key of this model's latest fit, which is empty if none was recorded."""
+    return _journal.fit_of(model) if _journal else ""
 
 
 def note_search(model: Any) -> None:

@@ -67,6 +67,7 @@ class Event:
     found_days: np.ndarray | None = None  # from a dated table of the program's that holds the same rows
     value: float | None = None
     model: str = ""  # the key of the fit behind a prediction
+    continues: str = ""  # the key of an earlier fit, whose weights this one starts from
     scored: str = ""  # the key of the prediction that a metric was given, if it was recognised
     columns: list[str] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
@@ -145,7 +146,7 @@ def _event(order: int, data: dict[str, Any], arrays: dict[int, Any]) -> Event:
     event.place, event.folds_from = _place(data.get("place")), _place(data.get("folds_from"))
     event.traced_before = None if data.get("traced_before") is None else int(data["traced_before"])
     event.value = None if data.get("value") is None else float(data["value"])
-    event.model, event.scored = str(data.get("model", "")), str(data.get("scored", ""))
+    event.model, event.continues, event.scored = (str(data.get(key, "")) for key in ("model", "continues", "scored"))
     event.columns = [str(name)[:60] for name in data.get("columns", ())]
     for name in ("settings", "chosen"):
         setattr(event, name, {str(key): str(value) for key, value in data.get(name, {}).items()})
