@@ -14,7 +14,7 @@ from grader.portable.leakage.watching.records import Event
 from grader.portable.leakage.watching.splits import Rows
 
 MOST_CLASSES = 12  # a column of whole numbers with no more values is a flag or a class, and no measurement
-_MOST_FITS = 3
+_MOST_FITS = 3  # later models nearly always have the same labels as these
 _STRETCH = 80  # consecutive labels that are sought at once. Rows may have been dropped here and there
 
 

@@ -14,7 +14,7 @@ from grader.portable.leakage.loading.going_on import Spot
 _TAKES_PLAIN_OPTIONS = re.compile(r"[A-Z]\w*|read_\w+|to_datetime")  # a class, a reader or a parser
 _REJECTIONS = ("TypeError", "ValueError", "InvalidParameterError")
 _ARGUMENT = re.compile(r"(?<=')\w+(?=')|\w+_\w+")  # in an error. A plain word without quotes may just be English
-_MOST_TOLD = 5
+_MOST_TOLD = 5  # failures of each sort. Later ones mostly follow from these
 
 
 class Failures:

@@ -15,7 +15,7 @@ from grader.commands.audit.program import Program
 from grader.commands.audit.reruns import Reruns, RunFailed, Survey, Workaround
 from grader.commands.audit.result import Audit
 from grader.commands.audit.series import LoadedSeries, used_as_series
-from grader.commands.audit.unseen_choices import unseen_choices
+from grader.commands.audit.unseen import unseen_choices, unseen_training
 from grader.commands.audit.untested import (
     NEVER_SCORED,
     never_scores_its_split,
@@ -33,7 +33,6 @@ from grader.portable.leakage.report import Report
 from grader.portable.leakage.series_rules.investigation import SeriesInvestigation
 from grader.portable.leakage.table_rules.investigation import TableInvestigation
 from grader.portable.leakage.watching.records import Doubt, Records
-from grader.portable.leakage.watching.splits import LEAST_JUDGED
 from grader.stages.execution.launcher import Launcher
 from grader.stages.intake import Work
 
@@ -199,16 +198,7 @@ class _Examination:
         audit.missing = list(dict.fromkeys(cause.missing for cause in self.failures.serious if cause.missing))
         if not self.reruns.too_slow:  # other packages would be as slow
             audit.failure = next(iter(self.failures.doubts), "")
-        audit.doubts += [
-            f"cell {cell} trains {name}, which cannot be watched" for name, cell in survey.unwatched.items()
-        ]
-        audit.doubts += [
-            f"cell {s.cell} fits a model by hand, which cannot be watched" for s in self.program.fits_by_hand()
-        ][:1]
-        strangers = (p for p in survey.records.of_kind("predict") if not p.model and len(p.X) >= LEAST_JUDGED)
-        # A booster's `staged_predict` starts from a dummy of its own.
-        strangers = (p for p in strangers if not p.name.startswith("Dummy"))
-        audit.doubts += [f"cell {p.cell} uses a `{p.name}` whose training was not seen" for p in strangers]
+        audit.doubts += unseen_training(self.program, survey)
         audit.doubts += unseen_choices(self.program, survey.records)
         audit.notes += survey.notes + self.failures.notes
         audit.notes += [f"{name} is not installed, so nothing is drawn with it." for name in survey.missing_drawing]

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..watching import recorder, snapshots
 
-_ROUNDS_WHEN_SKIPPING = 2
+_ROUNDS_WHEN_SKIPPING = 2  # only its inputs matter, so it need hardly learn
 
 
 def watch(library: ModuleType) -> None:

@@ -17,7 +17,7 @@ from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 from ..watching import recorder, snapshots
 from .boosters import remember_rows, rows_of
 
-_TREE_DEPTH = 4
+_TREE_DEPTH = 4  # quick to fit, and yet its predictions follow several features
 
 
 def watch(catboost: ModuleType) -> None:

@@ -21,7 +21,7 @@ from .keras_callbacks import chooses, without_logging
 
 _MOST_BATCHES = 20_000  # a dataset with more is taken to repeat for ever
 _WEIGHTS_AFTER_FIT = "_grader_weights"  # an attribute of each fitted model
-_TRACE_OF_TRAINING = 1e-3
+_TRACE_OF_TRAINING = 1e-3  # any change that 32-bit weights can hold will do
 _TUNED = ("units", "filters", "rate", "learning_rate")
 
 

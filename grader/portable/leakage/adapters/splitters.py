@@ -17,7 +17,7 @@ _SPLITTERS = (
     *("ShuffleSplit", "StratifiedShuffleSplit", "KFold", "StratifiedKFold", "TimeSeriesSplit", "PredefinedSplit"),
     *("GroupKFold", "StratifiedGroupKFold", "GroupShuffleSplit", "LeaveOneGroupOut"),
 )
-_MOST_KEPT = 24
+_MOST_KEPT = 24  # splits. Each adds guesses at a model's rows, and every guess is tried
 # The first split of each call, as the rows' index if they have one, their number, and both sets of positions.
 made: list[tuple[np.ndarray | None, int, np.ndarray, np.ndarray]] = []
 _part_sizes: set[int] = set()  # of both parts of every `train_test_split`

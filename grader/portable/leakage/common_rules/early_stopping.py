@@ -5,9 +5,8 @@ import numpy as np
 from ...results import Finding
 from ..kinds import SELECTION, finding
 from ..watching.records import Event, Records
-from ..watching.splits import LEAST_JUDGED, SHORTEST_TEST
+from ..watching.splits import LEAST_JUDGED, NEARLY_ALL, SHORTEST_TEST
 
-_NEARLY_ALL = 0.9
 _LEAST_DISTINCT = 0.5  # of the rows. With fewer, every set has the same ones, and only their order tells the sets apart
 _FIX = "Stop training by a validation set cut from the training rows, and use the test rows only to report the result."
 
@@ -21,13 +20,13 @@ def stops_on_test_rows(records: Records, last_time: np.datetime64 | None = None)
     predictions = [p for p in records.of_kind("predict") if _may_be_a_test(records, p) and not p.is_after(last_time)]
     for monitor in (event for event in records.events.values() if event.stops_training):
         fit = records.events.get(monitor.model)
-        if fit is None or _share(monitor, fit) > _NEARLY_ALL:
+        if fit is None or _share(monitor, fit) > NEARLY_ALL:
             continue
         later = [p for p in predictions if p.order > monitor.order and p.raw.shape[1] == monitor.raw.shape[1]]
         # A tuner's trials are never tested themselves: a new model is built like the best of them.
         alike = (p for p in later if p.name == fit.name and len(p.X) >= min(LEAST_JUDGED, len(monitor.X)))
-        tested = any(not p.stops_training and _share(p, monitor) > _NEARLY_ALL for p in alike)
-        others = [p for p in later if _share(p, monitor, fit) <= _NEARLY_ALL]
+        tested = any(not p.stops_training and _share(p, monitor) > NEARLY_ALL for p in alike)
+        others = [p for p in later if _share(p, monitor, fit) <= NEARLY_ALL]
         if tested and all(last_time is not None and _comes_before(p, monitor) for p in others):
             message = (
                 f"The {len(monitor.X)} rows that `{fit.name}` is tested on are also the ones whose score decides when "
@@ -44,10 +43,10 @@ def stops_without_a_test(records: Records) -> Event | None:
     predictions = [p for p in records.of_kind("predict") if len(p.X) >= LEAST_JUDGED and p.model in records.events]
 
     def is_held_out(prediction: Event) -> bool:
-        return _share(prediction, records.events[prediction.model]) <= _NEARLY_ALL
+        return _share(prediction, records.events[prediction.model]) <= NEARLY_ALL
 
     stopping = [p for p in predictions if p.stops_training and is_held_out(p)]
-    if stopping and all(_share(p, *stopping) > _NEARLY_ALL for p in filter(is_held_out, predictions)):
+    if stopping and all(_share(p, *stopping) > NEARLY_ALL for p in filter(is_held_out, predictions)):
         return stopping[0]
     return None
 
@@ -56,8 +55,8 @@ def is_monitored_on_its_test(records: Records, fit: Event) -> bool:
     """Whether rows that a model was not fitted on are scored as it trains, and no others remain to test it on."""
     monitors = [event for event in records.of_kind("monitor") if event.model == fit.key]
     predictions = (event for event in records.of_kind("predict") if event.model == fit.key)
-    others = [p for p in predictions if len(p.X) >= LEAST_JUDGED and _share(p, fit, *monitors) <= _NEARLY_ALL]
-    return not others and any(_share(monitor, fit) <= _NEARLY_ALL for monitor in monitors)
+    others = [p for p in predictions if len(p.X) >= LEAST_JUDGED and _share(p, fit, *monitors) <= NEARLY_ALL]
+    return not others and any(_share(monitor, fit) <= NEARLY_ALL for monitor in monitors)
 
 
 def _may_be_a_test(records: Records, prediction: Event) -> bool:

@@ -14,7 +14,7 @@ from ..watching.records import Event
 from ..watching.splits import Rows
 
 UNKNOWN = -1
-_LEAST_ROWS = 10
+_LEAST_ROWS = 10  # fewer may follow a column by chance
 _LEAST_OFF_THE_MODE = 4  # a column that is nearly constant follows any other by chance
 _MOST_COMPARED = 400  # rows, which is plenty to tell one set of rows from another
 _LEAST_DISTINCT = 5  # values, for a column to help in looking a row up

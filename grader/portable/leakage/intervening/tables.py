@@ -21,7 +21,7 @@ Strength = Literal["strong", "mild", "gentle", "neutral", "shuffled"]
 _MOST_CATEGORIES = 20  # whole numbers with more distinct values are a measurement
 _LEAST_ELSEWHERE = 3  # a rarer category is left alone, as the notebook may drop its other rows
 _LEAST_WITHOUT_TWINS = 20  # test rows. A change to fewer may move no median or mode
-_GENTLE = 1e-4
+_GENTLE = 1e-4  # of a value: far above rounding, and too little to pass most limits
 _RARE_SHARE = 0.05  # of the rows: about the most that people call a rare category
 _ID = r"(?i:(^|[\W_])id$)|[a-z]I[dD]$"
 

@@ -12,7 +12,7 @@ from ..watching import places, recorder
 from ..watching.splits import LEAST_JUDGED
 
 _MOST_CALLS = 50  # whose duplicates are remembered; a loop over groups makes thousands
-_MOST_LABELS = 10
+_MOST_LABELS = 10  # lists of kept rows. The latest are the nearest to the split
 
 
 class DroppedRows:

@@ -39,7 +39,7 @@ from .web import answer_with_local_copies
 
 PIECE_BYTES = 12 * 2**20  # what fits in one message, beside the rest of it
 MOST_ANSWER_BYTES = 1024 * 2**20
-_MOST_INDEXES = 40
+_MOST_INDEXES = 40  # each is tried as a model's rows, which takes time
 _MOST_FAILED_TURNS = 50  # of one loop, which may have no other end
 _TRAINING_CALLS = ("fit", "backward", "apply_gradients")
 _WARN = warnings.warn  # which many notebooks replace with a function that does nothing

@@ -26,7 +26,7 @@ _MOST_LISTED_AGAIN = 1 / 3  # of the rows. With more, they are those of several 
 _LEAST_DATED = 0.9  # of the rows; the rest may be a second header or a footer
 _SMOOTH = 0.9  # a correlation with the row before that unordered rows do not reach
 _SEASONS = (1, 7, 24)  # rows: the one before, a week of days, a day of hours
-_MOST_GROUP_COLUMNS = 6
+_MOST_GROUP_COLUMNS = 6  # that are tried in pairs, as a shop and a product are
 _LAST_YEAR = 2261  # that every version of pandas can hold
 
 

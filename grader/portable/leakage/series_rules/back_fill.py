@@ -23,7 +23,7 @@ from ..watching.splits import Rows
 
 _USUAL_BLANKS = 4  # first rows that a window of five days, or any longer one, leaves blank
 _LEAST_BLANKS = 2  # the day after the first row may be that of its label
-_STARTS_TRIED, _GAPS_TRIED = 2, 3
+_STARTS_TRIED, _GAPS_TRIED = 2, 3  # places at which a fill is sought, each of which costs further runs
 _CLEAR_MOVE = 1e-3  # of a column's spread: far more than is left of a scaling that was undone
 _LATE_SHARE = 0.4  # of the training rows: too late for a window from the first days, but not for a statistic
 _FADED = 0.01  # of a move: what an exponential average may still carry into those late rows

@@ -24,7 +24,7 @@ from .later_tests import has_the_last_label
 from .shuffled_split import trained_on_later_rows
 
 _SHARES_TRIED = (0.5, 0.9)  # of the calendar. Shuffled rows show at the first, and a test at the end at the second
-_LEAST_OLDER = 3
+_LEAST_OLDER = 3  # judged rows that stay still. One or two may by chance
 _USUAL_STEPS = 0.9  # the share of the steps between rows that are no gaps in the data
 _VARIED_SHARE = 0.5  # of labels that must differ, or some would stay still by chance
 

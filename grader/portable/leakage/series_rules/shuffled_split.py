@@ -11,8 +11,8 @@ from ..intervening.differences import is_tail
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import BOUNDARY, SHUFFLED, finding
 from ..watching.records import Doubt
+from ..watching.splits import NEARLY_ALL
 
-_NEARLY_ALL = 0.9
 _LEAST_LATER_ROWS = 3  # one or two may be labels that cross the boundary, beside a feature that looks ahead
 
 
@@ -25,7 +25,7 @@ def shuffled(runs: SeriesRuns, dated: Dated) -> Finding | None:
     if stated_days(history, split.judged, split.truth) is None and runs.features(split.judged, cut(day)).all():
         return None  # nothing shows that any judged row is older than this day
     # A threshold taken from all days flips labels too, and a transformer fitted on all days moves every row.
-    told_apart = flipped.mean() > _NEARLY_ALL or not runs.features(split.train, cut(day)).all()
+    told_apart = flipped.mean() > NEARLY_ALL or not runs.features(split.train, cut(day)).all()
     # With a long horizon, most of the labels that flip are those of rows from just before the day.
     is_scattered = not is_tail(flipped) and np.array_equal(later, runs.features(split.train, cut(day)))
     by_experiment = told_apart and later.sum() >= max(_LEAST_LATER_ROWS, 0 if is_scattered else flipped.sum() / 2)

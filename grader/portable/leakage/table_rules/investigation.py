@@ -14,8 +14,9 @@ from ..loading.tables import Table
 from ..report import Report
 from ..watching.records import Doubt
 from ..watching.schemes import TOO_SHORT_A_TEST, Scheme
-from ..watching.splits import Rows, rows_among
+from ..watching.splits import Rows
 from . import impact
+from .file_notes import notes_on_the_file
 from .fitted_setting import fitted_setting
 from .full_sample_statistic import (
     filter_depends_on_test_rows,
@@ -44,12 +45,11 @@ from .target_in_features import (
     target_made_from_features,
     values_with_other_labels,
 )
-from .validation import folds_over_the_tests, tests_among
+from .validation import folds_over_the_tests, tests_among, unlocated_tests
 
 _MOST_TESTS = 12  # different sets of test rows; each costs about six runs
 _MOST_TARGETS = 3  # columns that resemble the labels, which are tried in turn at two runs each
 _STRENGTHS: tuple[Strength, ...] = ("strong", "mild", "gentle")
-_MANY_TWINS = 0.1  # of the test rows. Fewer would move its score by little
 _TAKEN_FOR_VALIDATION = (
     "The first set of held-out rows helps to make the model. It counts as validation, since other rows are held out "
     "as well. Only the score of those other rows is a fair test."
@@ -79,7 +79,7 @@ class TableInvestigation:
         self.runs, self.tables, self.loop_variables = runs, tables, loop_variables
         self.report, self._training_sizes, self._keys = Report(), training_sizes, keys
         self.located = locate_models(runs.schemes.certain, tables, row_guesses)
-        self.unlocated = _unlocated_tests(runs.schemes.certain, self.located)
+        self.unlocated = unlocated_tests(runs.schemes.certain, self.located)
         self.located += located_apart(runs.schemes.short, self.located, tables, row_guesses)
         self.series: dict[str, Table] = {}  # those that `conduct` finds to be used as time series
         # A raw file and its cleaned copy both hold the test rows, but only one of them feeds the model.
@@ -175,7 +175,7 @@ class TableInvestigation:
             self._tell(self._selection(held_out, contrasts))
         if not self.report.findings:  # any other leak moves settings and scores too
             self._tell(fitted_setting(held_out, by_target, by_features))
-        self._note_the_file(held_out)
+        self.report.notes += notes_on_the_file(held_out, has_findings=bool(self.report.findings))
 
     def _selection(self, held_out: HeldOut, contrasts: Sequence[Contrast]) -> Finding | None:
         return (
@@ -258,21 +258,6 @@ class TableInvestigation:
             leak.impact = impact.of_target(model, held_out.neutral([target]))
             self._tell(leak)
 
-    def _note_the_file(self, held_out: HeldOut) -> None:
-        """What is wrong in the data itself is no fault of the notebook, and no experiment can show it."""
-        model, rows = held_out.models[0], list(map(bytes, held_out.table.values))
-        others = {rows[at] for at in np.setdiff1d(np.arange(len(rows)), model.test)}
-        if (share := float(np.mean([rows[at] in others for at in model.test]))) > _MANY_TWINS:
-            self.report.notes.append(
-                f"{share:.0%} of the test rows have an exact twin among the other rows of `{held_out.table.source}`. "
-                "If those are duplicates, drop them before the split."
-            )
-        if not self.report.findings and any(map(is_sum_of_features, held_out.models)):
-            self.report.notes.append(
-                "In the data itself, the target is exactly a weighted sum of the features. Check that they would all "
-                "be known before it is."
-            )
-
     def _has(self, kind: str) -> bool:
         return any(leak.kind == kind for leak in self.report.findings)
 
@@ -290,22 +275,6 @@ def _statistic_of_features(
     model, leak = found
     leak.impact = impact.of_statistic(model, held_out.neutral(features))
     return leak
-
-
-def _unlocated_tests(schemes: Sequence[Scheme], located: Sequence[LocatedModel]) -> list[Scheme]:
-    """Validation need not be located, where a real test follows: its rows may be resampled ones."""
-    found = {model.scheme for model in located}
-    scored = [model.split for model in located if model.split.truth and not model.scheme.tuning]
-    has_holdout = any(not scheme.tuning for scheme in schemes)
-
-    def is_validation(scheme: Scheme) -> bool:
-        fit, judged = scheme.first.train.event, scheme.first.judged.event
-        return (scheme.tuning and has_holdout) or any(
-            test.train.event.site == fit.site or rows_among(judged, test.train.event).all() for test in scored
-        )
-
-    unlocated = (scheme for scheme in schemes if scheme not in found and not is_validation(scheme))
-    return [scheme for scheme in unlocated if scheme.first.truth or not found]
 
 
 def _has_classes(model: LocatedModel) -> bool:

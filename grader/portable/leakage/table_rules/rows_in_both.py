@@ -15,8 +15,8 @@ from ..watching.schemes import Scheme
 from ..watching.splits import Rows, rows_among
 from .held_out import Contrast, HeldOut
 
-_MOST_SAMPLERS = 3
-_LEAST_SHARED = 3
+_MOST_SAMPLERS = 3  # at one run each
+_LEAST_SHARED = 3  # rows. One or two may be twins that were found in the wrong place
 _MORE_THAN_TWINS = 0.5  # of the test rows. Fewer may only have a twin elsewhere in the file
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..intervening.locating import UNKNOWN
-from ..watching.schemes import is_beside_a_test
-from ..watching.splits import NEARLY_ALL
+from ..watching.schemes import Scheme, is_beside_a_test
+from ..watching.splits import NEARLY_ALL, rows_among
 from .held_out import LocatedModel
 
 _VALIDATION = re.compile(r"(?i)(?<![a-z])[xy]?val(id|idation)?(?![a-z])")
@@ -42,6 +42,25 @@ def tests_among(located: Sequence[LocatedModel], leniently: bool = False) -> lis
         if not is_inner and not any(_validates_for(model, later) for later in tests):
             tests.append(model)
     return sorted(tests, key=lambda model: model.split.judged.event.order)
+
+
+def unlocated_tests(schemes: Sequence[Scheme], located: Sequence[LocatedModel]) -> list[Scheme]:
+    """The tests whose rows were not found in a table.
+
+    Validation need not be located, where a real test follows: its rows may be resampled ones.
+    """
+    found = {model.scheme for model in located}
+    scored = [model.split for model in located if model.split.truth and not model.scheme.tuning]
+    has_holdout = any(not scheme.tuning for scheme in schemes)
+
+    def is_validation(scheme: Scheme) -> bool:
+        fit, judged = scheme.first.train.event, scheme.first.judged.event
+        return (scheme.tuning and has_holdout) or any(
+            test.train.event.site == fit.site or rows_among(judged, test.train.event).all() for test in scored
+        )
+
+    unlocated = (scheme for scheme in schemes if scheme not in found and not is_validation(scheme))
+    return [scheme for scheme in unlocated if scheme.first.truth or not found]
 
 
 def folds_over_the_tests(located: Sequence[LocatedModel], tests: Sequence[LocatedModel]) -> list[LocatedModel]:

@@ -12,7 +12,7 @@ from ...code_reading import parsed
 from ...wire.calls import cell_of
 
 _FRAMES = 6  # of the student's own, which is enough to tell one use of a helper from another
-_LONGEST_LINE = 200
+_LONGEST_LINE = 200  # characters of code that a finding quotes
 _OUR_PACKAGE = __name__.partition(".")[0]
 _CALLS_ANSWERS = __name__.replace("leakage.watching.places", "wire.invoke")  # in this copy of the engine
 

@@ -15,6 +15,7 @@ import pandas as pd
 
 from . import snapshots
 
+# These are enough for a model's predictions to follow its inputs, and keep a fit well under a second.
 _FEWEST_ROUNDS = 2
 _ROWS_FOR_A_TREE = 300
 _SVM_ITERATIONS = 200

@@ -9,7 +9,7 @@ from .records import Event, Records
 LEAST_JUDGED = 20  # fewer rows, such as tomorrow's alone, are a use of the model and no test of it
 LEAST_SCORED = 6  # rows of a forecast, or of what seems to be scored: monthly series are often tested on a year or less
 SHORTEST_TEST = 4  # rows. Yearly series are often tested on five years or fewer
-NEARLY_ALL = 0.9
+NEARLY_ALL = 0.9  # of some rows. Windows, lags and blanks often cost the rest
 
 
 @dataclass(eq=False)

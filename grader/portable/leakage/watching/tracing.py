@@ -23,7 +23,7 @@ ROW_NUMBER = np.int32
 _VISITS_KEPT = 6  # of one line. What a longer loop builds is looked at when the loop has ended
 _MOST_STEPS = 200_000  # lines followed, after which the program runs on at its own speed
 _MOST_BYTES = 6 * 2**20  # which leaves room in the reply for the journal
-_MOST_COLUMNS = 4000
+_MOST_COLUMNS = 4000  # that are traced. A long loop sets many more
 _ONLY_OPENS = re.compile(
     r"(=|^return) *\($"
 )  # the values arise on one of the lines that follow, and which is not known

@@ -1,19 +1,32 @@
-"""Doubts about what a network's scores choose.
-
-It is not trained in an audit, so its scores never improve, and what they would choose cannot be shown by experiment.
-"""
+"""Doubts about what an audit does not see: training that is not watched, and what a network's scores choose."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from grader.commands.audit.program import Program
+from grader.commands.audit.reruns import Survey
 from grader.portable.leakage.common_rules.early_stopping import is_monitored_on_its_test, stops_without_a_test
 from grader.portable.leakage.watching.records import Event, Records
 from grader.portable.leakage.watching.splits import LEAST_JUDGED
 
 
+def unseen_training(program: Program, survey: Survey) -> Iterator[str]:
+    """A clause for each model that was fitted without a record of its rows."""
+    for name, cell in survey.unwatched.items():
+        yield f"cell {cell} trains {name}, which cannot be watched"
+    if by_hand := next(program.fits_by_hand(), None):
+        yield f"cell {by_hand.cell} fits a model by hand, which cannot be watched"
+    for prediction in survey.records.of_kind("predict"):
+        is_a_first_stage = prediction.name.startswith("Dummy")  # with which a booster's `staged_predict` begins
+        if not prediction.model and len(prediction.X) >= LEAST_JUDGED and not is_a_first_stage:
+            yield f"cell {prediction.cell} uses a `{prediction.name}` whose training was not seen"
+
+
 def unseen_choices(program: Program, records: Records) -> Iterator[str]:
-    """A clause for each network whose test scores might choose its weights, or choose it among its rivals."""
+    """A clause for each network whose test scores might choose its weights, or choose it among its rivals.
+
+    It is not trained in an audit, so its scores never improve, and no experiment can show what they would choose.
+    """
     if monitor := stops_without_a_test(records):
         yield f"its only held-out rows decide when the training in cell {monitor.cell} stops, so no test is left"
     networks = [fit for fit in records.of_kind("fit") if fit.has_own_loop]
