@@ -55,6 +55,8 @@ def test_features_are_examined_though_validation_lies_before_a_test_that_is_scor
     [
         ("close.rolling(5).mean()", "clean"),
         ("close.resample('W', label='left').mean()", "clean"),
+        ("close.resample('W', label='left').mean().diff()", "clean"),
+        ("close.resample('W-WED', label='left').mean().rolling(3).mean()", "clean"),
         ("close.shift(-3)", "clean"),
         ("close.rolling(5, center=True).mean()", ["label-crosses-boundary"]),
         ("close.rolling(4).mean().shift(-4)", ["label-crosses-boundary"]),

@@ -54,24 +54,25 @@ def leak_through_labels(runs: SeriesRuns, split: Split) -> Finding | None:
             return trained_on_later_rows(runs, dated, flipped)
         if (scaled := runs.labels(train, cut(day), differing)).any() and not is_tail(scaled):
             return _statistic(runs, dated, scaled, runs.labels(train, cut(day)))
-    return None if judged is None else _smoothed_across(runs, Dated(split, int(judged.min()), days[0]))
+    return None if judged is None else _smoothed_across(runs, split, middle=days[0])
 
 
-def _smoothed_across(runs: SeriesRuns, dated: Dated) -> Finding | None:
+def _smoothed_across(runs: SeriesRuns, split: Split, middle: int) -> Finding | None:
     """A series that is smoothed with later days, before it is split, has test days in its last training values.
 
-    The same day must move a test value too. If it does not, the series may only be dated by the start of its periods.
+    The same day must move a test value too. If it does not, the whole series may only be shifted.
     """
-    split = dated.split
-    if split.seen or not split.judged.event.extrapolates or split.truth is None:
+    truth = split.truth if split.judged.event.extrapolates and not split.seen else None
+    if truth is None or (days := indexed_days(runs.history, truth)) is None:
         return None
-    if indexed_days(runs.history, split.truth) is None or dated.start + 1 >= len(runs.history):
+    # A row that stands for a month may be dated by the last day of the month before, or by a holiday after that.
+    stand_for_periods = bool((np.diff(days) > 1).any())
+    start = int(days.min()) + stand_for_periods
+    if start + 1 >= len(runs.history) or not is_tail(flipped := runs.labels(split.train, cut(start))):
         return None
-    if not is_tail(flipped := runs.labels(split.train, cut(dated.start))):
-        return None
-    probes = (spike(day) for day in (dated.start, dated.start + 1))
-    is_shared = any(all(runs.labels(rows, probe).any() for rows in (split.train, split.truth)) for probe in probes)
-    return crossing(runs, dated, flipped) if is_shared else None
+    probes = (spike(day) for day in (start, start + 1))
+    is_shared = any(all(runs.labels(rows, probe).any() for rows in (split.train, truth)) for probe in probes)
+    return crossing(runs, Dated(split, start, middle), flipped) if is_shared else None
 
 
 def dated_by_labels(runs: SeriesRuns, split: Split) -> Dated | None:
