@@ -178,3 +178,14 @@ def test_a_network_must_start_afresh_in_each_fold(audit_cells, each_fold, expect
         "    model.fit(X[train], y[train])\n    model.fit(X[train], y[train])\n    model.evaluate(X[test], y[test])"
     )
     assert outcome(audit_cells(IMPORTS, READ, built, folds, files=as_files(x=x, z=z, y=y))) == expected
+
+
+@pytest.mark.parametrize(("end", "expected"), [(400, "clean"), (None, ["full-sample-statistic"])])
+def test_a_scaler_may_see_validation_rows_where_no_score_is_seen(audit_cells, end, expected):
+    corrected = (
+        f"values = close.to_numpy()[:, None]\nscaled = MinMaxScaler().fit(values[:{end}]).transform(values)[:, 0]\n"
+        "X, y = np.array([scaled[i - 10 : i] for i in range(10, len(scaled))]), scaled[10:]\n"
+        "model = Ridge().fit(X[:300], y[:300])\nbias = np.mean(y[300:390] - model.predict(X[300:390]))\n"
+        "shown = model.predict(X[390:]) + bias"
+    )
+    assert outcome(audit_cells(IMPORTS, CLOSE, corrected)) == expected

@@ -179,10 +179,9 @@ class SeriesInvestigation:
         return [scheme for scheme in tuning if not is_scored and not scheme.tuning and len(scheme.splits) == 1]
 
     def _leaves_labels_for(self, scheme: Scheme, tests: list[Test]) -> bool:
-        """Whether a later test may be scored by hand: it has labels beyond this split's, or a refit on more rows."""
-        if (truth := scheme.first.truth) is None:
-            return any(len(test.split.train) > len(scheme.first.train) for _, test in tests)
-        return any(not self.runs.labels(truth, cut(test.middle)).any() for _, test in tests)
+        """Whether a later test may be scored by hand: it has labels beyond this split's, or this one is too."""
+        truth = scheme.first.truth
+        return truth is None or any(not self.runs.labels(truth, cut(test.middle)).any() for _, test in tests)
 
     def _date(self, scheme: Scheme) -> Dated:
         return date_split(self.runs, scheme.first)
