@@ -271,6 +271,7 @@ def test_a_network_with_two_inputs_is_not_trained(audit_cells, rows, kinds):
         ("ahead = fit.predict(len(y) - 30, len(y) + 5, dynamic=True)", "undecided"),
         ("from sklearn.metrics import r2_score\nr2_score(y[-30:], fit.predict(len(y) - 30, dynamic=True))", "leaking"),
         ("ahead = fit.predict(len(y) - 30)\nprint(abs(ahead - y[-30:]).max())", "leaking"),
+        ("ahead = fit.predict(len(y) - 30)\nprint(abs(y.values[-30:] - ahead).max())", "leaking"),
         ("ahead = fit.predict(len(y) - 30)\nprint(abs(ahead.values - y.values[-30:]).max())", "undecided"),
         ("from statsmodels.tools.eval_measures import rmse\nprint(rmse(y[-30:], fit.predict(200)[-30:]))", "leaking"),
         ("from sklearn.metrics import r2_score\nprint(r2_score(y, fit.predict()))", "clean"),

@@ -189,3 +189,13 @@ def test_a_scaler_may_see_validation_rows_where_no_score_is_seen(audit_cells, en
         "shown = model.predict(X[390:]) + bias"
     )
     assert outcome(audit_cells(IMPORTS, CLOSE, corrected)) == expected
+
+
+def test_a_scaler_of_the_training_rows_is_not_blamed_for_folds_over_all_rows(audit_cells):
+    x, z, y = np.random.default_rng(0).random((3, 300))
+    both = (
+        "from sklearn.model_selection import cross_val_score\nA, B, a, b = train_test_split(df[['x', 'z']], df.y)\n"
+        "scaler = StandardScaler().fit(A)\nA, B = scaler.transform(A), scaler.transform(B)\n"
+        "print(Ridge().fit(A, a).score(B, b), cross_val_score(Ridge(), np.vstack([A, B]), np.r_[a, b]))"
+    )
+    assert not audit_cells(IMPORTS, READ, both, files=as_files(x=x, z=z, y=y)).findings

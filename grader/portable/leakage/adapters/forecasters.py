@@ -36,15 +36,18 @@ def watch(library: ModuleType) -> None:
 @functools.cache
 def watch_differences() -> None:
     """A forecast has no input rows, so only its errors show which days it is judged on."""
-    subtract = pd.Series.__sub__
+    for name in ("__sub__", "__rsub__"):  # the second is called for an array less a series
+        setattr(pd.Series, name, _watched_subtraction(getattr(pd.Series, name)))
 
+
+def _watched_subtraction(subtract: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(subtract)
     def watched(series: pd.Series, other: Any) -> Any:
         if isinstance(other, pd.Series | np.ndarray) and other.shape == series.shape and series.dtype.kind in "fiu":
             recorder.difference(series, other)
         return subtract(series, other)
 
-    pd.Series.__sub__ = watched
+    return watched
 
 
 def observe_fit(model: Any, series: Any, regressors: Any, call: Callable[[], Any], **facts: Any) -> Any:

@@ -119,7 +119,7 @@ class TableInvestigation:
             self._tell(transformer_saw_all_judged_rows(self.runs, [scheme.first for scheme in self.unlocated]))
         for folds in folds_over_the_tests(self.located, tests):
             if not self.report.findings:
-                self._tell(transformer_saw_all_judged_rows(self.runs, [folds.split]))
+                self._tell(transformer_saw_all_judged_rows(self.runs, folds.scheme.splits))
         self._tell(kept_from_earlier_splits(self.runs.control.records, [model.scheme for model in tests]))
         self._tell(stops_on_test_rows(self.runs.control.records))
         if self._unfollowed - self._followed:
