@@ -425,7 +425,7 @@ def test_fitted_values_that_are_worked_out_row_by_row_are_no_test(audit_cells):
         "fit = OLS(y.values[2:], X).fit()\nsmooth = [fit.predict(row) for row in X]"
     )
     found = audit_cells(ORDERS, smoothing)
-    assert (found.findings, found.doubts) == ([], ["no model is judged on rows that it was not fitted on"])
+    assert (found.verdict, "tests no model" in str(found.notes)) == ("clean", True)
 
 
 @pytest.mark.parametrize(("rows", "verdict"), [("[:-30]", "clean"), ("", "leaking")])
