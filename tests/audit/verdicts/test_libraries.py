@@ -637,3 +637,15 @@ def test_the_folds_of_a_resampling_pipeline_that_ends_in_a_stack_are_followed(au
         "print(model_selection.cross_val_score(make_pipeline(SMOTE(), decomposition.PCA(5), stack), X, y))",
     )
     assert found.verdict == verdict
+
+
+def test_a_network_with_metrics_for_each_output_can_be_fitted_with_a_callback(audit_cells):
+    needs("keras")
+    found = audit_cells(
+        CANCER.format(scale=""),
+        "import keras\nrows = keras.Input((4,))",
+        "model = keras.Model(rows, [keras.layers.Dense(1)(rows), keras.layers.Dense(1)(rows)])",
+        "model.compile('adam', ['mse', 'mse'], metrics=[['mae'], ['mae']])",
+        "model.fit(A, [a, a], validation_data=(B, [b, b]), callbacks=[keras.callbacks.TerminateOnNaN()])",
+    )
+    assert "fails" not in str(found.doubts + found.notes)

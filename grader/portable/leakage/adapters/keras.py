@@ -85,7 +85,8 @@ def _fit(keras: ModuleType, model: Any, X: Any, y: Any, given: dict[str, Any], r
     vars(model)[_WEIGHTS_AFTER_FIT] = _first_weights(model)
     if (validation := given.get("validation_data")) is not None:
         rows, labels = _arrays(model, *(validation[:2] if isinstance(validation, tuple | list) else (validation, None)))
-        stops_training = any(chooses(callback, _metric_names(model)) for callback in given.get("callbacks") or ())
+        names = functools.partial(_metric_names, model)  # which only a callback of the notebook's own needs
+        stops_training = any(chooses(callback, names) for callback in given.get("callbacks") or ())
         recorder.monitor(model, _normalised(model, rows), labels, stops_training)
     return history
 

@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -22,20 +22,20 @@ def without_logging(callbacks: Any) -> list[Any]:
     return [] if type(callbacks).__name__ == "TensorBoard" else [callbacks]
 
 
-def chooses(callback: Any, metrics: Sequence[str]) -> bool:
-    """Whether a callback lets the validation rows decide which weights are kept. `metrics` name the scores."""
+def chooses(callback: Any, metric_names: Callable[[], Sequence[str]]) -> bool:
+    """Whether a callback lets the validation rows decide which weights are kept."""
     if type(callback).__name__ in _CHOOSING or getattr(callback, "save_best_only", False):
         objective = getattr(callback, "objective", None)  # of KerasTuner's own callback
         return str(getattr(objective, "name", None) or getattr(callback, "monitor", "")).startswith("val_")
     code = getattr(getattr(callback, "on_epoch_end", None), "__code__", None)
-    return "stop_training" in getattr(code, "co_names", ()) and _stops_by_validation(callback, metrics)
+    return "stop_training" in getattr(code, "co_names", ()) and _stops_by_validation(callback, metric_names)
 
 
-def _stops_by_validation(callback: Any, metrics: Sequence[str]) -> bool:
+def _stops_by_validation(callback: Any, metric_names: Callable[[], Sequence[str]]) -> bool:
     """Try a callback of the notebook's own, since it may only print those scores and stop by the training loss."""
     with snapshots.never_disturbing(), contextlib.redirect_stdout(io.StringIO()):
         for training in (_RISING_SCORES[0], _RISING_SCORES[-1]):
-            logs = dict.fromkeys(metrics, training)
+            logs = dict.fromkeys(metric_names(), training)
             if _last_epoch(callback, logs, _RISING_SCORES) != _last_epoch(callback, logs, _RISING_SCORES[::-1]):
                 return True
     return False
