@@ -90,3 +90,8 @@ def marks_in(out):
 def needs(package):
     if not find_spec(package):
         pytest.skip(f"{package} is not installed")
+
+
+def outcome(found):
+    """The kinds of leak that an audit found, or else its verdict."""
+    return [leak.kind for leak in found.findings] or found.verdict

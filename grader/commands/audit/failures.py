@@ -85,7 +85,7 @@ class Failures:
             return False
         if cause.reaches_a_model(is_tested):
             return True
-        if not any(fit.predicts for fit in records.of_kind("fit")):  # it may be why no model was seen
+        if not records.models():  # it may be why no model was seen
             return not failure.statement.draws and cause.is_used
         # A forecast has no input rows, so only its score says which days it is judged on.
         is_a_metric = any(re.search("_error$|_score$", call) for call in cause.lost_calls())
@@ -140,4 +140,4 @@ class Failures:
 def _tests_every_model(survey: Survey) -> bool:
     scored = (scheme.first for scheme in survey.schemes.certain if scheme.first.truth and not scheme.tuning)
     tested = {split.train.event.site for split in scored if not split.seen}
-    return bool(tested) and all(fit.site in tested for fit in survey.records.of_kind("fit") if fit.predicts)
+    return bool(tested) and all(fit.site in tested for fit in survey.records.models())

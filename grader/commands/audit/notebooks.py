@@ -209,7 +209,7 @@ class _Examination:
         if (close := self.options.close_column) and loaded and close.casefold() not in loaded:
             audit.notes.append(f"No table that it loads has a column `{close}`, so --close-column was not used.")
         audit.data = list(dict.fromkeys(f"{table.source}: {shape} of {len(table):,} rows" for table, shape in shapes))
-        audit.models = list(dict.fromkeys(fit.name for fit in survey.records.of_kind("fit") if fit.predicts))
+        audit.models = list(dict.fromkeys(fit.name for fit in survey.records.models()))
 
     def _shortest_faithful_runs(self, make_runs: Callable[[], _AnyRuns]) -> _AnyRuns:
         """Limit the reruns to as few statements as still give every recorded call the inputs that it had."""

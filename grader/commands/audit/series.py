@@ -60,7 +60,7 @@ class LoadedSeries:
 
 def used_as_series(tables: Mapping[str, Table], records: Records, keys: Collection[str]) -> dict[str, Table]:
     """The tables that the notebook cuts into windows, gives to a forecaster, adds up by date, or melts."""
-    fits = [fit for fit in records.of_kind("fit") if fit.predicts]
+    fits = records.models()
     if any(fit.has_lagged_columns for fit in fits) or any(event.extrapolates for event in records.of_kind("predict")):
         return dict(tables)
     most = max(len(fit.X) for fit in fits)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from grader.portable.code_reading import mentioned_names
 from grader.portable.leakage.loading.stand_ins import DRAWING_PACKAGES
 
 _RANDOM_SPLIT = re.compile(r"train_test_split\((?!.*(shuffle=(?!True)|\*\*))")
@@ -147,13 +148,9 @@ def _given_names(definition: ast.AST) -> set[str]:
                 names.add(name)
             case ast.Assign(targets=[target], value=source) if root_name(source) & names:
                 names |= {target.id} if isinstance(target, ast.Name) else set()
-            case ast.For(target=target, iter=source) if _names_in(source) & names:
-                names |= _names_in(target)
+            case ast.For(target=target, iter=source) if mentioned_names(source) & names:
+                names |= mentioned_names(target)
     return names
-
-
-def _names_in(node: ast.AST) -> set[str]:
-    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
 def _uses_a_model_without_rows(call: ast.Call) -> bool:

@@ -36,7 +36,7 @@ _HOLDS_OUT_UNSEEN = {"validation_split", "validation_fraction", "oob_score"}  # 
 def never_scores_its_split(program: Program, survey: Survey) -> bool:
     """Whether it splits its rows and fits a model, but predicts and scores no rows that were held out."""
     records = survey.records
-    sizes = {len(fit.y) for fit in _models(records)}
+    sizes = {len(fit.y) for fit in records.models()}
     if not sizes or not _splits(program):
         return False
     splits = (scheme.first for scheme in survey.schemes.certain if not scheme.tuning)
@@ -89,7 +89,7 @@ def _settle(report: Report, of_pretended_test: Report) -> None:
 
 def _scores_only_whole_fits(program: Program, records: Records, last_time: np.datetime64 | None) -> bool:
     """Whether whatever is scored is certain to be all the rows of a fit."""
-    fits, predictions = _models(records), records.of_kind("predict")
+    fits, predictions = records.models(), records.of_kind("predict")
     if _fits_with_features(records) and (_means_to_test(program, records) or _tests_itself(program, records)):
         return False
 
@@ -111,12 +111,8 @@ def _scores_only_whole_fits(program: Program, records: Records, last_time: np.da
 def _fits_with_features(records: Records) -> list[Event]:
     """All but the forecasters, whose rows are their own labels. Of the fits of one loop, the last stands for all."""
     forecasters = {forecast.model for forecast in records.of_kind("predict") if forecast.extrapolates}
-    others = (fit for fit in _models(records) if fit.key not in forecasters)
+    others = (fit for fit in records.models() if fit.key not in forecasters)
     return list({fit.site: fit for fit in others if not np.array_equal(fit.X, fit.y, equal_nan=True)}.values())
-
-
-def _models(records: Records) -> list[Event]:
-    return [fit for fit in records.of_kind("fit") if fit.predicts]
 
 
 def _splits(program: Program) -> bool:
@@ -132,7 +128,7 @@ def _means_to_test(program: Program, records: Records) -> bool:
 
 def _tests_itself(program: Program, records: Records) -> bool:
     """Whether a model is scored during its fit, or has no labels by which a test could be told."""
-    has_no_labels = any(not len(fit.y) for fit in _models(records))
+    has_no_labels = any(not len(fit.y) for fit in records.models())
     return has_no_labels or bool(records.of_kind("monitor") or program.keywords() & _HOLDS_OUT_UNSEEN)
 
 

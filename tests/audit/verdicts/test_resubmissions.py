@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import needs
+from tests.support import needs, outcome
 
 IMPORTS = """\
 import numpy as np, pandas as pd, yfinance as yf
@@ -17,10 +17,6 @@ from sklearn.tree import DecisionTreeClassifier
 CLOSE = "close = yf.download('ABC', '2019-01-01', '2021-01-01', multi_level_index=False)['Close']"
 READ = "df = pd.read_csv('rows.csv')"
 SCORE = "A, B, a, b = train_test_split(X, y, random_state=0)\nprint(Ridge().fit(A, a).score(B, b))"
-
-
-def outcome(found):
-    return [leak.kind for leak in found.findings] or found.verdict
 
 
 def as_files(**columns):

@@ -4,6 +4,7 @@ import pytest
 
 from grader.commands.audit.excuses import ONLY_VALIDATES
 from grader.commands.audit.untested import NEVER_SCORED
+from tests.support import outcome
 
 LOAD = """\
 from sklearn.datasets import load_diabetes
@@ -15,10 +16,6 @@ X, y = load_diabetes(return_X_y=True, as_frame=True)
 """
 SPLIT = "A, B, a, b = train_test_split(X, y)"
 FIT = "model = Ridge().fit(A, a)\nprint(model.score(A, a))"
-
-
-def outcome(found):
-    return [leak.kind for leak in found.findings] or found.verdict
 
 
 @pytest.mark.parametrize(

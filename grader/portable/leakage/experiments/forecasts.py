@@ -237,7 +237,7 @@ class _Forecast:
         return FULL_SAMPLE, "Something that all forecasts share is computed with test rows."
 
     def _fits_follow(self, day: int) -> bool:
-        first = next((fit for fit in self.runs.control.records.of_kind("fit") if fit.predicts), None)
+        first = next((fit for fit in self.runs.control.records.models()), None)
         others = (self.runs.run(change).records.events.get(first.key) for change in cut(day)) if first else ()
         return any(first and other and not np.array_equal(first.y, other.y) for other in others)
 

@@ -42,7 +42,7 @@ def with_a_clock(train: pd.DataFrame, feature: str) -> tuple[pd.DataFrame, np.nd
 def fold_leak(runs: Runs, clock: np.ndarray, history: History, scaled_on_all: bool) -> Finding | None:
     """`scaled_on_all` says that scaling with the test rows has been reported, which explains the folds' too."""
     records = runs.control.records
-    fits = [fit for fit in records.of_kind("fit") if fit.predicts]
+    fits = records.models()
     if len(fits) < _LEAST_TUNING_FITS and not any(fit.folds for fit in fits):
         raise Wrong("No validation was seen: the parameters must be chosen by fitting on folds of `train`.")
     if calibrated := next((fit for fit in fits if fit.shuffles), None):

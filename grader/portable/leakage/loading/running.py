@@ -217,8 +217,9 @@ def _indexes(namespace: Mapping[str, Any], given: Sequence[pd.Index]) -> list[np
     """The indexes of the notebook's tables and calls, and its lists of row numbers. They may say a model's rows."""
     values = list(namespace.values())
     held = [value.index for value in values if isinstance(value, pd.DataFrame | pd.Series)]
-    held = [index for index in held if index.nlevels == 1]  # pandas 1 takes several levels for text
-    indexes = [_as_numbers(index, held) for index in (*given, *held) if index.nlevels == 1]
+    # pandas 1 takes an index of several levels for text.
+    given, held = ([index for index in own if index.nlevels == 1] for own in (given, held))
+    indexes = [_as_numbers(index, held) for index in (*given, *held)]
     lists = [value for value in values if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind == "i"]
     indexes += [numbers for numbers in lists if pd.Index(numbers).is_unique]
     numbered = (index for index in indexes if index.dtype.kind in "iu" and len(index) > 1)

@@ -108,7 +108,7 @@ class SeriesInvestigation:
             self.report.spare_validation(_LOST_ITS_TEST)
 
     def _doubt_if_empty(self, every_scheme: list[Scheme], schemes: list[Scheme]) -> None:
-        if not any(fit.predicts for fit in self.runs.control.records.of_kind("fit")):
+        if not self.runs.control.records.models():
             self.report.doubts.append("it fits no scikit-learn model, nor any other that can be watched")
         elif not every_scheme:
             self.report.doubts.append(self.runs.schemes.why_no_test)

@@ -82,8 +82,10 @@ def _late_training_day(runs: SeriesRuns, dated: Dated) -> int:
     """A day shortly before the test, or an earlier one if validation rows or a long gap lie there."""
     train = dated.split.train
     day = runs.history.inside_period(dated.start - min(_INSIDE_TRAINING, len(train) // 3))
+    if runs.days_a_row(dated.split) > 1:
+        return day  # such rows have a place of their own in `_places_to_look`
     for _ in range(_MOST_STEPS_BACK):
-        if runs.days_a_row(dated.split) > 1 or runs.features(train, cut(day)).any():
+        if runs.features(train, cut(day)).any():
             break
         day = runs.history.inside_period(day - min(len(train), day) // 2)
     return day

@@ -61,7 +61,7 @@ def kept_from_earlier_splits(records: Records, schemes: Sequence[Scheme]) -> Fin
     """A network that is not built anew for each split has been trained on that split's test rows already."""
     for split in (split for scheme in schemes for split in scheme.splits):
         fit, judged = split.train.event, split.judged
-        if not judged.event.has_distinct_rows:
+        if not fit.continues or not judged.event.has_distinct_rows:
             continue
         known = np.zeros(len(judged.event.X), bool)
         for earlier in _continued_by(records, fit):

@@ -116,6 +116,10 @@ class Records:
     def of_kind(self, kind: str) -> list[Event]:
         return [event for event in self.events.values() if event.kind == kind]
 
+    def models(self) -> list[Event]:
+        """The fits of whatever predicts, without those of transformers and samplers."""
+        return [fit for fit in self.of_kind("fit") if fit.predicts]
+
 
 def read_records(data: Any) -> Records:
     """No events, unless the data has the form that the recorder gives it."""
