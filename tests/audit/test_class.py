@@ -82,6 +82,7 @@ def test_a_lone_notebook_gets_what_it_names_from_the_data_folder_beside_its_own(
     [
         ("work/notebooks", "README.md", ["data/train.csv"]),
         ("work/notebooks", "notes.md", []),
+        ("work/models/rnn", "README.md", ["data/train.csv"]),
         ("work", "README.md", ["test.csv", "data/train.csv"]),
     ],
 )
@@ -101,6 +102,15 @@ def test_a_notebook_in_its_projects_folder_of_notebooks_may_reach_the_rest(tmp_p
     write_files(tmp_path, {f"{place}/n.ipynb": reading, **files})
     [project] = find_projects(tmp_path / place / "n.ipynb", None, [])
     assert [sorted(work.files) for _, work in project.notebooks()] == [expected]
+
+
+@pytest.mark.parametrize(("folder", "is_given"), [("0_Data", True), ("raw data", True), ("answers", False)])
+def test_a_lone_notebook_gets_what_it_names_from_a_data_folder_between_it_and_the_top(tmp_path, folder, is_given):
+    file = f"{folder}/2024/train.csv"
+    reading = notebook(code("pd.read_csv('train.csv')"))
+    write_files(tmp_path, {"part/models/rnn/n.ipynb": reading, "README.md": "1", f"part/{file}": "1"})
+    [project] = find_projects(tmp_path / "part/models/rnn/n.ipynb", None, [])
+    assert [list(work.files) for _, work in project.notebooks()] == [[file] * is_given]
 
 
 def test_a_lone_notebook_gets_the_files_of_a_data_folder_that_it_names(tmp_path):

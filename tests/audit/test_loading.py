@@ -4,6 +4,7 @@ import contextlib
 import io
 import sqlite3
 import sys
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from grader.portable.leakage.loading.files import Files
 from grader.portable.leakage.loading.readers import Loading
 from grader.portable.leakage.loading.tables import as_table, with_values
 from grader.portable.leakage.loading.times import add_times
-from tests.support import write_files
+from tests.support import outcome, write_files
 
 WALK = 1000 * np.exp(np.cumsum(np.random.default_rng(0).normal(0, 0.01, 240)))
 DAYS = pd.bdate_range("2021-01-01", periods=240)
@@ -334,3 +335,26 @@ def test_a_database_is_followed_unless_the_notebook_fills_it(audit_cells, tmp_pa
 def test_a_table_that_is_too_short_is_not_said_to_be_missing(audit_cells):
     found = audit_cells("import pandas as pd\npd.read_csv('short.csv')", files={"short.csv": b"a,b\n1,2\n"})
     assert "too few rows" in found.doubts[0]
+
+
+@pytest.mark.parametrize(
+    "load",
+    [
+        "path = '/content/load.csv'",
+        "zipfile.ZipFile('/content/drive/My rows.zip').extractall('/content/rows')\n"
+        "[path] = glob.glob('/content/rows/2024/*.csv')",
+        "zipfile.ZipFile('my rows.zip').extractall(r'C:\\rows')\n[path] = os.listdir(r'C:\\rows\\2024')",
+        "zipfile.ZipFile('my rows.zip').extractall()\n"
+        "[path] = [f'{top}/{n}' for top, _, names in os.walk('/kaggle/input') for n in names if 'csv' in n]",
+    ],
+)
+def test_a_table_is_found_in_a_zip_and_in_the_folders_of_other_machines(audit_cells, load):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("2024/load.csv", pd.Series(WALK, name="load").to_csv(index=False))
+    found = audit_cells(
+        "import glob, os, zipfile, pandas as pd\nfrom sklearn.linear_model import Ridge",
+        f"{load}\nv = pd.read_csv(path).values\nv = v / v.mean()",
+        "Ridge().fit(v[:199], v[1:200]).score(v[200:-1], v[201:])",
+        files={"my rows.zip": packed.getvalue()},
+    )
+    assert outcome(found) == ["full-sample-statistic"]

@@ -18,7 +18,7 @@ MOST_FILE_BYTES = 128 * 2**20
 _MOST_NAMED_BYTES = 256 * 2**20  # of the files whose names a notebook spells out
 _MOST_OTHER_BYTES = 32 * 2**20  # of the rest, which it may reach through a pattern or a variable
 _MOST_FILES, _MOST_FOLDERS, _DEPTH = 500, 200, 3  # a notebook may lie in somebody's home folder
-_USUAL_FOLDER = re.compile("(?i)data.*|src|scripts|utils")
+_USUAL_FOLDER = re.compile(r"(?i)([\d_ .-]*|raw.?)data.*|inputs?|src|scripts|utils")
 _NOTEBOOK_FOLDER = re.compile("(?i)notebook")
 _MARKS_OF_A_PROJECT = (".git", "README.md", "requirements.txt", "pyproject.toml")
 _DATA = re.compile(
@@ -105,7 +105,7 @@ def _files_around(notebook: Path) -> Iterator[Entry]:
             return
     top = next(filter(_is_top_of_a_project, folder.parents[:_DEPTH]), folder.parent)
     looks_above = re.search(rb"\.\.[/\\\"']|\.parent", notebook.read_bytes())
-    for above in dict.fromkeys([folder.parent, top]):
+    for above in folder.parents[: folder.parents.index(top) + 1] if folder.parents else ():
         # Loose files that lie further up may be the instructor's own.
         shares_loose_files = above == folder.parent and (looks_above or _is_top_of_a_project(above))
         for entry in _files_under(above, _DEPTH + 1, but=folder):

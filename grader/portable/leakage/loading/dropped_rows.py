@@ -25,6 +25,7 @@ class DroppedRows:
     def __init__(self, known: Mapping[str, np.ndarray]) -> None:
         self.duplicates = dict(known)
         self.labels: list[np.ndarray] = []
+        self._first_labels = pd.Index([], "int64")  # of the rows that were renumbered last
         self._calls: Counter[str] = Counter()
         duplicated, dropna, reset_index = pd.DataFrame.duplicated, pd.DataFrame.dropna, pd.DataFrame.reset_index
 
@@ -40,7 +41,7 @@ class DroppedRows:
 
         @functools.wraps(reset_index)
         def renumbered(table: pd.DataFrame, *args: Any, **kwargs: Any) -> Any:
-            self._note_labels(table.index)
+            self._note_renumbering(table.index)
             return reset_index(table, *args, **kwargs)
 
         pd.DataFrame.duplicated, pd.DataFrame.dropna = as_in_the_first_run, without_blanks
@@ -59,6 +60,18 @@ class DroppedRows:
         self._note_labels(table.index[~found.to_numpy()])
         return found
 
+    def _note_renumbering(self, index: pd.Index) -> None:
+        """A table may be filtered and renumbered several times. Its first labels then come through the last ones."""
+        self._note_labels(index)
+        if _may_have_lost_rows(index):
+            was_renumbered = index.min() >= 0 and index.max() < len(self._first_labels)
+            self._first_labels = self._first_labels[index] if was_renumbered else index
+            self._note_labels(self._first_labels)
+
     def _note_labels(self, index: pd.Index) -> None:
-        if index.dtype.kind in "iu" and not isinstance(index, pd.RangeIndex) and len(index) > LEAST_JUDGED:
+        if _may_have_lost_rows(index) and not any(np.array_equal(index, known) for known in self.labels):
             self.labels = [*self.labels, index.to_numpy()][-_MOST_LABELS:]
+
+
+def _may_have_lost_rows(index: pd.Index) -> bool:
+    return index.dtype.kind in "iu" and len(index) > LEAST_JUDGED and not index.equals(pd.RangeIndex(len(index)))

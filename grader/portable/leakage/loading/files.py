@@ -5,7 +5,8 @@ import functools
 import os
 import re
 import sys
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
@@ -44,7 +45,17 @@ class Files:
         for functions, wrapper in ((_MODEL_WRITERS, self._writer), (_MODEL_READERS, self._model_reader)):
             for module, path, position in (entry for entry in functions if entry[0] in sys.modules):
                 wrap(sys.modules[module], path, functools.partial(wrapper, position=position))
-        os.makedirs = _wherever_allowed(os.makedirs)
+
+    def follow_zips(self) -> None:
+        open_zip = zipfile.ZipFile.__init__
+
+        @functools.wraps(open_zip)
+        def finding(archive: zipfile.ZipFile, file: Any, mode: Any = "r", *args: Any, **kwargs: Any) -> None:
+            if mode == "r" and isinstance(file, str | os.PathLike) and not os.path.exists(file):
+                file = self.find(os.fspath(file))
+            open_zip(archive, file, mode, *args, **kwargs)
+
+        zipfile.ZipFile.__init__ = finding  # type: ignore[assignment]
 
     def find(self, path: str) -> str:
         """The file that a path from another machine means: Colab's, Kaggle's, a Windows one or a URL."""
@@ -52,7 +63,7 @@ class Files:
         if given in present and given / given.name not in present:  # unzipping often puts `a.csv` in a folder `a.csv`
             return path
         wanted = PurePosixPath(unquote(path.partition("?")[0]).replace("\\", "/"))
-        files = [file for file in present if _may_be(file.name, wanted.name)]
+        files = [file for file in present if _may_be(file.name, wanted.name)] or list(_unzipped(present, wanted.name))
         if not files:
             raise FileNotFoundError(f"no file named {wanted.name} is beside the notebook")
 
@@ -106,15 +117,13 @@ class Files:
         return str(path)
 
 
-def _wherever_allowed(make_folders: Callable[..., None]) -> Callable[..., None]:
-    """A folder of another machine cannot be made, and is not needed: what is saved there goes beside the notebook."""
-
-    @functools.wraps(make_folders)
-    def making(*args: Any, **kwargs: Any) -> None:
-        with contextlib.suppress(PermissionError, FileNotFoundError):
-            make_folders(*args, **kwargs)
-
-    return making
+def _unzipped(present: Iterable[Path], wanted: str) -> Iterator[Path]:
+    """Unpack the files of this name from the zips that are present. Data is often handed in as it was downloaded."""
+    for path in (path for path in present if path.suffix.casefold() == ".zip"):
+        with contextlib.suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(path) as archive:
+            for member in archive.namelist():
+                if _may_be(PurePosixPath(member).name, wanted):
+                    yield Path(archive.extract(member, path.with_suffix("")))
 
 
 def path_of(file: Any) -> str:

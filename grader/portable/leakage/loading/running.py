@@ -32,6 +32,7 @@ from .caught_errors import CaughtErrors
 from .downloads import answer_downloads
 from .dropped_rows import DroppedRows
 from .files import Files
+from .folders import follow_folders
 from .readers import Loading
 from .surroundings import replace_surroundings
 from .unwatched import UnwatchedModels
@@ -70,6 +71,8 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     _enter_a_copy(Path.cwd())
     files = Files()
     files.follow_saving()
+    files.follow_zips()
+    follow_folders(Path.cwd())
     namespace["open"] = files.open
     loading = Loading(files, request["changes"], request["time_hints"])
     loading.follow_readers()
