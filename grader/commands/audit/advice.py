@@ -17,7 +17,8 @@ _SUCCESSOR = re.compile(r"removed in favor of\s+([\w.]+\w)")
 _KEEPING_THE_ROWS = ("fillna", "replace", "interpolate", "ffill", "bfill", "clip", "where", "mask")
 # statsmodels 0.15 refuses `Holt(y)`, though its manual says that the default is this.
 _REFUSED_DEFAULT = ast.keyword("initialization_method", ast.Constant("estimated"))
-_USUAL_NAMES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
+_USUAL_NAMES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sns": "seaborn", "sm": "statsmodels.api"}
+_USUAL_NAMES |= {"yf": "yfinance", "tf": "tensorflow", "xgb": "xgboost", "lgb": "lightgbm", "math": "math", "os": "os"}
 _SKLEARN_MODULES = (
     *("metrics", "model_selection", "preprocessing", "impute", "compose", "pipeline", "decomposition"),
     *("feature_selection", "linear_model", "tree", "ensemble", "neighbors", "svm", "naive_bayes"),

@@ -30,9 +30,11 @@ TESTING = {
     "forecast",
     "get_forecast",
 }
+_INTERFACES = ("gradio", "streamlit", "ipywidgets")
 # Packages that hold no model, so that a notebook is seen whole without them.
 _NO_MODELS = {
-    *("dotenv", "gradio", "streamlit", "ipywidgets", "pyngrok", "git", "shap", "lime", "eli5"),
+    *_INTERFACES,
+    *("dotenv", "pyngrok", "git", "shap", "lime", "eli5"),
     *("dataprep", "dtale", "autoviz", "phik", "pingouin", "pymannkendall"),
 }
 
@@ -99,6 +101,7 @@ class Cause:
         is_scored = any(re.search(f"{SCORING}|score|evaluate|confusion|curve", call) for call in self.lost_calls())
         # A prediction for a typed row only demonstrates the model. So does one in a window, or beside a real test.
         is_typed, is_in_a_window = (self.failure.error.startswith(error) for error in ("EOFError", "TclError"))
+        is_in_a_window |= self.missing_package in _INTERFACES
         demonstrates = is_typed or ((is_in_a_window or is_tested) and not is_scored)
         return bool(self.lost_calls() & (TRAINING if demonstrates else TRAINING | TESTING))
 

@@ -1,4 +1,4 @@
-"""The names of the columns by which a notebook groups, joins or pivots its rows. Experiments do not change those."""
+"""The names of the columns by which a notebook groups, joins, pivots or sorts its rows. Experiments keep those."""
 
 import ast
 from collections.abc import Iterable, Iterator
@@ -23,6 +23,13 @@ def key_names(statements: Iterable[Statement]) -> set[str]:
     return keys - counted
 
 
+def sort_names(statements: Iterable[Statement]) -> set[str]:
+    """With other values in these columns, other rows would fall into the test."""
+    nodes = (node for statement in statements for node in ast.walk(statement.node))
+    sorts = (node for node in nodes if isinstance(node, ast.Call) and called_name(node) == "sort_values")
+    return {key for call in sorts for key in _keys_of(call)}
+
+
 def _counts(call: ast.Call) -> bool:
     """As `size()` and `transform("count")` do."""
     given = {argument.value for argument in call.args if isinstance(argument, ast.Constant)}
@@ -30,7 +37,7 @@ def _counts(call: ast.Call) -> bool:
 
 
 def _keys_of(call: ast.Call) -> Iterator[str]:
-    first = call.args[:1] if called_name(call) in _KEY_COMES_FIRST else []
+    first = call.args[:1] if called_name(call) in (*_KEY_COMES_FIRST, "sort_values") else []
     for argument in [*first, *(word.value for word in call.keywords if word.arg in _KEY_WORDS)]:
         for node in ast.walk(argument):
             if isinstance(name := getattr(node, "attr", getattr(node, "value", None)), str):

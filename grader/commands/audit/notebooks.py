@@ -9,7 +9,7 @@ import numpy as np
 from grader.commands.audit.causes import uses_a_model
 from grader.commands.audit.excuses import Excuses
 from grader.commands.audit.failures import Failures
-from grader.commands.audit.keys import key_names
+from grader.commands.audit.keys import key_names, sort_names
 from grader.commands.audit.options import Options
 from grader.commands.audit.program import Program
 from grader.commands.audit.reruns import Reruns, RunFailed, Survey, Workaround
@@ -21,12 +21,14 @@ from grader.commands.audit.untested import (
     never_scores_its_split,
     settle_untested_series,
     settle_untested_tables,
+    stopping_without_a_test,
 )
 from grader.portable.leakage.intervening.differences import differing
 from grader.portable.leakage.intervening.runs import Run, Runs
 from grader.portable.leakage.intervening.series import Change
 from grader.portable.leakage.intervening.series_runs import SeriesRuns
 from grader.portable.leakage.intervening.tables import Replacement
+from grader.portable.leakage.kinds import SELECTION
 from grader.portable.leakage.loading.tables import Table
 from grader.portable.leakage.loading.times import may_have_lost_its_dates
 from grader.portable.leakage.report import Report
@@ -96,6 +98,8 @@ class _Examination:
             return
         if series := self._examine_ordinary_tables():
             self._examine_series(series)
+        if not any(leak.kind == SELECTION for leak in self.audit.findings):
+            self._take(stopping_without_a_test(self.program, records, self.failures.may_have_lost_a_test()))
         if not records.complete:
             self.audit.doubts.append("it fits on more data than can be recorded")
 
@@ -158,7 +162,7 @@ class _Examination:
             self.survey.row_guesses,
             self.program.loop_variables(),
             training_sizes=self.survey.training_sizes if self.failures.may_have_lost_a_test() else [],
-            keys=keys,
+            keys=keys | sort_names(self.reruns.statements),
         )
         investigation = new_investigation()
         if not investigation.located and (series := series or used_as_series(ordinary, self.survey.records, keys)):

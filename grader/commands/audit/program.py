@@ -4,6 +4,7 @@ This decides what a rerun can leave out, and whether a failure matters. No findi
 """
 
 import ast
+import builtins
 import contextlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -106,7 +107,7 @@ class Program:
     def scoring_from(self, statement: Statement) -> list[Statement]:
         """Of this statement and those that use its result, the ones that could be working out an error."""
         users = [statement, *self.dependents(statement)]
-        return [user for user in users if user.subtracts or any(map(_LIKE_A_SCORE.search, user.calls))]
+        return [user for user in users if user.subtracts or any(map(_may_be_a_score, user.calls))]
 
     def cuts_rows_for(self, statements: Collection[Statement]) -> bool:
         """Whether these statements, or any that feed them, may take only some of a table's rows."""
@@ -175,6 +176,10 @@ def _as_python(source: str) -> str:
     source = _WRAPPING_MAGIC.sub(lambda match: "\n" * match[0].count("\n"), source)
     blank = len(re.match(r"(?:[ \t]*\n)*", source)[0].splitlines())  # type: ignore[index]
     return "\n" * blank + magics_as_calls(source)
+
+
+def _may_be_a_score(function: str) -> bool:
+    return bool(_LIKE_A_SCORE.search(function)) and not hasattr(builtins, function)  # as `ValueError` is
 
 
 def _has_a_cut(node: ast.AST) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from grader.commands.audit.program import Program
 from grader.commands.audit.reruns import Survey
-from grader.portable.leakage.common_rules.early_stopping import is_monitored_on_its_test, stops_without_a_test
+from grader.portable.leakage.common_rules.early_stopping import is_monitored_on_its_test
 from grader.portable.leakage.watching.records import Event, Records
 from grader.portable.leakage.watching.splits import LEAST_JUDGED
 
@@ -27,8 +27,6 @@ def unseen_choices(program: Program, records: Records) -> Iterator[str]:
 
     It is not trained in an audit, so its scores never improve, and no experiment can show what they would choose.
     """
-    if monitor := stops_without_a_test(records):
-        yield f"its only held-out rows decide when the training in cell {monitor.cell} stops, so no test is left"
     networks = [fit for fit in records.of_kind("fit") if fit.has_own_loop]
     for fit in networks:
         rivals = [other for other in networks if (other.cell, other.line) == (fit.cell, fit.line)]

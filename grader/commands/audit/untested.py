@@ -1,5 +1,6 @@
 """Notebooks that test no model: they never score the rows that they set aside, or they set none aside."""
 
+import ast
 import re
 from collections.abc import Callable, Iterable
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from grader.commands.audit.program import Program
 from grader.commands.audit.reruns import Survey
+from grader.portable.leakage.common_rules.early_stopping import stopping_leak, stops_without_a_test
 from grader.portable.leakage.intervening.runs import Runs
 from grader.portable.leakage.intervening.series_runs import SeriesRuns, cut
 from grader.portable.leakage.kinds import BOUNDARY, FULL_SAMPLE, SHUFFLED
@@ -28,6 +30,7 @@ TESTS_NOTHING = (
     "is a training error, and says little about new data."
 )
 _WOULD_LEAK = "It tests no model, but a test would show a leak. {}"
+_STOPS_ON_ITS_ONLY_ROWS = "its only held-out rows decide when the training in cell {} stops, so no test is left"
 _CALLED_A_TEST = re.compile("(?i)(?<!la)test|hold_?out")
 _ACROSS_THE_SPLIT = (FULL_SAMPLE, BOUNDARY)  # leaks that need a test to leak from
 _HOLDS_OUT_UNSEEN = {"validation_split", "validation_fraction", "oob_score"}  # arguments by which a model tests itself
@@ -42,6 +45,17 @@ def never_scores_its_split(program: Program, survey: Survey) -> bool:
     splits = (scheme.first for scheme in survey.schemes.certain if not scheme.tuning)
     only_forecasts = all(split.judged.event.extrapolates and not split.truth for split in splits)
     return only_forecasts and all(len(metric.y) in sizes for metric in records.of_kind("metric"))
+
+
+def stopping_without_a_test(program: Program, records: Records, may_have_lost_a_test: bool) -> Report:
+    """A network's only held-out rows may stop its training. That is a leak if the code itself calls them the test."""
+    if (monitor := stops_without_a_test(records)) is None:
+        return Report()
+    nodes = (node for statement in program.statements_at([monitor.site]) for node in ast.walk(statement.node))
+    given = [node.value for node in nodes if isinstance(node, ast.keyword) and node.arg == "validation_data"]
+    if given and all(_CALLED_A_TEST.search(ast.unparse(rows)) for rows in given) and not may_have_lost_a_test:
+        return Report([stopping_leak(monitor)])
+    return Report(doubts=[_STOPS_ON_ITS_ONLY_ROWS.format(monitor.cell)])
 
 
 def settle_untested_tables(

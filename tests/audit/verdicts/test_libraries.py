@@ -175,6 +175,8 @@ def test_regressors_are_examined_in_a_long_forecast_that_is_only_plotted(audit_c
         ("[[TensorBoard()], EarlyStopping()]", "", "undecided"),
         ("[]", "model.fit(A, a, validation_data=(B, b), callbacks=[EarlyStopping()])", "undecided"),
         ("[[TensorBoard(), EarlyStopping()]]", "model.evaluate(B, b)", "leaking"),
+        ("[]", "test = B, b\nmodel.fit(A, a, validation_data=test, callbacks=[EarlyStopping()])", "leaking"),
+        ("[]", "test = B, b\nmodel.fit(A, a, validation_data=test)", "clean"),
     ],
 )
 def test_a_networks_callbacks_decide_what_its_held_out_rows_are(audit_cells, callbacks, afterwards, verdict):

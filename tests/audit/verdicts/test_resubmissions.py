@@ -195,3 +195,65 @@ def test_a_scaler_of_the_training_rows_is_not_blamed_for_folds_over_all_rows(aud
         "print(Ridge().fit(A, a).score(B, b), cross_val_score(Ridge(), np.vstack([A, B]), np.r_[a, b]))"
     )
     assert not audit_cells(IMPORTS, READ, both, files=as_files(x=x, z=z, y=y)).findings
+
+
+@pytest.mark.parametrize(
+    ("flag", "expected"),
+    [
+        ("close == close.rolling(11).max()", "clean"),
+        ("close.pct_change() > close[:300].pct_change().quantile(0.9)", "clean"),
+        ("np.isin(range(len(close)), argrelmax(close.to_numpy(), order=5))", ["look-ahead-feature"]),
+    ],
+)
+@pytest.mark.parametrize("form", ["", ".to_numpy()"])
+def test_a_rare_flag_must_not_wait_for_later_days(audit_cells, flag, form, expected):
+    table = (
+        "from scipy.signal import argrelmax\n"
+        f"df = close.to_frame().assign(peak=1 * ({flag}), y=close.shift(-1)).dropna()\n"
+        f"X, y = df[['Close', 'peak']]{form}, df.y{form}"
+    )
+    test = "print(Ridge().fit(X[:399], y[:399]).score(X[400:], y[400:]))"
+    assert outcome(audit_cells(IMPORTS, CLOSE, table, test)) == expected
+
+
+@pytest.mark.parametrize(("rows", "expected"), [("train", "clean"), ("df", ["full-sample-statistic"])])
+def test_categories_must_not_be_numbered_by_the_test_rows_target(audit_cells, rows, expected):
+    generator = np.random.default_rng(0)
+    files = as_files(job=generator.choice(list("abcdefgh"), 400), age=generator.random(400), y=generator.random(400))
+    code = (
+        "train, test = train_test_split(df, random_state=0)\n"
+        f"order = {rows}.groupby('job').y.mean().rank()\n"
+        "A, B = (part[['age']].assign(job=part.job.map(order)) for part in (train, test))\n"
+        "print(Ridge().fit(A, train.y).score(B, test.y))"
+    )
+    assert outcome(audit_cells(IMPORTS, READ, code, files=files)) == expected
+
+
+def test_a_fold_as_long_as_the_test_is_not_taken_for_it(audit_cells):
+    code = (
+        "from sklearn.datasets import make_regression\nfrom sklearn.model_selection import KFold\n"
+        "X, y = make_regression(500, 4, noise=9, random_state=0)\n"
+        "A, B, a, b = train_test_split(X, y, test_size=100)\n"
+        "scaler = MinMaxScaler().fit(A)\nA, B = scaler.transform(A), scaler.transform(B)\n"
+        "print(r2_score(b, Ridge().fit(A, a).predict(B)))\n"
+        "level, last = np.zeros((400, 2)), np.zeros((100, 2))\n"
+        "for inner, held in KFold(4).split(A):\n"
+        "    for alpha in (0, 1):\n"
+        "        model = Ridge(alpha).fit(A[inner], a[inner])\n"
+        "        level[held, alpha] = model.predict(A[held])\n"
+        "        last[:, alpha] += model.predict(B) / 4\n"
+        "print(r2_score(b, Ridge().fit(level, a).predict(last)))"
+    )
+    assert outcome(audit_cells(IMPORTS, code)) == "clean"
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_an_autoencoders_labels_are_no_target(audit_cells, noise):
+    code = (
+        "from sklearn.datasets import load_diabetes\n"
+        "A, B, a, b = train_test_split(*load_diabetes(return_X_y=True))\n"
+        f"coder = Ridge().fit(A + {noise} * np.random.default_rng(0).normal(0, 0.01, A.shape), A)\n"
+        "print(r2_score(B, coder.predict(B)))\n"
+        "print(Ridge().fit(coder.predict(A), a).score(coder.predict(B), b))"
+    )
+    assert not audit_cells(IMPORTS, code).findings

@@ -4,7 +4,7 @@ import pytest
 
 from grader.commands.audit.excuses import ONLY_VALIDATES
 from grader.commands.audit.untested import NEVER_SCORED
-from tests.support import outcome
+from tests.support import needs, outcome
 
 LOAD = """\
 from sklearn.datasets import load_diabetes
@@ -72,3 +72,20 @@ def test_a_test_that_fails_is_still_a_doubt(audit_cells):
 def test_a_tiny_test_is_called_too_small(audit_cells):
     found = audit_cells(LOAD, "A, B, a, b = train_test_split(X, y, test_size=2)", FIT, "model.score(B, b)")
     assert found.doubts == ["its test is too small for experiments, with 2 rows"]
+
+
+def test_a_check_that_raises_an_error_is_no_score(audit_cells):
+    needs("statsmodels")
+    found = audit_cells(
+        "import yfinance as yf\nfrom statsmodels.tsa.arima.model import ARIMA",
+        "y = yf.download('ABC', '2020-01-01', '2021-01-01')['Close']['ABC'].to_numpy()",
+        "forecast = ARIMA(y[:-12], order=(1, 1, 0)).fit().forecast(3)",
+        "if forecast.min() < 0:\n    raise ValueError('negative prices')",
+    )
+    assert outcome(found) == "clean"
+
+
+def test_a_librarys_own_fits_are_not_the_notebooks_models(audit_cells):
+    needs("pmdarima")
+    found = audit_cells(LOAD, "from pmdarima.arima import ndiffs\nndiffs(y)", SPLIT, FIT)
+    assert (found.models, outcome(found)) == (["Ridge"], "clean")

@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..watching import recorder, snapshots
+from ..watching import places, recorder, snapshots
 from .forecasters import observe_fit, observe_forecast, watch_differences
 
 _PREDICTING = frozenset(["predict", "forecast", "get_prediction", "get_forecast"])
 _CRITERIA = frozenset(["aic", "aicc", "bic", "hqic"])  # by which a loop chooses among orders
-# Their own tests and plots fit models too, as `adfuller` and `regplot` do. Those are not the notebook's.
-_INTERNAL_CALLERS = ("statsmodels", "seaborn", "plotly", "pmdarima")
 _METRICS = ("mse", "rmse", "meanabs")
 _TUNED = ("order", "seasonal_order", "ar_lags", "has_trend", "damped_trend", "seasonal_periods")
 _SLOW_TO_FIT = ("ARIMA", "SARIMAX", "VARMAX")
@@ -50,7 +48,7 @@ def watch(base: ModuleType) -> None:
 
 
 def _called_internally() -> bool:
-    return str(sys._getframe(2).f_globals.get("__name__")).startswith(_INTERNAL_CALLERS)
+    return places.is_a_librarys_own(sys._getframe(2))
 
 
 def _is_time_series(model: Any) -> bool:

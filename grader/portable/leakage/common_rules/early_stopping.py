@@ -1,5 +1,7 @@
 """Training that stops, or keeps its best weights, by its score on the test rows. This holds for series too."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...results import Finding
@@ -28,14 +30,17 @@ def stops_on_test_rows(records: Records, last_time: np.datetime64 | None = None)
         tested = any(not p.stops_training and _share(p, monitor) > NEARLY_ALL for p in alike)
         others = [p for p in later if _share(p, monitor, fit) <= NEARLY_ALL]
         if tested and all(last_time is not None and _comes_before(p, monitor) for p in others):
-            message = (
-                f"The {len(monitor.X)} rows that `{fit.name}` is tested on are also the ones whose score decides when "
-                "its training stops, or which weights it keeps. No other rows are left to test it on."
-            )
-            leak = finding(SELECTION, message, monitor)
-            leak.fix = _FIX
-            return leak
+            return stopping_leak(monitor)
     return None
+
+
+def stopping_leak(monitor: Event) -> Finding:
+    """The finding, where the rows of this monitor are the model's test."""
+    message = (
+        f"The {len(monitor.X)} rows that `{monitor.name}` is tested on are also the ones whose score decides when "
+        "its training stops, or which weights it keeps. No other rows are left to test it on."
+    )
+    return replace(finding(SELECTION, message, monitor), fix=_FIX)
 
 
 def stops_without_a_test(records: Records) -> Event | None:

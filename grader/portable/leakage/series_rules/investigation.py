@@ -27,6 +27,7 @@ from .label_crosses_boundary import MAY_LACK_A_PURGE, crossing, crossing_labels,
 from .labels_alone import dated_by_labels, dated_by_share, forecast_start, leak_through_labels
 from .later_tests import has_the_last_label, later_tests, leaves_days_for_a_test, short_tests
 from .look_ahead_feature import days_ahead
+from .rare_flags import flag_set_by_later_days
 from .same_day_forecast import same_day_forecast
 from .selection_on_test import selection, selection_by_hand
 from .shuffled_split import shuffled
@@ -71,7 +72,7 @@ class SeriesInvestigation:
                     self._examine_test(dated)
         # Where nothing is seen to be scored, the forecast that is fitted on the fewest days is the likeliest test.
         is_unscored = by_labels == schemes and not any(scheme.first.truth for scheme in schemes)
-        likeliest = min(by_labels, key=lambda scheme: len(scheme.first.train), default=None)
+        likeliest = min(by_labels, key=lambda scheme: (scheme.first.seen, len(scheme.first.train)), default=None)
         for scheme in by_labels:
             with self.report.doubting():
                 self._examine_labels(scheme, is_only_test=is_unscored and scheme is likeliest)
@@ -216,6 +217,7 @@ class SeriesInvestigation:
         statistic = None if may_be_validation else full_sample(runs, unseen, explained=bool(crossed or ahead))
         if not ahead and not statistic and LOOK_AHEAD not in self._told:
             ahead = back_filled(runs, dated, with_gaps=dated.forecast_days is None)
+            ahead = ahead or flag_set_by_later_days(runs, dated)
         for leak in (crossed, ahead, statistic):
             self._tell(leak, dated.start)
 

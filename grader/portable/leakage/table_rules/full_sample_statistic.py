@@ -1,4 +1,4 @@
-"""A scaler, imputer, encoder, selector or filter that is fitted with test rows, by a library or by hand.
+"""A scaler, imputer, encoder or selector that is fitted with test rows, by a library or by hand.
 
 Changing some test rows must move neither the training rows nor the other test rows.
 """
@@ -16,13 +16,12 @@ from ..common_rules.transformers import MOST_TRIED, feeds, leak_by_feeding, only
 from ..evidence.origin import arising_at
 from ..intervening.runs import Runs
 from ..kinds import FULL_SAMPLE, finding
-from ..watching.records import Event, Records
+from ..watching.records import Event
 from ..watching.splits import Rows, Split, rows_among
 from . import origin
 from .held_out import Contrast, HeldOut, LocatedModel
 
 _MOST_RARE_COLUMNS = 8  # those with the most categories, at a run each
-_MARGIN_OVER_SWAPPING = 2  # swapping values frees about as many twins as changing them does, but not exactly as many
 # These only number the categories that exist, or their parts are tested by the change of rows itself.
 _NOT_STATISTICS = ("Encoder", "Binarizer", "ColumnTransformer", "Pipeline")
 
@@ -53,29 +52,6 @@ def _comes_through_scores(held_out: HeldOut, model: LocatedModel, contrast: Cont
     first, second = (held_out.runs.run(change, instructions).records for change in contrast.changes)
     steady = replace(contrast, first=first, second=second)
     return bool(steady.pair(model.split.train)) and not any(_effects(model, steady, among_test_rows))
-
-
-def filter_depends_on_test_rows(held_out: HeldOut, contrast: Contrast, columns: Sequence[int]) -> Finding | None:
-    """A fixed filter can only drop the changed rows. One that lets more rows in has its limits from them.
-
-    `drop_duplicates` lets the twin of a changed row in too, but does so just as well if the values only swap rows.
-    """
-    for model in held_out.models:
-
-        def gain(records: Records, split: Split = model.split) -> int:
-            """Rows that only cross the split are no gain."""
-            events = split.train.event, split.judged.event
-            trained, judged = (len(records.events.get(event.key, event).X) - len(event.X) for event in events)
-            return judged + min(trained, 0)
-
-        most = max(gain(contrast.first), gain(contrast.second))
-        if most > 0 and most > _MARGIN_OVER_SWAPPING * gain(held_out.shuffled(columns)):
-            message = (
-                "Rows are dropped by limits that are taken over test rows too, as for outliers. Changing "
-                f"{counted(len(contrast.rows), 'test row')} let other rows back in."
-            )
-            return finding(FULL_SAMPLE, message, model.split.train.event)
-    return None
 
 
 def merges_rare_categories(held_out: HeldOut, features: Sequence[int]) -> Finding | None:

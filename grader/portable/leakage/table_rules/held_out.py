@@ -68,6 +68,7 @@ class Contrast:
     second: Records
     rows: np.ndarray
     changes: list[Replacement]
+    is_of_target: bool = False  # nothing else was changed
 
     def pair(self, rows: Rows) -> tuple[Event, Event] | None:
         """An event in both runs, if it has as many rows there as in the control."""
@@ -76,11 +77,13 @@ class Contrast:
         return (first, second) if first and second and len(sizes) == 1 else None
 
     def moved(self, rows: Rows, part: str = "X") -> np.ndarray:
-        """Which cells differ. Categories that only got other numbers do not count."""
+        """Which cells differ. Categories that only got other numbers do not count, unless the target numbers them."""
         first, second = (getattr(event, part)[rows.index] for event in self.pair(rows) or (rows.event, rows.event))
         if first.shape != second.shape:
             return np.ones(first.shape, bool)
         cells = differing(first, second)
+        if self.is_of_target and part != "y":
+            return cells
         for at in np.flatnonzero(cells.any(axis=0)):
             cells[:, at] &= not is_renumbered(first[:, at], second[:, at])
         return cells
@@ -182,10 +185,19 @@ def locate_models(
             known[identity] = locate(rows, labels, tables[key], row_guesses, beside)
         return known[identity]
 
+    def judged_positions(split: Split, key: str) -> np.ndarray | None:
+        """Labels that are only as many as the rows may be another set's, as when a fold is as long as the test."""
+        by_labels = positions(split.judged, labels_of(split.truth), key, split.train.event)
+        if by_labels is None or split.is_scored:
+            return by_labels
+        by_features = positions(split.judged, None, key, split.train.event)
+        are_others = by_features is not None and not np.isin(by_features, by_labels).any()
+        return by_features if are_others else by_labels
+
     def located(scheme: Scheme) -> list[LocatedModel]:
         split, fit, found = scheme.first, scheme.first.train.event, []
         for key in tables:
-            if (judged := positions(split.judged, labels_of(split.truth), key, fit)) is not None:
+            if (judged := judged_positions(split, key)) is not None:
                 found.append(
                     LocatedModel(scheme, key, judged, positions(split.train, labels_of(split.train), key, fit))
                 )

@@ -17,9 +17,9 @@ from ..watching.schemes import TOO_SHORT_A_TEST, Scheme
 from ..watching.splits import Rows
 from . import impact
 from .file_notes import notes_on_the_file
+from .filters import filter_leak
 from .fitted_setting import fitted_setting
 from .full_sample_statistic import (
-    filter_depends_on_test_rows,
     merges_rare_categories,
     moved_by_test_rows,
     transformer_saw_all_judged_rows,
@@ -61,7 +61,7 @@ class TableInvestigation:
 
     `row_guesses` are lists of row labels that may be a split's rows. `located` has the models whose rows were found in
     a table, and `unlocated` the tests whose rows were not. `loop_variables` only hold a loop's last item, so they show
-    no choice of model. `keys` name the columns by which the program groups or joins its rows.
+    no choice of model. `keys` name the columns by which the program groups, joins or sorts its rows.
 
     `training_sizes` are those of splits whose test may have been lost to a failure. A split of as many rows is
     then only their validation.
@@ -213,15 +213,18 @@ class TableInvestigation:
     def _contrast_of_target(self, held_out: HeldOut, target: int, truth: Rows | None) -> Contrast | None:
         """As `_change_features`, for the target."""
         between = values_with_other_labels(held_out, target)
+        has_classes = any(map(_has_classes, held_out.models))
+        tried: dict[Strength, Contrast] = {}
         for strength in _STRENGTHS:
-            contrast = held_out.contrast([target], strength, between)
-            if held_out.is_comparable(contrast) and _keeps_rows(held_out, contrast):
+            tried[strength] = contrast = replace(held_out.contrast([target], strength, between), is_of_target=True)
+            is_steady = held_out.is_comparable(contrast) and _keeps_rows(held_out, contrast)
+            if strength == "mild" and not has_classes:  # sampling by class lets other rows in, and is no filter
+                self._tell(filter_leak(held_out, [target], tried["strong"], contrast, is_steady))
+            if is_steady:
                 is_rounded_away = strength == "gentle" and not (truth and _differs(contrast, truth))
                 return None if is_rounded_away else contrast
-            if strength == "mild":
-                if any(map(_has_classes, held_out.models)):
-                    break  # sampling by class lets other rows in, and a class has no gentle change
-                self._tell(filter_depends_on_test_rows(held_out, contrast, [target]))
+            if strength == "mild" and has_classes:
+                break  # a class has no gentle change
         return None
 
     def _compare_with_target(self, held_out: HeldOut) -> None:
@@ -237,18 +240,20 @@ class TableInvestigation:
 
         On the way, this reports a filter whose limits depend on the test rows.
         """
+        tried: dict[Strength, Contrast] = {}
         for strength in _STRENGTHS:
             if strength == "gentle" and not self._has(FULL_SAMPLE):
                 self.report.doubts.append("with other values in the test rows, it fails or uses other rows")
-            contrast = held_out.contrast(features, strength)
+            tried[strength] = contrast = held_out.contrast(features, strength)
             # Other training labels mean other rows, as when the table is sorted by a feature before it is split.
             is_reordered = any(contrast.moved(model.split.train, "y").any() for model in held_out.models)
-            if held_out.is_comparable(contrast) and not is_reordered:
+            is_steady = held_out.is_comparable(contrast) and not is_reordered
+            if strength == "mild":
+                self._tell(filter_leak(held_out, features, tried["strong"], contrast, is_steady))
+            if is_steady:
                 follows = any(model.follows(contrast) for model in held_out.models)
                 (self._followed if follows else self._unfollowed).update(model.scheme for model in held_out.models)
                 return contrast if follows else None
-            if strength == "mild":
-                self._tell(filter_depends_on_test_rows(held_out, contrast, features))
         return None
 
     def _tell_of_target(self, held_out: HeldOut, contrast: Contrast, target: int) -> None:

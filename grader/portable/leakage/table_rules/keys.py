@@ -16,10 +16,11 @@ _MOST_SHARED = 0.1  # of the test rows, whose key a training row has too, as on 
 
 
 def key_columns(held_out: HeldOut, named: Collection[str]) -> set[int]:
-    """Those that the split follows, and those of the `named` ones that can be keys."""
-    candidates = _candidates(held_out)
-    keys = {at for at in candidates if held_out.table.names[at] in named or _comes_later(held_out, at)}
-    return keys | set(grouping_columns(held_out))
+    """Those that the split follows, and those of the `named` ones that have no blanks."""
+    table = held_out.table
+    whole = np.flatnonzero(np.isfinite(table.values).all(axis=0) & _has_training_rows(held_out))
+    keys = {int(at) for at in whole if table.names[at] in named}
+    return keys | {at for at in _candidates(held_out) if _comes_later(held_out, at)} | set(grouping_columns(held_out))
 
 
 def grouping_columns(held_out: HeldOut) -> list[int]:
@@ -36,9 +37,12 @@ def grouping_columns(held_out: HeldOut) -> list[int]:
 
 def _candidates(held_out: HeldOut) -> list[int]:
     """A key is a word or a whole number, and is never blank."""
-    table = held_out.table
-    has_training_rows = len(held_out.models[0].test) < len(table)
-    return [at for at, column in enumerate(table.values.T) if has_training_rows and (column % 1 == 0).all()]
+    columns = enumerate(held_out.table.values.T)
+    return [at for at, column in columns if _has_training_rows(held_out) and (column % 1 == 0).all()]
+
+
+def _has_training_rows(held_out: HeldOut) -> bool:
+    return len(held_out.models[0].test) < len(held_out.table)
 
 
 def _comes_later(held_out: HeldOut, at: int) -> bool:

@@ -21,7 +21,7 @@ _EXACT = 1e-9  # of the labels' variance, left unexplained
 def target_columns(table: Table, models: Sequence[LocatedModel]) -> list[int]:
     """The loaded columns that the labels follow, with the fewest distinct values first. One of them is the target."""
     found = set()
-    for model in models:
+    for model in (model for model in models if not model.split.train.event.reconstructs):
         for labels, positions in (
             (labels_of(model.split.train), model.trained),
             (labels_of(model.split.truth), model.judged),
@@ -62,7 +62,8 @@ def features_follow_target(held_out: HeldOut, contrast: Contrast, target: int) -
     least_moved = np.clip(differing(first, second).sum(), 1, _LEAST_MOVED)  # a short test may have no more to change
     for model in held_out.models:
         truth = model.split.truth
-        if target not in target_columns(held_out.table, [model]) and not (truth and contrast.moved(truth, "y").any()):
+        follows_target = truth and not model.split.train.event.reconstructs and contrast.moved(truth, "y").any()
+        if target not in target_columns(held_out.table, [model]) and not follows_target:
             continue  # it predicts something else
         judged = model.split.judged
         if not (pair := contrast.pair(judged)) or pair[0].raw.shape != pair[1].raw.shape:
@@ -110,7 +111,7 @@ def feature_made_from_labels(held_out: HeldOut, features: Sequence[int]) -> Find
     for model in held_out.models:
         train, judged, truth = model.split.train, model.split.judged, model.split.truth
         suspects = following(train.event.raw[train.index], train.event.y[train.index, 0], "number")
-        if truth is None or not suspects.any():
+        if truth is None or not suspects.any() or train.event.reconstructs:
             continue
         dealt = Contrast(held_out.runs.control.records, held_out.shuffled(features), model.test, [])
         rows, labels = dealt.pair(judged), dealt.pair(truth)
@@ -129,6 +130,8 @@ def feature_made_from_labels(held_out: HeldOut, features: Sequence[int]) -> Find
 
 def is_sum_of_features(model: LocatedModel) -> bool:
     train = model.split.train
+    if train.event.reconstructs:
+        return False
     X, y = train.event.raw[train.index], train.event.y[train.index, 0]
     if len(X) < 3 * X.shape[1] or not np.isfinite(X).all() or not np.isfinite(y).all() or not y.var():
         return False

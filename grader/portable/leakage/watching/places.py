@@ -15,6 +15,13 @@ _FRAMES = 6  # of the student's own, which is enough to tell one use of a helper
 _LONGEST_LINE = 200  # characters of code that a finding quotes
 _OUR_PACKAGE = __name__.partition(".")[0]
 _CALLS_ANSWERS = __name__.replace("leakage.watching.places", "wire.invoke")  # in this copy of the engine
+# Their tests, plots and explanations fit models too, as `adfuller`, `regplot` and `ndiffs` do.
+_FIT_FOR_THEMSELVES = ("statsmodels", "seaborn", "plotly", "pmdarima", "lime", "shap")
+
+
+def is_a_librarys_own(call: FrameType) -> bool:
+    """Whether the code in this frame uses a model for its own ends, so that the call is not the notebook's."""
+    return str(call.f_globals.get("__name__")).partition(".")[0] in _FIT_FOR_THEMSELVES
 
 
 def is_students(frame: FrameType) -> bool:

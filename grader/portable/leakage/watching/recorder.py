@@ -17,6 +17,7 @@
 import contextlib
 import functools
 import inspect
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from types import ModuleType
@@ -26,7 +27,7 @@ import numpy as np
 import pandas as pd
 
 from .. import adapters
-from . import snapshots
+from . import places, snapshots
 from .garbling import garbled_fit
 from .journal import Journal
 from .shortcuts import fewer_rows, fit_cheaply
@@ -159,6 +160,9 @@ def _attribute(estimator: Any, name: str) -> Any:
 
     @functools.wraps(value)
     def watched(*args: Any, **kwargs: Any) -> Any:
+        if is_listening() and places.is_a_librarys_own(sys._getframe(1)):
+            with _inside({}):
+                return value(*args, **kwargs)
         return observe_method(estimator, name, value, args, kwargs)
 
     return watched

@@ -99,6 +99,11 @@ class Event:
                 return True
         return False
 
+    @cached_property
+    def reconstructs(self) -> bool:
+        """Whether its labels are measurements in the shape of its features, as an autoencoder's are."""
+        return self.y.shape == self.X.shape and self.y.shape[1] > 1 and len(np.unique(self.y)) > 2
+
     def is_after(self, time: np.datetime64 | None) -> bool:
         """Whether nearly all of its rows are known to be later. A forecast may begin on the last day of the data."""
         return time is not None and self.days is not None and bool((self.days > time).mean() > 0.9)
