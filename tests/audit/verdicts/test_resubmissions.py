@@ -10,11 +10,12 @@ IMPORTS = """\
 import numpy as np, pandas as pd, yfinance as yf
 from sklearn.linear_model import Ridge
 from sklearn.metrics import classification_report, r2_score
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_score, train_test_split
 from sklearn.preprocessing import LabelEncoder, MinMaxScaler, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 """
 CLOSE = "close = yf.download('ABC', '2019-01-01', '2021-01-01', multi_level_index=False)['Close']"
+LAGS = "X, y = close.shift().to_frame()[1:], close[1:]"
 READ = "df = pd.read_csv('rows.csv')"
 SCORE = "A, B, a, b = train_test_split(X, y, random_state=0)\nprint(Ridge().fit(A, a).score(B, b))"
 
@@ -231,7 +232,7 @@ def test_categories_must_not_be_numbered_by_the_test_rows_target(audit_cells, ro
 
 def test_a_fold_as_long_as_the_test_is_not_taken_for_it(audit_cells):
     code = (
-        "from sklearn.datasets import make_regression\nfrom sklearn.model_selection import KFold\n"
+        "from sklearn.datasets import make_regression\n"
         "X, y = make_regression(500, 4, noise=9, random_state=0)\n"
         "A, B, a, b = train_test_split(X, y, test_size=100)\n"
         "scaler = MinMaxScaler().fit(A)\nA, B = scaler.transform(A), scaler.transform(B)\n"
@@ -257,3 +258,54 @@ def test_an_autoencoders_labels_are_no_target(audit_cells, noise):
         "print(Ridge().fit(coder.predict(A), a).score(coder.predict(B), b))"
     )
     assert not audit_cells(IMPORTS, code).findings
+
+
+@pytest.mark.parametrize("scoring", [None, "neg_mean_absolute_error"])
+@pytest.mark.parametrize(
+    ("rows", "alpha", "expected"),
+    [
+        ("X, y", "max(scores, key=scores.get)", ["selection-on-test"]),
+        ("A, a", "max(scores, key=scores.get)", "clean"),
+        ("X, y", "0.1", "clean"),
+    ],
+)
+def test_folds_over_all_rows_must_not_choose_the_tested_model(audit_cells, scoring, rows, alpha, expected):
+    code = (
+        "from sklearn.datasets import load_diabetes\n"
+        "X, y = load_diabetes(return_X_y=True)\nA, B, a, b = train_test_split(X, y)\n"
+        f"scores = {{k: cross_val_score(Ridge(k), {rows}, scoring={scoring!r}).mean() for k in (0.1, 3, 50)}}\n"
+        f"print(Ridge({alpha}).fit(A, a).score(B, b))"
+    )
+    assert outcome(audit_cells(IMPORTS, code)) == expected
+
+
+@pytest.mark.parametrize(("days", "expected"), [(400, "clean"), (None, ["selection-on-test"])])
+def test_ordered_folds_over_the_test_days_must_not_choose_the_tested_model(audit_cells, days, expected):
+    code = (
+        f"score = lambda k: cross_val_score(Ridge(k), X[:{days}], y[:{days}], cv=TimeSeriesSplit(4)).mean()\n"
+        "print(Ridge(max([0.1, 500, 9000], key=score)).fit(X[:400], y[:400]).score(X[400:], y[400:]))"
+    )
+    assert outcome(audit_cells(IMPORTS, CLOSE, LAGS, code)) == expected
+
+
+@pytest.mark.parametrize(("days", "expected"), [(400, "undecided"), (None, ["full-sample-statistic"])])
+def test_folds_up_to_the_last_day_are_the_test(audit_cells, days, expected):
+    code = f"cross_val_score(Ridge(), MinMaxScaler().fit_transform(X[:{days}]), y[:{days}], cv=TimeSeriesSplit(4))"
+    assert outcome(audit_cells(IMPORTS, CLOSE, LAGS, code)) == expected
+
+
+@pytest.mark.parametrize(
+    ("fitted", "scored", "expected"),
+    [
+        ("ARIMA(y[:400], order=(1, 1, 0)).fit().apply(y)", 400, "clean"),
+        ("ARIMA(y, order=(1, 1, 0)).fit()", 0, "clean"),
+        ("ARIMA(y, order=(1, 1, 0)).fit()", 400, ["label-crosses-boundary"]),
+    ],
+)
+def test_a_forecasters_fitted_values_are_its_predictions(audit_cells, fitted, scored, expected):
+    needs("statsmodels")
+    code = (
+        "from statsmodels.tsa.arima.model import ARIMA\ny = close.reset_index(drop=True)\n"
+        f"print(r2_score(y[{scored}:], {fitted}.fittedvalues[{scored}:]))"
+    )
+    assert outcome(audit_cells(IMPORTS, CLOSE, code)) == expected

@@ -39,6 +39,8 @@ def watch(base: ModuleType) -> None:
         value = look_up(results, name)
         if name in _PREDICTING and not _called_internally():
             return _watched_prediction(results, value)
+        if name == "fittedvalues" and not _called_internally() and _is_time_series(results.model):
+            return observe_forecast(results, value, None, name=type(results.model).__name__)
         if name in _CRITERIA and not _called_internally() and _is_time_series(results.model):
             recorder.note_search(results)
             return -value if recorder.must_choose_otherwise(results) else value

@@ -12,6 +12,8 @@ from ..evidence import impact, origin
 from ..intervening.runs import Runs
 from ..kinds import SELECTION, Timeline, finding
 from ..watching.records import Event, Records
+from ..watching.schemes import Scheme
+from ..watching.splits import Split
 from .transformers import only_numbers_categories
 
 _TIE_BREAK = 0.01  # survives rounding to two decimals
@@ -58,7 +60,7 @@ class Choices:
         return None
 
     def _changed_by(self, instructions: Mapping[str, Any], action: str) -> Finding | None:
-        if leak := other_model_used(self._runs, instructions, action, self._timeline):
+        if leak := _other_model_used(self._runs, instructions, action, self._timeline):
             return leak
         if name := self._runs.effect_of(instructions, self._changed_variable):
             message = f"{action} changed which model or setting `{name}` holds."
@@ -82,7 +84,28 @@ class Choices:
         return None
 
 
-def other_model_used(
+def chosen_by_folds(
+    runs: Runs, folds: Sequence[Scheme], tests: Sequence[Split], timeline: Timeline | None = None
+) -> Finding | None:
+    """These folds take in test rows. Their scores may be reported, but must not choose a model that is then tested."""
+
+    def candidate(fit: Event) -> tuple[object, ...]:
+        return fit.name, tuple(fit.settings.items()), fit.X.shape[1], tuple(fit.columns)
+
+    tried = {own: candidate(runs.control.records.events[own.model]) for scheme in folds for own in scheme.predictions}
+    later = [test for test in tests if any(own.order < test.train.event.order for own in tried)]
+    if len(set(tried.values())) < 2 or not later:
+        return None
+    # Predictions that all turn round may keep their ranks, but the winner's alone make it lose.
+    tested = {candidate(test.train.event) for test in later}
+    turned = [own for own in tried if tried[own] in tested] or list(tried)
+    scores = reversed_metrics(list(tried))
+    instructions = {"replace": scores} if scores else {"flip": [own.key for own in turned]}
+    action = "Turning round the results of folds that hold test rows"
+    return _other_model_used(runs, instructions, action, timeline, {test.train.event.site for test in later})
+
+
+def _other_model_used(
     runs: Runs,
     instructions: Mapping[str, Any],
     action: str,

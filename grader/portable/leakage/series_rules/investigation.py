@@ -88,7 +88,7 @@ class SeriesInvestigation:
             self._examine_choices_of_forecasts(by_labels, tests)
         tested = [*by_labels, *(scheme for scheme, _ in tests)]
         self._examine_baselines(tested)
-        self._spare_possible_validation(every_scheme, tested)
+        self._spare_possible_validation(every_scheme, tested or tuning)
         return self.report
 
     def _examine_baselines(self, tested: list[Scheme]) -> None:

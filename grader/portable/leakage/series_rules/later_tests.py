@@ -34,9 +34,9 @@ def later_tests(runs: SeriesRuns, known: Sequence[Scheme]) -> list[Scheme]:
 
 
 def leaves_days_for_a_test(runs: SeriesRuns, scheme: Scheme) -> bool:
-    """Whether it is a single hold-out whose rows end well before the data does. A forecast has only its labels."""
-    split, last_days = scheme.first, cut(max(len(runs.history) - _LEAST_LOST_DAYS, 1))
-    if split.seen or len(scheme.splits) > 1:
+    """Whether it is a hold-out or folds whose rows end well before the data does. A forecast has only its labels."""
+    split, last_days = scheme.splits[-1], cut(max(len(runs.history) - _LEAST_LOST_DAYS, 1))
+    if split.seen or (len(scheme.splits) > 1 and not scheme.tuning):
         return False
     with contextlib.suppress(Doubt):
         if split.judged.event.extrapolates:

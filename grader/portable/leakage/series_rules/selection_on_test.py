@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from ...results import Finding
-from ..common_rules.choices import Choices, other_model_used, uses_choice
+from ..common_rules.choices import Choices, chosen_by_folds, uses_choice
 from ..evidence import origin
 from ..evidence.timelines import judged_days, split_timeline
 from ..intervening.dating import Dated
@@ -80,10 +80,4 @@ def _folds_with_test_rows(runs: SeriesRuns, tests: Tests, tuning: Sequence[Schem
     """Cross-validation by hand that reaches into the test period must not decide which model is tested."""
     in_the_test = cut(tests[0][1].middle)
     folds = [own for own in tuning if own.predictions and runs.features(own.splits[-1].judged, in_the_test).any()]
-    if not folds:
-        return None
-    instructions = {"flip": [prediction.key for scheme in folds for prediction in scheme.predictions]}
-    action = "Turning round the predictions of folds that hold test rows"
-    return other_model_used(
-        runs, instructions, action, spans, sites={dated.split.train.event.site for _, dated in tests}
-    )
+    return chosen_by_folds(runs, folds, [dated.split for _, dated in tests], spans)

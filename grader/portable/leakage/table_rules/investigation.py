@@ -30,6 +30,7 @@ from .keys import key_columns
 from .neighbours import as_a_series, follows_its_neighbours, moved_within_the_test, stays_within_groups
 from .rows_in_both import kept_from_earlier_splits, resampled_before_split, trained_on_test_rows
 from .selection_on_test import (
+    chosen_by_folds_over_the_test,
     chosen_by_test_scores,
     cut_off_from_a_curve,
     searched_with_test_rows,
@@ -117,9 +118,7 @@ class TableInvestigation:
                 self._examine(held_out)
         if not tests and not self._training_sizes:
             self._tell(transformer_saw_all_judged_rows(self.runs, [scheme.first for scheme in self.unlocated]))
-        for folds in folds_over_the_tests(self.located, tests):
-            if not self.report.findings:
-                self._tell(transformer_saw_all_judged_rows(self.runs, folds.scheme.splits))
+        self._examine_folds_over(tests)
         self._tell(kept_from_earlier_splits(self.runs.control.records, [model.scheme for model in tests]))
         self._tell(stops_on_test_rows(self.runs.control.records))
         if self._unfollowed - self._followed:
@@ -129,6 +128,15 @@ class TableInvestigation:
         if not tests and not self.unlocated:
             self.report.doubts.append(self.runs.schemes.why_no_test)
         return self.report
+
+    def _examine_folds_over(self, tests: Sequence[LocatedModel]) -> None:
+        every_fold = folds_over_the_tests(self.located, tests)
+        for folds in every_fold:
+            if not self.report.findings:
+                self._tell(transformer_saw_all_judged_rows(self.runs, folds.scheme.splits))
+        if not self._has(SELECTION):
+            with self.report.doubting():
+                self._tell(chosen_by_folds_over_the_test(self.runs, every_fold, tests))
 
     def _grouped(self, tests: Sequence[LocatedModel]) -> list[HeldOut]:
         """Models that predict one target for the same rows are examined together."""

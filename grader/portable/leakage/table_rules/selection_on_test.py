@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from ...results import Finding
-from ..common_rules.choices import Choices, reversed_metrics, uses_choice
+from ..common_rules.choices import Choices, chosen_by_folds, reversed_metrics, uses_choice
 from ..common_rules.settings import follows_a_curve, given_other_values
+from ..intervening.runs import Runs
 from ..kinds import SELECTION, finding
 from ..watching.records import Doubt, Records
 from ..watching.splits import Rows, Split
@@ -51,6 +52,13 @@ def chosen_by_test_scores(held_out: HeldOut, loop_variables: Collection[str]) ->
         return _with_fix(leak)
     if (leak := choices.by_predictions()) and any(_predicts_other_sets_too(control, model.split) for model in models):
         raise Doubt("a model is chosen by predictions that may be of validation rows or of test rows")
+    return leak and _with_fix(leak)
+
+
+def chosen_by_folds_over_the_test(
+    runs: Runs, folds: Sequence[LocatedModel], tests: Sequence[LocatedModel]
+) -> Finding | None:
+    leak = chosen_by_folds(runs, [model.scheme for model in folds], [model.split for model in tests])
     return leak and _with_fix(leak)
 
 
