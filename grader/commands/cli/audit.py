@@ -17,12 +17,21 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("notebook", type=Path, metavar="NOTEBOOK", help="a notebook, a folder of them, or the zip from your LMS")
-    add("--data", type=Path, metavar="FILE", help="a data file that every notebook reads (default: those beside it)")
+    add(
+        "--data",
+        type=Path,
+        metavar="FILE",
+        help="give every notebook this data file, which it must read (default: each notebook uses the files beside it)",
+    )
     add("--out", type=Path, metavar="DIR", help="write a page for each notebook, and index.html for the class, here")
     add("--json", action="store_true", help='print the results as JSON: {"findings": [...], ...}')
     add("--date-column", metavar="NAME", help="the column of dates, if several could be meant")
-    add("--close-column", metavar="NAME", help="the main column of a series, if it is not called close")
-    add("--ticker-column", metavar="NAME", help="the column that tells the rows of one date apart, if several do")
+    add("--close-column", metavar="NAME", help="the column that holds a time series' values, if it is not called close")
+    add(
+        "--ticker-column",
+        metavar="NAME",
+        help="the column that names each row's stock or subject, if several could be meant",
+    )
     add(
         "--fallback-packages",
         type=Path,

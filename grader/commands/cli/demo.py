@@ -21,7 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "folder", nargs="?", type=Path, default=default, metavar="DIR", help="where to write it (default: %(default)s)"
     )
     parser.add_argument(
-        "--assignment", metavar="NAME", help="the assignment to show (default: the one with the most leakage marks)"
+        "--assignment",
+        metavar="NAME",
+        help="the assignment to show (default: the one that best shows data leakage)",
     )
     options.add_course(parser)
     options.add_no_sandbox(parser)

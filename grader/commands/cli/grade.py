@@ -23,12 +23,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--jobs", type=count, metavar="N", help="how many notebooks to grade at once (default: one for each core)")
     options.add_timeout(parser)
     options.add_data(parser)
-    add("--student", action="append", default=[], metavar="ID", help="grade only this student, changed or not")
+    add(
+        "--student",
+        action="append",
+        default=[],
+        metavar="ID",
+        help="grade only this student, even if the work is unchanged; may be repeated",
+    )
     add("--roster", type=Path, metavar="FILE", help="the LMS's grade file, to match names and list who is absent")
-    add("--groups", type=Path, metavar="FILE", help="a CSV file with the columns group and student, or an LMS's own")
+    add(
+        "--groups",
+        type=Path,
+        metavar="FILE",
+        help="who is in each group: a CSV file with the columns group and student, or your LMS's export of groups",
+    )
     add("--policy", type=Path, metavar="FILE", help="the due date, late penalty, and dropped or bonus questions")
-    add("--no-repair", action="store_true", help="do not search wrong answers for their faulty line, or credit them")
-    add("--budget", type=options.positive_number, metavar="SECONDS", help="time for a whole submission (default: 600)")
+    add("--no-repair", action="store_true", help="skip the search for faulty lines, and the credit that it gives")
+    add(
+        "--budget",
+        type=options.positive_number,
+        metavar="SECONDS",
+        help="time for a whole submission (default: 600, or 20 times --timeout if that is more)",
+    )
     add(
         "--memory",
         type=count,
@@ -44,7 +60,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="disk space for a notebook (default: %(default)s)",
     )
     options.add_no_sandbox(parser)
-    add("--run-as", metavar="USER", help="when you are root, also run notebooks as this unprivileged user")
+    add(
+        "--run-as",
+        metavar="USER",
+        help="run notebooks as this unprivileged user, in addition to the sandbox (needs root)",
+    )
     add("--fresh-kernels", action="store_true", help="start each kernel from nothing: slower, with the same marks")
     add("--scheduler", metavar="ADDRESS", help="grade on the Dask cluster that has this scheduler")
 

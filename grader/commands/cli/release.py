@@ -11,7 +11,13 @@ from grader.stages.execution.limits import DEFAULT_TIMEOUT
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="the assignment")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder; its zip is DIR.zip")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="where to write the students' folder; DIR.zip is written beside it",
+    )
     add_course(parser)
     add_data(parser)
     add_timeout(parser, "the limit for a cell or question in the self-check; give the one that you grade with")

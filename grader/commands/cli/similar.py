@@ -11,7 +11,9 @@ _PAIRS_PRINTED = 20  # about a screenful; the page lists all
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_graded_folder(parser)
-    parser.add_argument("--json", action="store_true", help="print every pair as JSON")
+    parser.add_argument(
+        "--json", action="store_true", help="print all the suspicious pairs as JSON, not just the first 20 as text"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
