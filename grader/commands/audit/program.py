@@ -22,8 +22,9 @@ _SOLVERS = {"polyfit", "lstsq", "solve", "inv", "pinv", "curve_fit", "minimize",
 _KEEPING_THE_BEST = {"state_dict", "save", "deepcopy", "ReduceLROnPlateau", BREAK}
 SCORING = "_score$|_error$|_loss$|_report$|^mean$"
 _LIKE_A_SCORE = re.compile(r"(?i)score|err|loss|mse|mae|mape|accura|eval|metric|valid|corr|^(sub|subtract|mean)$")
-# An assignment, a call or a keyword that changes what runs. Prose has a space before its brackets.
-_DOES_SOMETHING = re.compile(r"[^=]=[^=]|[^=]=$|[\w\]]\(|\.\w+ +\(|^\s*(import|from|del|def|class) ")
+# An assignment, a call or a keyword that changes what runs. Prose has a space before its brackets, and a
+# lost import shows where its name is used.
+_DOES_SOMETHING = re.compile(r"[^=]=[^=]|[^=]=$|[\w\]]\(|\.\w+ +\(|^\s*(del|def|class) ")
 _MOST_DATE_FORMATS = 10  # each is tried on every column of text
 _NOT_PYTHON = (SyntaxError, ValueError, RecursionError, MemoryError)
 

@@ -309,3 +309,18 @@ def test_a_forecasters_fitted_values_are_its_predictions(audit_cells, fitted, sc
         f"print(r2_score(y[{scored}:], {fitted}.fittedvalues[{scored}:]))"
     )
     assert outcome(audit_cells(IMPORTS, CLOSE, code)) == expected
+
+
+@pytest.mark.parametrize("dates", ["close.asfreq('B').ffill()", "close.reset_index(drop=True)"])
+@pytest.mark.parametrize(
+    "score",
+    [
+        "r2_score(y, np.exp(ARIMA(np.log(y), order=(1, 0, 0)).fit().fittedvalues))",
+        "r2_score(y, np.exp(ARIMA(np.log(y), order=(1, 0, 0)).fit().predict()))",
+        "r2_score(y[1:], VAR(pd.DataFrame({'y': y, 'z': y**2})).fit(1).fittedvalues.y)",
+    ],
+)
+def test_a_forecasters_training_error_is_no_test_in_any_units(audit_cells, dates, score):
+    needs("statsmodels")
+    found = audit_cells(IMPORTS, "from statsmodels.tsa.api import ARIMA, VAR", CLOSE, f"y = {dates}\nprint({score})")
+    assert outcome(found) == "clean"

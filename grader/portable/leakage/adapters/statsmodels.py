@@ -40,7 +40,7 @@ def watch(base: ModuleType) -> None:
         if name in _PREDICTING and not _called_internally():
             return _watched_prediction(results, value)
         if name == "fittedvalues" and not _called_internally() and _is_time_series(results.model):
-            return observe_forecast(results, value, None, name=type(results.model).__name__)
+            return observe_forecast(results, value, None, name=type(results.model).__name__, is_in_sample=True)
         if name in _CRITERIA and not _called_internally() and _is_time_series(results.model):
             recorder.note_search(results)
             return -value if recorder.must_choose_otherwise(results) else value
@@ -118,12 +118,19 @@ def _watched_prediction(results: Any, method: Callable[..., Any]) -> Callable[..
         answer = method(*args, **kwargs)
         values = getattr(answer, "predicted_mean", answer)
         if _is_time_series(results.model):
-            observed = _observe_series(results, values, kwargs)
+            end = args[1] if len(args) > 1 else kwargs.get("end")
+            is_in_sample = "predict" in method.__name__ and _is_a_fitted_day(results.model, end)
+            observed = _observe_series(results, values, kwargs, is_in_sample)
         else:
             observed = _observe_regression(results, values, args[0] if args else kwargs.get("exog"))
         return observed if values is answer else answer
 
     return watched
+
+
+def _is_a_fitted_day(model: Any, end: Any) -> bool:
+    """Without an `end`, a prediction stops with the fit. Many people count one day too far."""
+    return end is None or (isinstance(end, int | np.integer) and end <= len(model.data.orig_endog))
 
 
 def _observe_regression(results: Any, values: Any, X: Any) -> Any:
@@ -136,7 +143,7 @@ def _observe_regression(results: Any, values: Any, X: Any) -> Any:
     return recorder.observe(results, "predict", X, None, lambda: values, name=type(model).__name__)
 
 
-def _observe_series(results: Any, values: Any, options: dict[str, Any]) -> Any:
+def _observe_series(results: Any, values: Any, options: dict[str, Any], is_in_sample: bool) -> Any:
     model, name = results.model, type(results.model).__name__
     if options.get("dynamic"):  # it imitates a forecast, and so may pass for a test even if these are days of the fit
         with snapshots.never_disturbing():
@@ -144,4 +151,4 @@ def _observe_series(results: Any, values: Any, options: dict[str, Any]) -> Any:
                 y = model.data.orig_endog.loc[fitted.index]
                 return recorder.observe(results, "score", fitted, y, lambda: values, name=name, extrapolates=True)
     regressors = _regressors_of_forecast(model, options.get("exog_oos", options.get("exog")), len(values))
-    return observe_forecast(results, values, regressors, name=name)
+    return observe_forecast(results, values, regressors, name=name, is_in_sample=is_in_sample)

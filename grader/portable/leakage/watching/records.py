@@ -83,6 +83,7 @@ class Event:
     resamples: bool = False  # a sampler, which makes up or drops rows
     stops_training: bool = False  # a monitor whose scores decide where training ends
     extrapolates: bool = False  # a forecast. Its `X` is the forecast itself, unless it has regressors
+    is_in_sample: bool = False  # a forecast of the days that its model was last given, as fitted values are
     has_regressors: bool = False  # a forecaster's call whose `X` holds the other series that it is given
 
     @cached_property

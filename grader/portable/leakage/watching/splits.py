@@ -144,11 +144,11 @@ def _forecast(records: Records, fit: Event, prediction: Event) -> Split:
     # Prophet predicts the days of the fit and the later ones together, and only some of them are scored.
     forecast = prediction.scores if prediction.has_regressors else prediction.X
     parts = [m for m in later if len(m.y) >= LEAST_SCORED and m.given.tobytes() in forecast.tobytes()]
-    tests = [part for part in parts if part.y.tobytes() not in fit.y.tobytes()]
+    tests = [part for part in parts if not _lies_in(part.y, fit.y)]
     by_hand = [difference for difference in records.of_kind("difference") if difference.scored == prediction.key]
     tails = [part for part in [*parts, *by_hand, prediction] if is_a_tail(part, fit)]
     truth = next(iter(whole + tests + tails), None)
-    seen = truth is not None and truth.y.tobytes() in fit.y.tobytes()
+    seen = truth is not None and (_lies_in(truth.y, fit.y) or _scores_fitted_days(truth, prediction, fit))
     has_new_rows = prediction.has_regressors and (~rows_among(prediction, fit)).sum() >= LEAST_SCORED
     is_in_sample = truth is None and len(prediction.X) >= NEARLY_ALL * len(fit.X) and not has_new_rows
     labels = Rows.all_of(truth) if truth else None
@@ -168,4 +168,18 @@ def as_regression(forecast: Split) -> Split:
 
 def is_a_tail(score: Event, fit: Event) -> bool:
     """Whether its labels lie in the later half of the fit's, as if they had been set aside for a test."""
-    return len(score.y) >= LEAST_SCORED and score.y.tobytes() in fit.y[len(fit.y) // 2 :].tobytes()
+    return len(score.y) >= LEAST_SCORED and _lies_in(score.y, fit.y[len(fit.y) // 2 :])
+
+
+def _lies_in(labels: np.ndarray, fitted: np.ndarray) -> bool:
+    """Whether they are a stretch of the fitted values. A model of several series may be scored on one of them."""
+    return any(labels.tobytes() in own.tobytes() for own in (fitted, *fitted.T))
+
+
+def _scores_fitted_days(score: Event, forecast: Event, fit: Event) -> bool:
+    """Whether it scores the whole of a forecast of its fit's days. It may do so in other units than the fit's."""
+    if forecast.days is not None and fit.days is not None:
+        is_of_the_fit = bool(np.isin(forecast.days, fit.days).all())
+    else:
+        is_of_the_fit = forecast.is_in_sample and len(forecast.X) <= len(fit.X)
+    return is_of_the_fit and len(score.y) >= NEARLY_ALL * len(fit.y)
