@@ -72,7 +72,7 @@ _SPIN = "import time\nend = time.time() + 120\nwhile time.time() < end:\n"
 
 def rows():
     right, starter = notebook(solved()), notebook(starter_cells(assignment("kernels")))
-    missing = {q.id: "missing" for q in assignment("kernels").marked_parts}
+    missing = {q.id: "missing" for q in assignment("kernels").all_questions}
     return {
         "nested": Row({"@/hw/final (2).ipynb": right, "@/hw/.ipynb_checkpoints/a-checkpoint.ipynb": starter}),
         "zipped": Row({"@.zip": zip_of({"work/mine.ipynb": right, "__MACOSX/work/._mine.ipynb": b"\0\5"})}),

@@ -85,23 +85,23 @@ class Assignment(Section):
                     self.parts.append(part)
 
     @property
-    def marked_parts(self) -> list[Question]:
+    def all_questions(self) -> list[Question]:
         """Every question, whether it is marked automatically or by a person."""
         return [part for part in self.parts if isinstance(part, Question)]
 
     @property
     def questions(self) -> list[Question]:
-        """The questions that are marked automatically."""
-        return [part for part in self.marked_parts if not isinstance(part, ManualQuestion)]
+        """Only the questions that are marked automatically. `all_questions` has the written ones too."""
+        return [part for part in self.all_questions if not isinstance(part, ManualQuestion)]
 
     @property
     def names(self) -> set[str]:
         """The names that students define."""
-        return {name for question in self.marked_parts for name in question.names}
+        return {name for question in self.all_questions for name in question.names}
 
     def outline(self, data_note: str = "") -> Outline:
         """The titles, prompts and points, which are all that the gradebook and the reports keep of an assignment."""
-        return Outline(self.name, self.title, [question.outline() for question in self.marked_parts], data_note)
+        return Outline(self.name, self.title, [question.outline() for question in self.all_questions], data_note)
 
     def given(self, data_note: str = "") -> list[Cell]:
         """The starter's cells. An assignment with `layouts` keeps its cells in those."""
@@ -117,7 +117,7 @@ class Assignment(Section):
 
     def solved(self, answers: Mapping[str, Solution] | None = None) -> dict[str, list[Cell]]:
         """The same notebooks filled in, with these answers by question id and with the solution for the others."""
-        solutions = {question.id: question.solution for question in self.marked_parts}
+        solutions = {question.id: question.solution for question in self.all_questions}
         return {f"{self.name}.ipynb": starter_cells(self, "", solutions | dict(answers or {}))}
 
     # Given a submission's notebooks by name, this picks the names to grade. None leaves the choice to intake.
@@ -126,4 +126,4 @@ class Assignment(Section):
     def arrange(self, notebooks: Mapping[str, list[Cell]], data_note: str = "") -> list[Arrangement]:
         """How to run the chosen notebooks, each in a kernel of its own. A question that none lists has no answer."""
         cells = [cell for notebook in notebooks.values() for cell in notebook]
-        return [arrange_like(self.given(data_note), cells, [question.id for question in self.marked_parts])]
+        return [arrange_like(self.given(data_note), cells, [question.id for question in self.all_questions])]

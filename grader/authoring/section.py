@@ -218,11 +218,13 @@ class Section:
         public_rows: the self-check's rows, where `rows` always gives the same ones.
         higher_is_better: by default true, unless the metric's name ends in error, loss or deviance.
         """
+        if not method.isidentifier():
+            raise ValueError(f'method must be the name of a method, such as "predict_proba", and not {method!r}')
         if higher_is_better is None:
             higher_is_better = not getattr(metric, "__name__", str(metric)).endswith(("error", "loss", "deviance"))
         ranked = sorted(((float(value), float(points)) for value, points in tiers.items()), reverse=higher_is_better)
         ranked_points = [points for _, points in ranked]
-        if not ranked or ranked_points != sorted(ranked_points, reverse=True) or not method.isidentifier():
+        if not ranked or ranked_points != sorted(ranked_points, reverse=True):
             raise ValueError("tiers must give more points for a better value of the metric: check higher_is_better")
         question = ModelQuestion(
             id=reference.__name__,

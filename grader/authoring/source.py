@@ -19,33 +19,33 @@ _COURSE_PACKAGES = ("assignments", "reference")
 @functools.cache
 def standalone_source(function: Function, name: str) -> str:
     """`function` renamed to `name`, after the imports, constants and helpers that it uses."""
-    bundle = _Bundle()
-    definition = bundle.definition(function, name)
-    return bundle.followed_by(definition)
+    dependencies = _Dependencies()
+    definition = dependencies.definition(function, name)
+    return dependencies.followed_by(definition)
 
 
 def passed_source(function: Function) -> str:
     """Code that gives the name `passed` to a function of the course or of a library, or to a `partial` of one."""
-    bundle = _Bundle()
+    dependencies = _Dependencies()
     plain = function.func if isinstance(function, functools.partial) else function
     if getattr(plain, "__name__", "<lambda>") == "<lambda>":
         raise ValueError("a function among a case's arguments must have a name: write it with `def`, or use `partial`")
-    value = bundle.include(plain, plain.__name__)
+    value = dependencies.include(plain, plain.__name__)
     if isinstance(function, functools.partial):
-        fixed = [bundle.literal(argument) for argument in function.args]
-        fixed += [f"{name}={bundle.literal(argument)}" for name, argument in function.keywords.items()]
-        bundle.imports.add("import functools")
+        fixed = [dependencies.literal(argument) for argument in function.args]
+        fixed += [f"{name}={dependencies.literal(argument)}" for name, argument in function.keywords.items()]
+        dependencies.imports.add("import functools")
         value = f"functools.partial({', '.join([value, *fixed])})"
-    return "\n".join([*sorted(bundle.imports), *bundle.helpers.values(), f"passed = {value}"])
+    return "\n".join([*sorted(dependencies.imports), *dependencies.helpers.values(), f"passed = {value}"])
 
 
 def definitions_in(function: Function) -> list[Any]:
     """The course's functions and classes whose code would go along with this one."""
-    bundle = _Bundle()
+    dependencies = _Dependencies()
     plain = getattr(function, "func", function)  # what a `partial` wraps
     if _in_course(getattr(plain, "__module__", None)):
-        bundle.definition(plain, "any")
-    return bundle.definitions
+        dependencies.definition(plain, "any")
+    return dependencies.definitions
 
 
 def draw_off_screen() -> None:
@@ -61,11 +61,11 @@ def stub_source(reference: Function, docstring: str = "") -> str:
     opening = f'"""{docstring}{closing}\n' if docstring else ""
     if not inspect.isclass(reference):
         return f"def {reference.__name__}{_signature(reference)}:\n{_indented(opening + 'raise NotImplementedError')}"
-    bundle = _Bundle()
-    bases = [bundle.include(base, base.__name__) for base in _library_bases(reference)]
+    dependencies = _Dependencies()
+    bases = [dependencies.include(base, base.__name__) for base in _library_bases(reference)]
     heading = f"class {reference.__name__}({', '.join(bases)})" if bases else f"class {reference.__name__}"
     body = "\n\n".join(filter(None, [opening.strip(), *_method_stubs(reference)])) or "pass"
-    return bundle.followed_by(f"{heading}:\n{_indented(body)}")
+    return dependencies.followed_by(f"{heading}:\n{_indented(body)}")
 
 
 def _method_stubs(cls: type) -> list[str]:
@@ -105,7 +105,7 @@ def _in_course(module_name: str | None) -> bool:
     return (module_name or "").partition(".")[0] in _COURSE_PACKAGES
 
 
-class _Bundle:
+class _Dependencies:
     """Collects the imports, helpers and constants that a definition needs in order to stand alone."""
 
     def __init__(self) -> None:
@@ -172,11 +172,12 @@ class _Bundle:
 
 
 class _Rewriter(ast.NodeTransformer):
-    """Drops annotations, and points global names at what the bundle includes."""
+    """Drops annotations, and points global names at the dependencies that are included."""
 
-    def __init__(self, bundle: _Bundle, definition: FunctionType | type) -> None:
-        self.bundle = bundle
+    def __init__(self, dependencies: _Dependencies, definition: FunctionType | type) -> None:
+        self.dependencies = dependencies
         self.module = definition.__module__
+        self._fields: set[ast.AnnAssign] = set()
         self.globals = getattr(definition, "__globals__", None) or vars(sys.modules[self.module])
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
@@ -194,19 +195,26 @@ class _Rewriter(ast.NodeTransformer):
     def visit_arg(self, node: ast.arg) -> ast.AST:
         return ast.arg(node.arg)
 
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        declared = (statement for statement in node.body if isinstance(statement, ast.AnnAssign))
+        self._fields |= {field for field in declared if "ClassVar" not in ast.unparse(field.annotation)}
+        return self.generic_visit(node)
+
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST | None:
+        if node in self._fields:  # a dataclass or a named tuple has no field without an annotation
+            return ast.AnnAssign(node.target, ast.Name("object", ast.Load()), node.value and self.visit(node.value), 1)
         return self.visit(ast.Assign([node.target], node.value)) if node.value else None
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         name = node.value.id if isinstance(node.value, ast.Name) else ""
         owner = self.globals.get(name)
         if isinstance(owner, ModuleType) and _in_course(owner.__name__):
-            return ast.Name(self.bundle.include(getattr(owner, node.attr), node.attr, owner.__name__), node.ctx)
+            return ast.Name(self.dependencies.include(getattr(owner, node.attr), node.attr, owner.__name__), node.ctx)
         if isinstance(owner, ModuleType) and (submodule := f"{name}.{node.attr}") in sys.modules:
-            self.bundle.imports.add(f"import {submodule}")
+            self.dependencies.imports.add(f"import {submodule}")
         return self.generic_visit(node)
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         if node.id not in self.globals:
             return node
-        return ast.Name(self.bundle.include(self.globals[node.id], node.id, self.module), node.ctx)
+        return ast.Name(self.dependencies.include(self.globals[node.id], node.id, self.module), node.ctx)

@@ -107,18 +107,19 @@ def plainly_defined(source: str) -> set[str]:
 
 def bound_by(statement: ast.stmt) -> set[str]:
     """The global names that a top-level statement binds."""
-    names, local = set(), set()
+    names = set()
+    local: set[ast.AST] = set()  # the variables of comprehensions, each of which comes before its parts
     for node in run_at_once(statement):
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 names.add(node.name)
-            case ast.Name(id=name, ctx=ast.Store()):
+            case ast.Name(id=name, ctx=ast.Store()) if node not in local:
                 names.add(name)
             case ast.alias(name=name, asname=alias):
                 names.add(alias or name.partition(".")[0])
             case ast.comprehension(target=target):
-                local |= mentioned_names(target)
-    return names - local
+                local.update(ast.walk(target))
+    return names
 
 
 def run_at_once(statement: ast.stmt) -> Iterator[ast.AST]:

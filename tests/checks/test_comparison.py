@@ -105,6 +105,8 @@ def test_the_same_data_in_another_form_is_right(compare, answer, expected):
     [
         (pd.Series({"recall": 0.8, "precision": 0.6}), SCORES, "2 of 2 values"),
         (pd.Series({"precision": 0.8, "f1": 0.6}), SCORES, "Missing: recall. Extra: f1."),
+        ({"a": 2, "b": 1}, {"a": 2}, "The key 'b' does not belong"),
+        ({"a": 2}, {}, "The key 'a' does not belong"),
         (pd.DataFrame({"b": [1], "a": [2]}), pd.DataFrame({"a": [1], "b": [2]}), "the column a"),
         (BY_CLASS.set_axis(BY_CLASS.index[::-1]), BY_CLASS, "At 0 it has 9"),
         (PEOPLE.assign(name=["a", "c", None]), PEOPLE, "the column name at [1] is 'c'"),

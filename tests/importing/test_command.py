@@ -3,6 +3,8 @@
 import contextlib
 import io
 import json
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +15,7 @@ from grader.portable.student.saved import read_saved
 from grader.stages.course.folder import Course
 from grader.stages.intake import read_notebook
 from grader.stages.source_notebooks.assignment import NotebookAssignment
+from grader.stages.source_notebooks.import_record import ImportRecord
 from tests.importing.sources import FILES, NBGRADER, OTTER, answer, cell, changed, checks, ipynb
 from tests.support import grade, results_in, write_files, zip_of
 
@@ -127,6 +130,23 @@ def test_the_self_check_leaves_out_a_cell_tagged_otter_ignore_as_grading_does(co
     checked = read_saved(Handout.read(course.release / "hw2"), path).arrangement
     for arrangement in (graded, checked):
         assert [c.source for c in arrangement.cells if "helper" in c.source] == ["mean = helper(rain)"]
+
+
+def test_the_self_check_passes_over_a_notebook_without_questions(tmp_path):
+    problem = [answer("x = 1", "a"), checks("assert x == 1", "t", 1)]
+    write_files(tmp_path / "hw", {"0-intro.ipynb": ipynb([cell("code", "y = 0")]), "1-problem.ipynb": ipynb(problem)})
+    imported(tmp_path / "hw", tmp_path / "course")
+    release = tmp_path / "release"
+    assert main(["release", "hw", "--course", str(tmp_path / "course"), "--out", str(release)]) == 0
+    (release / "1-problem.ipynb").write_text(handed_in(release / "1-problem.ipynb", {"a": "x = 1"}))
+    done = subprocess.run([sys.executable, "check.py"], cwd=release, capture_output=True, text=True)
+    assert (done.returncode, done.stderr, Handout.read(release).questions) == (0, "", ["t"])
+
+
+def test_an_edit_to_a_copied_notebook_in_a_subfolder_is_seen(tmp_path):
+    write_files(tmp_path, {"source/examples/demo.ipynb": "new", "copy/examples/demo.ipynb": "old"})
+    record = ImportRecord(source=str(tmp_path / "source"), copied={"examples/demo.ipynb": "old"})
+    assert record.changed_originals(tmp_path / "copy") == [tmp_path / "source/examples/demo.ipynb"]
 
 
 def test_importing_again_follows_the_original_but_never_loses_an_edit(tmp_path):

@@ -39,10 +39,10 @@ def starter(assignment):
 )
 def test_a_starter_is_a_valid_notebook_with_nothing_secret(load, cells, points):
     assignment = load(cells)
-    assert {question.id: question.points for question in assignment.marked_parts} == points
+    assert {question.id: question.points for question in assignment.all_questions} == points
     nbformat.validate(nbformat.reads(text := assignment.starters()["hw.ipynb"], 4))
     assert "SECRET" not in text + repr(assignment.layouts)
-    assert "SECRET" in assignment.marked_parts[-1].guidance
+    assert "SECRET" in assignment.all_questions[-1].guidance
 
 
 def test_outputs_pictures_and_widget_state_of_a_solution_stay_out(tmp_path):
@@ -92,14 +92,14 @@ def with_points(points):
     ],
 )
 def test_otter_shares_points_among_tests(load, total, stated, shares):
-    [read] = load(question(f"name: q\npoints: {total}", "x = 1 # SOLUTION", *map(with_points, stated))).marked_parts
+    [read] = load(question(f"name: q\npoints: {total}", "x = 1 # SOLUTION", *map(with_points, stated))).all_questions
     assert [test.points for test in read.tests] == shares
 
 
 def test_fenced_markers_and_the_old_format_read_as_raw_cells_do(load):
     def read(cells):
         assignment = load(cells)
-        return starter(assignment), [(t.script.source, t.script.hidden) for t in assignment.marked_parts[0].tests]
+        return starter(assignment), [(t.script.source, t.script.hidden) for t in assignment.all_questions[0].tests]
 
     raw = question("name: q", "x = 1 # SOLUTION", shown("x", "1"), shown("# HIDDEN\nx + 1", "2"))
     fenced = [cell("markdown", f"```otter\n{c['source']}\n```") if c["cell_type"] == "raw" else c for c in raw]
@@ -111,7 +111,7 @@ def test_fenced_markers_and_the_old_format_read_as_raw_cells_do(load):
 def test_students_get_their_own_seed(load):
     config = cell("raw", "# ASSIGNMENT CONFIG\nseed: {variable: s, autograder_value: 4242, student_value: 7}")
     assignment = load([config, cell("code", "s = 4242"), *question("name: q", "x = s # SOLUTION", shown("assert x"))])
-    public = [test.script for test in assignment.marked_parts[0].tests]
+    public = [test.script for test in assignment.all_questions[0].tests]
     assert "s = 7" in starter(assignment)
     assert "4242" not in repr([starter(assignment), assignment.layouts, public])
 

@@ -96,6 +96,13 @@ def test_a_bad_file_of_groups_is_refused_with_its_cause(tmp_path, groups, cause)
         record_class(tmp_path, roster=False)
 
 
+def test_late_work_that_is_graded_alone_leaves_the_earlier_groups_their_marks(tmp_path):
+    write_files(tmp_path, {"in/s1.ipynb": WORK, "groups.csv": PLAIN})
+    record_class(tmp_path, roster=False)
+    (tmp_path / "in/s1.ipynb").rename(tmp_path / "in/s3.ipynb")
+    assert record_class(tmp_path, roster=False)[0] == ["s1", "s2", "s3"]
+
+
 def test_groups_and_the_roster_from_the_command_line(tmp_path):
     groups = "group,student\nA,s1\nA,../s2\n"
     write_files(tmp_path, {"in/s1.ipynb": notebook(solved()), "in/groups.csv": groups, "all.csv": "student\ns1\ns3\n"})

@@ -176,7 +176,7 @@ def test_a_half_done_starter_runs_to_its_end_and_says_what_it_waits_for(released
     last = outputs["check()"][-1].data["text/plain"]
     assert list(outputs)[-1] == "check()"
     assert f"{len(done)} of {len(questions)} answers pass" in last
-    assert all(f"TODO  {part.id}" in last for part in assignment(name).marked_parts if part.id not in done)
+    assert all(f"TODO  {part.id}" in last for part in assignment(name).all_questions if part.id not in done)
 
 
 def test_check_in_a_kernel_shows_prints_the_failing_line_and_imports_but_no_figures(released):

@@ -12,6 +12,7 @@ import pytest
 from grader.results import Cell
 from grader.stages.gradebook import Gradebook
 from grader.stages.run.fingerprint import installed_packages
+from tests.gradebook.samples import outline
 from tests.support import COMMAND, code, grade, marks_in, notebook, results_in, solved, write_files
 
 
@@ -82,6 +83,18 @@ def test_only_what_changed_is_graded_again(tmp_path):
     assert {student: result["score"] for student, result in results_in(out).items()} == {"a": 28, "b": 30}
 
 
+def test_a_run_into_another_assignments_folder_changes_nothing_there(tmp_path):
+    write_files(tmp_path, {"class/a.ipynb": notebook(solved()), "policy.toml": "version = 1"})
+    with Gradebook.open(tmp_path / "out") as book:
+        book.set_outline(outline())
+    done = subprocess.run(
+        [*COMMAND, "class", "--out", "out", "--policy", "policy.toml"], cwd=tmp_path, capture_output=True
+    )
+    assert b"holds the grades of" in done.stderr
+    with Gradebook.open(tmp_path / "out") as book:
+        assert book.setting("policy") is None
+
+
 def test_any_installed_package_is_part_of_the_fingerprint(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     before = installed_packages()
@@ -108,6 +121,31 @@ assignment.written("why", points=3, title="Why", prompt="Say why.")
     assert "a: from 0 to 2" in grade(*command, cwd=tmp_path).stdout
     result = results_in(tmp_path / "out")["a"]
     assert (result["score"], result["hold"]) == (5, [])
+
+
+def test_a_solution_may_use_a_dataclass_and_a_named_tuple(tmp_path):
+    maths = """
+import dataclasses, typing
+@dataclasses.dataclass
+class Scale:
+    unit: typing.ClassVar[float] = 1
+    factor: float
+    offset: float = 0
+class Pair(typing.NamedTuple):
+    left: float
+    right: float
+def double(x):
+    return Pair(Scale(2).factor * x, Scale.unit).left
+"""
+    course = """
+from grader.authoring import Assignment
+from reference.maths import double
+assignment = Assignment("sample", "Sample")
+assignment.question(double, points=2, prompt="Double it.", cases=lambda rng: [(n,) for n in rng.random(3)])
+"""
+    files = {"assignments/sample/__init__.py": course, "reference/maths.py": maths}
+    write_files(tmp_path, {**files, "assignments/__init__.py": "", "reference/__init__.py": ""})
+    assert grade("validate", "sample", "--course", ".", cwd=tmp_path).returncode == 0
 
 
 def test_a_submission_has_a_budget_and_its_answers_still_count(tmp_path):

@@ -83,6 +83,16 @@ def test_the_command_writes_the_page_and_changes_no_mark(tmp_path, capsys):
     assert "<script>" not in page
 
 
+def test_two_members_copies_of_their_groups_work_are_no_pair(tmp_path, capsys):
+    with Gradebook.open(tmp_path) as book:
+        book.set_outline(outline())
+        for number, source in enumerate([ORIGINAL, *OTHERS, ORIGINAL]):
+            record(book, result(f"s{number}"), html=render_notebook(code(source)))
+        book.set_members("s0", [book.origin("s0"), book.origin("s4")])
+    assert main(["similar", str(tmp_path), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["pairs"] == []
+
+
 def test_a_cell_of_pasted_data_is_not_parsed():
     assert code_fragments(f"prices = {list(range(100))}")
     assert not code_fragments(f"prices = {list(range(100_000))}")

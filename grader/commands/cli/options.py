@@ -4,7 +4,7 @@ import argparse
 import math
 from pathlib import Path
 
-from grader.stages.execution.limits import DEFAULT_TIMEOUT
+from grader.portable.cell_running.budget import DEFAULT_TIMEOUT
 
 
 def positive_number(text: str) -> float:

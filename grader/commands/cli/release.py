@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from grader.commands.cli.options import add_course, add_data, add_timeout
-from grader.stages.execution.limits import DEFAULT_TIMEOUT
+from grader.portable.cell_running.budget import DEFAULT_TIMEOUT
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -15,7 +15,9 @@ from grader.stages.run.coordinator import Options, grade_class
 
 _STUDENT = "submission"
 _GRADERS_MEMORY = 576  # MB of the container's that the grader and the libraries take
-_SHARE_OF_THE_TIME = 0.35  # the default is half a core, and starting takes time too
+# The budget counts seconds of computing, and Gradescope's limit is on the clock. Its default container has half a
+# core, so at most half of the limit can be computed, and starting the grader uses some of that.
+_SHARE_OF_THE_TIME = 0.35
 
 
 def run_autograder(root: Path, user: str) -> None:

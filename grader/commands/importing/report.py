@@ -34,7 +34,7 @@ class Report:
 
     @property
     def _manual_questions(self) -> list[ManualQuestion]:
-        return [question for question in self.trial.assignment.marked_parts if isinstance(question, ManualQuestion)]
+        return [question for question in self.trial.assignment.all_questions if isinstance(question, ManualQuestion)]
 
     def __str__(self) -> str:
         lines = [*self._summary(), *self._tests(), *self._needs(), *self._remarks(), *self._next_steps()]

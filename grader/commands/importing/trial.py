@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.portable.cell_running.budget import default_budget
 from grader.portable.marking.packages import absent_modules
 from grader.portable.marking.tests import ScoredTest, TestAttempt
 from grader.portable.results import Cell
@@ -12,7 +13,7 @@ from grader.portable.wire.scripts import ScriptOutcome
 from grader.stages.course.folder import Course
 from grader.stages.course.loading import load_data
 from grader.stages.execution.launcher import Launcher
-from grader.stages.execution.limits import ONE_THREAD, default_budget
+from grader.stages.execution.limits import ONE_THREAD
 from grader.stages.execution.settings import LaunchSettings
 from grader.stages.run.unit import mark_notebooks
 from grader.stages.scoring.key import Key

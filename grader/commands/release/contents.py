@@ -17,7 +17,6 @@ from grader.portable.checks.judging import smallest_failure
 from grader.portable.errors import fault_at
 from grader.portable.marking.packages import imported_modules, modules_of
 from grader.portable.marking.packing import pack
-from grader.portable.results import Cell
 from grader.portable.student.handout import LAYOUTS, MANIFEST, PACKAGE, STARTERS, Handout, cases_file
 from grader.portable.student.saved import cells_in
 from grader.stages.course.folder import Course
@@ -42,7 +41,7 @@ def released_files(
     stored_starters = {name: [(cell.kind, cell.source) for cell in starter] for name, starter in cells.items()}
     texts[STARTERS] = json.dumps(stored_starters, indent=1)
     files = {name: text.encode() for name, text in texts.items()}
-    files |= {cases_file(question.id): _packed(key, question) for question in assignment.marked_parts}
+    files |= {cases_file(question.id): _packed(key, question) for question in assignment.all_questions}
     if assignment.layouts:
         files[LAYOUTS] = pack(assignment.layouts)
     _require_passing(key)
@@ -59,7 +58,7 @@ def released_files(
         folder=Path(),
         assignment=assignment.name,
         files={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
-        notebooks={name: _questions_in(assignment, name, cells[name], data.note) for name in cells},
+        notebooks=_questions_by_notebook(assignment, list(starters)),
         written=[question.id for question in key.outline.questions if question.written],
         names=sorted(assignment.names),
         packages=sorted(modules),
@@ -72,9 +71,11 @@ def released_files(
     return {**files, MANIFEST: handout.manifest().encode()}
 
 
-def _questions_in(assignment: Assignment, name: str, starter: list[Cell], data_note: str) -> list[str]:
-    arrangements = assignment.arrange({name: starter}, data_note)
-    return [id for arrangement in arrangements if arrangement.cells for id in arrangement.questions]
+def _questions_by_notebook(assignment: Assignment, starters: list[str]) -> dict[str, list[str]]:
+    """Only the notebooks that have questions, in the order of the assignment's layouts."""
+    if assignment.layouts:
+        return {layout.name: list(layout.questions) for layout in assignment.layouts}
+    return {name: [question.id for question in assignment.all_questions] for name in starters}
 
 
 def _documents(

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.commands.release.contents import released_files
+from grader.portable.cell_running.budget import DEFAULT_TIMEOUT
 from grader.portable.errors import UsageError
 from grader.portable.student.handout import MANIFEST, Handout
 from grader.stages.course.folder import COURSE_PACKAGES, Course
 from grader.stages.course.loading import load_assignment, load_data
-from grader.stages.execution.limits import DEFAULT_TIMEOUT
 from grader.stages.files import checksum, write_atomically, zipped
 
 _ZIP_COMMENT = b"written by grade release"

@@ -19,6 +19,8 @@ def compare_class(book: Gradebook) -> list[Pair]:
     outline = book.outline()
     writings = []
     for grade in book.grades():
+        if not book.recipients_of(grade.student):
+            continue  # a member's own copy of a group's work
         prose = {question.id: question.answer for question in grade.questions if question.answer}
         # A known mistake is one that the author expected many to make.
         wrong = (q for q in grade.questions if q.behaviour and not q.mistake and q.automatic_score < q.max_score)

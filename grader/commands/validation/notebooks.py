@@ -7,11 +7,11 @@ from grader.authoring import Question
 from grader.authoring.cells import tree_of
 from grader.commands.validation.places import name_of, place_of_cell, place_of_question, place_of_variant
 from grader.commands.validation.report import Report
+from grader.portable.cell_running.budget import DEFAULT_BUDGET, DEFAULT_TIMEOUT
 from grader.portable.marking.examiner import Attempt
 from grader.portable.results import Cell
 from grader.portable.student.saved import cells_in
 from grader.stages.execution.launcher import Launcher
-from grader.stages.execution.limits import DEFAULT_BUDGET, DEFAULT_TIMEOUT
 from grader.stages.execution.settings import CannotConfine, LaunchSettings
 from grader.stages.run.unit import mark_notebooks
 from grader.stages.scoring.key import Key

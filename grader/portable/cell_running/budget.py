@@ -1,7 +1,8 @@
 """Sharing out one submission's time between its cells and its questions."""
 
 DEFAULT_TIMEOUT = 30.0  # seconds for one cell or question
-TIMEOUTS_IN_BUDGET = 20  # unless the instructor sets it, a whole submission gets this many times as long
+_TIMEOUTS_IN_BUDGET = 20  # unless the instructor sets it, a whole submission gets this many times as long
+DEFAULT_BUDGET = _TIMEOUTS_IN_BUDGET * DEFAULT_TIMEOUT
 
 _RESTART_SECONDS = 1.0  # charged for each lost kernel, so that crashing cannot go on for ever
 _RESTART_SHARE = 0.05  # when time is short, a lost kernel costs only this share of what is left
@@ -12,6 +13,11 @@ _LEAST_SECONDS = 0.2  # a shorter allowance could not be told from a busy machin
 # A test may send thousands of messages. One that short is timed by the clock, which also counts the wait for a core.
 _SHORT_MESSAGE_SECONDS = 0.1
 _SHORT_MESSAGE_SHARE = 1 / 3
+
+
+def default_budget(timeout: float) -> float:
+    """The seconds for a whole submission. They grow with a longer `timeout` for each cell, but never shrink."""
+    return max(DEFAULT_BUDGET, _TIMEOUTS_IN_BUDGET * timeout)
 
 
 class Budget:

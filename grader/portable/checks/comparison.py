@@ -60,6 +60,8 @@ class _Comparison:
             self._by_parts(list(zip(names, as_parts(answer, *names), expected, strict=True)))
         elif isinstance(expected, dict):
             mapping = as_mapping(answer, list(expected), name=name)
+            if extra := [key for key in mapping if key not in expected]:
+                raise Wrong(f"The key {extra[0]!r:.40} does not belong in {name}.", "shape")
             self._by_parts([(str(key), mapping[key], expected[key]) for key in expected])
         elif isinstance(expected, pd.DataFrame | pd.Series):
             self._labelled(answer, expected, name)

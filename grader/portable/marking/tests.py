@@ -89,7 +89,11 @@ class TestAttempt(Attempt):
                 break
 
     def _status(self, failures: set[str]) -> QuestionStatus:
-        """A test may be worth nothing, so the score alone does not say whether all have passed."""
+        """The status, given how the failing tests ended.
+
+        An answer with any marks keeps the status of its score. One with none is missing, timed out or crashed only
+        if all of its failing tests ended in that way.
+        """
         if "unasked" in failures:
             return "held"
         if not failures:

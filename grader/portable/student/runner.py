@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..cell_running.actions import Actions
-from ..cell_running.budget import TIMEOUTS_IN_BUDGET, Budget
+from ..cell_running.budget import Budget, default_budget
 from ..cell_running.hosts import SYSTEM_CAN_FORK, Cause, KernelLost
 from ..cell_running.notes import Notes
 from ..cell_running.questioning import Questioner
@@ -32,7 +32,7 @@ def start_notebook(
 ) -> Questioner:
     """A notebook of these cells, which runs in `home` by the same rules as in grading."""
     host = _StudentsHost(home, [str(handout.folder / name) for name in handout.data])
-    budget = Budget(handout.timeout, TIMEOUTS_IN_BUDGET * handout.timeout)
+    budget = Budget(handout.timeout, default_budget(handout.timeout))
     return Questioner(host, cells, budget, scripts, functions, handout.watches_fits)
 
 

@@ -24,7 +24,7 @@ def load_assignment(course: Course, name: str) -> Assignment:
     with blame_author(course):
         _mount(course)
         assignment = getattr(importlib.import_module(f"assignments.{name}"), "assignment", None)
-    if not isinstance(assignment, Assignment) or not assignment.marked_parts:
+    if not isinstance(assignment, Assignment) or not assignment.all_questions:
         raise AssignmentFault(f"assignments/{name}/__init__.py must set `assignment` to an Assignment with questions")
     assignment.name = name
     return assignment

@@ -2,12 +2,8 @@
 
 from dataclasses import dataclass
 
-from grader.portable.cell_running import budget
-
 MB = 2**20
 
-DEFAULT_TIMEOUT = budget.DEFAULT_TIMEOUT
-DEFAULT_BUDGET = budget.TIMEOUTS_IN_BUDGET * DEFAULT_TIMEOUT
 START_SECONDS = 600  # for a process of ours to start; imports from a network disk can take minutes
 STOP_SECONDS = 60  # for a killed kernel to be gone, after which the fault is the machine's
 
@@ -39,8 +35,3 @@ class Limits:
 
     memory: int = 2048 * MB  # on top of Python and the libraries
     disk: int = 256 * MB
-
-
-def default_budget(timeout: float) -> float:
-    """The seconds for a whole submission. They grow with a longer `timeout` for each cell, but never shrink."""
-    return max(DEFAULT_BUDGET, budget.TIMEOUTS_IN_BUDGET * timeout)

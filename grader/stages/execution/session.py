@@ -7,7 +7,7 @@ This file supplies the kernels.
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from grader.portable.cell_running.budget import Budget
+from grader.portable.cell_running.budget import DEFAULT_BUDGET, DEFAULT_TIMEOUT, Budget
 from grader.portable.cell_running.hosts import SYSTEM_CAN_FORK, Cause
 from grader.portable.cell_running.notes import Notes
 from grader.portable.cell_running.questioning import Questioner
@@ -15,7 +15,7 @@ from grader.portable.results import Cell
 from grader.portable.wire.scripts import Script
 from grader.stages.execution.client import Kernel
 from grader.stages.execution.launcher import Launcher
-from grader.stages.execution.limits import DEFAULT_BUDGET, DEFAULT_TIMEOUT, MAX_NOTEBOOK_OUTPUT_BYTES, MB
+from grader.stages.execution.limits import MAX_NOTEBOOK_OUTPUT_BYTES, MB
 from grader.stages.execution.outputs import Outputs
 
 

@@ -80,11 +80,15 @@ class Gradebook(DecisionHistory):
                 if changes_pages:
                     self.database.run("UPDATE submissions SET revision = revision + 1")
 
+    def require_assignment(self, name: str) -> None:
+        """Raises `UsageError` if this folder holds the grades of another assignment."""
+        if (known := self.setting("outline")) and known["name"] != name:
+            raise UsageError(f"{self.folder} holds the grades of {known['name']}: use another --out for {name}")
+
     def set_outline(self, outline: Outline) -> None:
         """Take the assignment as it now is. Marks follow any rubric line whose points have changed."""
+        self.require_assignment(outline.name)
         known = self.setting("outline")
-        if known and known["name"] != outline.name:
-            raise UsageError(f"{self.folder} holds the grades of {known['name']}: use another --out for {outline.name}")
         if not known and (misfit := self.policy().misfit(outline)):
             raise UsageError(f"policy file {self.setting('policy')['path']}: {misfit}")
         with self.exclusively():

@@ -127,7 +127,8 @@ def _holds(questions: list[QuestionGrade], outline: Outline, auto_only: bool) ->
     counted = [question for question in questions if question.counting != "dropped"]
     holds = [Hold(HoldKind.CHANGED, f"{q.id}: {q.flag}") for q in counted if q.flag]
     if unjudged := ", ".join(q.id for q in counted if q.status == "held"):
-        holds.append(Hold(HoldKind.UNJUDGED, f"The grader could not judge {unjudged}: grade again, or set the score."))
+        reason = f"The grader could not judge {unjudged}: remove the cause and grade again, or set the score."
+        holds.append(Hold(HoldKind.UNJUDGED, reason))
     if unmarked := ", ".join(q.id for q in counted if q.status == "pending" and q.max_score):
         holds.append(Hold(HoldKind.UNMARKED, f"Written answers are not marked yet: {unmarked}."))
     expected = {q.id: q.points for q in outline.questions if not (auto_only and q.written)}

@@ -145,15 +145,17 @@ def _walk(folder: str, parts: Parts, exclude: set[str]) -> Iterator[Entry]:
                 yield file_entry(child.path, here)
             elif len(here) >= limits.FOLDER_DEPTH:
                 yield Entry(here, "skipped", _TOO_DEEP)
-            elif not any(os.path.dirname(path) == child.path for path in exclude) or _has_more(child.path, exclude):
+            elif not any(os.path.dirname(path) == child.path for path in exclude) or _holds_more_than_outputs(
+                child.path, exclude
+            ):
                 yield Entry(here, "folder")
                 yield from _walk(child.path, here, exclude)
         except OSError as error:
             yield Entry(here, "skipped", f"it cannot be read ({error.strerror})")
 
 
-def _has_more(folder: str, exclude: set[str]) -> bool:
-    """False for `graded/` when it holds only output folders, so that it is not taken for a student."""
+def _holds_more_than_outputs(folder: str, exclude: set[str]) -> bool:
+    """Whether it holds anything but the output of grading runs. If `graded/` does not, it is no student's folder."""
     paths = (os.path.join(folder, name) for name in os.listdir(folder))
     return any(path not in exclude and not os.path.exists(os.path.join(path, GRADEBOOK_FILE)) for path in paths)
 

@@ -42,7 +42,8 @@ class Canvas(Lms):
     def labels(self, items: Collection[str], roster: Roster | None) -> dict[str, Label]:
         known_ids = set(roster.values("ID") if roster else ())
         labels = {item: label for item in items if (label := _label(item, known_ids))}
-        # Ordinary names, such as ann_2031_3_final.ipynb, can fall into this style by chance.
+        # Ordinary names, such as ann_2031_3_final.ipynb, can fall into this style by chance. In a real download
+        # each student has an id of their own, and nearly every file is named in this style.
         sure = {(label.key, label.name) for label in labels.values() if "ids" not in label.details}
         many_share_an_id = len({key for key, _ in sure}) * 2 <= len(sure)
         return {} if many_share_an_id or len(labels) * 2 < len(items) else labels

@@ -75,7 +75,7 @@ def share_out(
         candidates = named[group.name] or by_members
         without_work = [member for member in group.members if id(member) not in own_work]
         if not candidates:
-            warnings.append(f"The group {group.name} handed in nothing.")
+            warnings.append(f"None of these submissions is from the group {group.name}.")
         elif len(candidates) > 1 and len({digest_of(origin.student) for origin in candidates}) > 1:
             left_out = f", so {', '.join(map(_called, without_work))} got no mark" if without_work else ""
             students = " and ".join(origin.student for origin in candidates)

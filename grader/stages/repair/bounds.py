@@ -8,8 +8,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from types import ModuleType
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
@@ -35,16 +37,11 @@ def bounded(scope: dict[str, Any]) -> Iterator[Callable[[float], object]]:
         yield stack.enter_context(_alarm())
 
 
-@contextlib.contextmanager
-def _replaced(module: ModuleType, name: str, replacement: Any, scope: dict[str, Any]) -> Iterator[None]:
-    """In its module, and wherever the notebook has imported it by name."""
+def _replaced(module: ModuleType, name: str, replacement: Any, scope: dict[str, Any]) -> AbstractContextManager[Any]:
+    """Replace a function in its module for the length of a block, and in `scope` wherever it was imported by name."""
     original = getattr(module, name)
     scope.update({alias: replacement for alias, value in scope.items() if value is original})
-    setattr(module, name, replacement)
-    try:
-        yield
-    finally:
-        setattr(module, name, original)
+    return mock.patch.object(module, name, replacement)
 
 
 def _only_if_finite(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -14,12 +14,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from grader.portable.cell_running.budget import DEFAULT_TIMEOUT, default_budget
 from grader.portable.errors import UsageError
 from grader.portable.results import Result
 from grader.stages.course.folder import COURSE_PACKAGES, Course
 from grader.stages.course.secret import VARIABLE, course_secret, given_secret, secret_path
 from grader.stages.execution.lending import usable_cores
-from grader.stages.execution.limits import DEFAULT_TIMEOUT, ONE_THREAD, Limits, default_budget
+from grader.stages.execution.limits import ONE_THREAD, Limits
 from grader.stages.execution.settings import LaunchSettings
 from grader.stages.files import GRADEBOOK_FILE
 from grader.stages.gradebook import Gradebook
@@ -156,6 +157,7 @@ class _Run:
             # A fault in the assignment shows as they start, and must leave no output folder behind.
             workers = self._start_workers(len(submissions))
         book = self.stack.enter_context(Gradebook.open(self.summary.out))
+        book.require_assignment(self.job.assignment)
         if self.options.policy:
             book.set_policy(self.options.policy)
         self._check_secret(book)

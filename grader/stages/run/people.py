@@ -24,21 +24,22 @@ class People:
         lms = next((origin.lms for origin in origins if origin.lms), "")
         table = read_roster(roster) if roster else None
         self._roster = Directory(students_of(table, lms)) if table else None
-        self._members: dict[str, list[Origin]] | None = None  # by submission; None if this run knows of no groups
+        self._members: dict[str, list[Origin]] = {}  # for each of these submissions, if this run knows of groups
 
         found = read_groups(read_roster(groups), lms) if groups else _groups_in_roster(table, lms, origins)
         if groups or found:
             by_id = {submission.origin.student: submission for submission in submissions}
             directory = self._roster or Directory([])
-            self._members = share_out(found, origins, directory, lambda id: by_id[id].read().digest, warnings)
+            shares = share_out(found, origins, directory, lambda id: by_id[id].read().digest, warnings)
+            self._members = {id: shares.get(id, []) for id in by_id}
             everyone = [member for members in self._members.values() for member in members]
             make_ids_safe([member for member in everyone if member not in origins], warnings)
 
     def record(self, book: Gradebook) -> list[str]:
         """Store the groups, and return the absent students. What an earlier run was told stays until it is replaced."""
-        if self._members is not None:
-            for student in book.students():
-                book.set_members(student, self._members.get(student, []))
+        for student in book.students():
+            if student in self._members:
+                book.set_members(student, self._members[student])
         if not self._roster:
             return []
         absent = absent_students(self._roster, [recipient.origin for recipient in book.recipients()])

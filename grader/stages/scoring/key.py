@@ -29,7 +29,7 @@ class Key(Mapping[str, Examiner]):
         self.outline = assignment.outline(data.note)
         blame = functools.partial(blame_author, course)
         self.materials = Materials(assignment.name, secret, data.files, blame, assignment.parts, assignment.setup)
-        self._asked = {question.id: question for question in assignment.marked_parts}
+        self._asked = {question.id: question for question in assignment.all_questions}
         self._examiners: dict[str, Examiner] = {}
         # Only an answer that is tried on cases can be compared with a known mistake.
         self.questions = {

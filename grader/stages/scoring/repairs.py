@@ -31,7 +31,9 @@ from grader.stages.scoring.key import Key, QuestionKey
 SECONDS_FOR_AN_ANSWER, SECONDS_FOR_A_NOTEBOOK = 120.0, 300.0
 _SECONDS_FOR_A_BATCH = 2 * MAX_CPU_SECONDS  # no alarm interrupts an edit that is stuck in a compiled library
 _RUNS_IF_NAMED = 300  # for a known mistake, whose marks and explanation do not depend on the search
-_SHARED_HELPER = 0.8  # how much likelier a helper is at fault if several answers that use it fail, and none passes
+# A cost on the scale of `repair/costs.py`. An edit to a helper is this much cheaper if several answers use the helper
+# and all of them fail, and this much dearer if one that uses it passes.
+_SHARED_HELPER = 0.8
 
 
 @dataclass
@@ -75,7 +77,7 @@ def find_repairs(key: Key, marking: Marking, notebook: Any) -> dict[str, Found]:
     attempts = {
         id: attempt
         for id, attempt in marking.attempts.items()
-        if id in key.questions and isinstance(attempt, CaseAttempt) and _is_code(attempt.examiner)
+        if id in key.questions and isinstance(attempt, CaseAttempt) and _can_be_searched(attempt.examiner)
     }
     if not any(map(is_failing, attempts.values())):
         return {}
@@ -105,8 +107,11 @@ def is_failing(attempt: CaseAttempt) -> bool:
     return not attempt.settled and not attempt.right
 
 
-def _is_code(examiner: CaseExaminer) -> bool:
-    """A function or a class. An edit to a variable's one value would be the answer itself, and plots are slow."""
+def _can_be_searched(examiner: CaseExaminer) -> bool:
+    """Whether the answer is a function or a class whose values are compared.
+
+    An edit to a variable would simply write its answer, and drawing a plot for every edit is too slow.
+    """
     return examiner.shows_values and not examiner.form_only and not examiner.in_place
 
 

@@ -39,9 +39,9 @@ class ImportRecord:
 
     def changed_originals(self, folder: Path) -> list[Path]:
         """The notebooks that were edited where they came from, and now differ from the course's copies."""
-        originals = [Path(self.source, name) for name in self.copied if name.endswith(".ipynb") and self.source]
+        originals = {name: Path(self.source, name) for name in self.copied if name.endswith(".ipynb") and self.source}
         return [
             path
-            for path in originals
-            if path.is_file() and checksum(path) not in (self.copied[path.name], checksum(folder / path.name))
+            for name, path in originals.items()
+            if path.is_file() and checksum(path) not in (self.copied[name], checksum(folder / name))
         ]

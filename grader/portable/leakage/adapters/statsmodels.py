@@ -130,7 +130,7 @@ def _watched_prediction(results: Any, method: Callable[..., Any]) -> Callable[..
 
 def _is_a_fitted_day(model: Any, end: Any) -> bool:
     """Without an `end`, a prediction stops with the fit. Many people count one day too far."""
-    return end is None or (isinstance(end, int | np.integer) and end <= len(model.data.orig_endog))
+    return end is None or (isinstance(end, int | np.integer) and int(end) <= len(model.data.orig_endog))
 
 
 def _observe_regression(results: Any, values: Any, X: Any) -> Any:

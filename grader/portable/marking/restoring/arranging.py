@@ -158,7 +158,11 @@ def _with_needs_first(placed: list[Placed]) -> list[Placed]:
 
 
 def _provider(item: Placed, name: str, binders: list[Placed]) -> Placed | None:
-    """The cell that gave `item` this name in the student's own order, or else one that can safely run early."""
+    """The cell that must run before `item`, so that this name has a value.
+
+    It is the nearest one above `item` in the student's own order. Failing that, it is an added cell that alone defines
+    the name and needs nothing itself, or else a given cell that the student deleted and that was put back.
+    """
     if item.position is None or not item.is_own:
         return None
     if before := [other for other in binders if other.position is not None and other.position < item.position]:
