@@ -10,6 +10,7 @@ import pytest
 from grader.portable.errors import UsageError
 from grader.results import Origin
 from grader.stages.gradebook import TOTAL, Gradebook, HoldKind
+from grader.stages.gradebook.policy import parse_policy
 from grader.stages.reports import write_class
 from tests.gradebook.samples import failure, outline, record, result
 
@@ -254,3 +255,16 @@ def test_each_member_of_a_group_gets_its_grade_once(book):
     assert "s01 is a member of team" in book.warnings()[0]
     book.set_members("team", [])
     assert {id: row["score"] for id, row in table(book).items()} == {"s01": "11", "team": "18"}
+
+
+def test_an_extension_that_the_due_date_has_passed_makes_nobody_late():
+    policy = parse_policy(POLICY.replace("due = 2031-03-03", "due = 2031-03-10"), "policy.toml")
+    assert not policy.lateness(Origin("extended", submitted_at="2031-03-09T10:00:00")).days
+
+
+def test_a_markers_adjustment_outlasts_points_that_move_between_rubric_lines(book):
+    record(book, result("s09"))
+    book.mark("s09", "why", 4, "", ["Names the cause"])
+    for points in (4, 2):
+        book.set_rubric_points("why", "Names the cause", points)
+    assert book.grade("s09").question("why").score == 3

@@ -165,6 +165,14 @@ def test_a_groups_mark_is_posted_to_each_member_unless_canvas_copies_it(canvas, 
     assert set(posted(canvas)) == reached
 
 
+def test_a_groups_mark_is_posted_through_a_member_who_is_still_in_the_course(canvas, post, tmp_path):
+    canvas.settings |= {"group_category_id": 7}
+    with Gradebook.open(tmp_path) as book:
+        book.set_members("1", [Origin(id, "canvas", id) for id in "01"])
+    post()
+    assert 1 in posted(canvas)
+
+
 @pytest.mark.parametrize("token", ["", "another-token"])
 def test_a_missing_or_wrong_token_is_named_and_not_shown(post, monkeypatch, capsys, token):
     monkeypatch.setenv("CANVAS_TOKEN", token)

@@ -9,6 +9,8 @@ import pytest
 
 from grader.commands.cli import main
 from grader.stages.gradebook import Gradebook
+from grader.stages.lms.roster import Roster
+from grader.stages.lms.sheet import Sheet, Student
 from tests.gradebook.samples import failure, outline, record, result
 from tests.support import grade, notebook, solved, write_files, zip_of
 
@@ -151,3 +153,12 @@ def test_an_ultra_gradebook_keeps_its_statuses_and_lists_the_absent(tmp_path, ca
     rows, said = exported(tmp_path, capsys, "blackboard", roster)
     assert [row[6] for row in csv.reader(rows)] == ["22.00", "In Progress"]
     assert "Handed in nothing:\n  Sample Two (s2)" in said
+
+
+def test_a_remark_before_or_after_the_automatic_comment_outlasts_the_next_export():
+    student = Student(["Well done."], "1", "Sample One", [])
+    sheet = Sheet(Roster("sheet.csv", ["Comment"], [student.cells]), [student], 0, "", [], set(), comment=0)
+    sheet.write_comment(student, "5 of 10.")
+    student.cells[0] += " Come and see me."
+    sheet.write_comment(student, "7 of 10.")
+    assert student.cells == ["Well done. Automatic feedback: 7 of 10. (End of automatic feedback.) Come and see me."]

@@ -41,7 +41,8 @@ def record_class(folder, roster=True, groups=True):
     with Gradebook.open(folder / "out") as book:
         book.set_outline(outline())
         for submission in submissions:
-            book.record(submission.origin, result(submission.origin.student, answer=""), "print", "")
+            graded = result(submission.origin.student, answer="")
+            book.record(submission.origin, graded, "print", "", submission.read().digest)
         absent = people.record(book)
         write_class(book)
         return [recipient.origin.student for recipient in book.recipients()], absent, warnings
@@ -101,6 +102,24 @@ def test_late_work_that_is_graded_alone_leaves_the_earlier_groups_their_marks(tm
     record_class(tmp_path, roster=False)
     (tmp_path / "in/s1.ipynb").rename(tmp_path / "in/s3.ipynb")
     assert record_class(tmp_path, roster=False)[0] == ["s1", "s2", "s3"]
+
+
+def test_a_group_that_hands_in_later_is_remembered(tmp_path):
+    write_files(tmp_path, {"in/s3.ipynb": WORK, "groups.csv": PLAIN})
+    record_class(tmp_path, roster=False)
+    write_files(tmp_path, {"in/s1.ipynb": WORK})
+    assert record_class(tmp_path, roster=False, groups=False)[0] == ["s1", "s2", "s3"]
+
+
+@pytest.mark.parametrize("is_graded_first", [True, False])
+def test_a_later_copy_of_a_groups_work_does_not_take_the_place_of_the_first(tmp_path, is_graded_first):
+    write_files(tmp_path, {"in/HW_s2_attempt_2031-03-03-10-00-00_hw.ipynb": WORK, "groups.csv": PLAIN})
+    if is_graded_first:
+        record_class(tmp_path, roster=False)
+    write_files(tmp_path, {"in/HW_s1_attempt_2031-03-06-10-00-00_hw.ipynb": WORK})
+    record_class(tmp_path, roster=False)
+    with Gradebook.open(tmp_path / "out") as book:
+        assert [recipient.submission for recipient in book.recipients()] == ["s2", "s2"]
 
 
 def test_groups_and_the_roster_from_the_command_line(tmp_path):

@@ -30,6 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ID",
         help="grade only this student, even if the work is unchanged; may be repeated",
     )
+    add(
+        "--leave-out",
+        action="append",
+        default=[],
+        metavar="ID",
+        help="take this submission out of the grades, until --student names it; may be repeated",
+    )
     add("--roster", type=Path, metavar="FILE", help="the LMS's grade file, to match names and list who is absent")
     add(
         "--groups",

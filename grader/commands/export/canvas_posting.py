@@ -7,7 +7,7 @@ what is already there, and whether a person has since edited the grade.
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -60,7 +60,7 @@ class Posting:
         verb = "would be posted" if self.dry_run else "posted"
         counts: Counter[str] = Counter()
         faults = 0
-        for mark, person in self._recipients(marks):
+        for mark, person in self._recipients(marks, matches):
             grade = mark.out_of(self._points)
             try:
                 if faults >= _FAULTS_IN_A_ROW:
@@ -86,10 +86,15 @@ class Posting:
         self._advise(report, marks)
         return report
 
-    def _recipients(self, marks: list[Mark]) -> list[tuple[Mark, Origin]]:
+    def _recipients(self, marks: list[Mark], matches: Mapping[str, Match]) -> list[tuple[Mark, Origin]]:
         """Each mark, with a student to post it to. Where Canvas grades a group as one, any one member will do."""
+
+        def takes_a_mark(person: Origin) -> bool:
+            match = matches[person.student]
+            return not match.problem and not getattr(self._submissions[match.rows[0].key], "excused", False)
+
         if self._reaches_group:
-            return [(mark, mark.people[0]) for mark in marks]
+            return [(mark, next(filter(takes_a_mark, mark.people), mark.people[0])) for mark in marks]
         return [(mark, person) for mark in marks for person in mark.people]
 
     def _submission_to_grade(self, mark: Mark, match: Match) -> Any:

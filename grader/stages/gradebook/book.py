@@ -180,6 +180,14 @@ class Gradebook(DecisionHistory):
             )
             self.database.run("REPLACE INTO notebooks VALUES (?, ?)", origin.student, html)
 
+    def remove(self, student: str) -> None:
+        """Take a submission out. The markers' decisions on it stay, and count again if it is graded again."""
+        with self.exclusively():
+            self.set_members(student, [])
+            for table in ("submissions", "notebooks", "csv_lines", "standings", "answers", "claims"):
+                self.database.run(f"DELETE FROM {table} WHERE student = ?", student)
+            self.set_setting("class_files", None)
+
     def update_origin(self, origin: Origin) -> None:
         """Take what the LMS now says of a submission, such as when it came, and leave its marks alone."""
         text = _dump(origin)
@@ -192,6 +200,10 @@ class Gradebook(DecisionHistory):
 
     def origin(self, student: str) -> Origin:
         return Origin(**self.database.load(self._field("origin", student)))
+
+    def digest(self, student: str) -> str:
+        """The hash of the files that were graded."""
+        return str(self._field("digest", student))
 
     def notebook_html(self, student: str) -> str:
         """The submission's cells with the outputs of the grader's run, as `render_notebook` made them."""
@@ -248,7 +260,7 @@ class Gradebook(DecisionHistory):
         return self.grade(student, auto_only).to_dict()
 
     def basis(self, student: str, question: str) -> Basis:
-        grade, digest = self.grade(student), self._field("digest", student)
+        grade, digest = self.grade(student), self.digest(student)
         if question == TOTAL:
             return basis_of_total(grade, digest)
         if not (marked := grade.question(question)):
@@ -259,7 +271,7 @@ class Gradebook(DecisionHistory):
         result = Result.from_dict(self.database.load(self._field("result", student)))
         origin, members = self.origin(student), self.members(student)
         name = ", ".join(member.name or member.student for member in members) or origin.name
-        digest, late = self._field("digest", student), policy.lateness(origin, members)
+        digest, late = self.digest(student), policy.lateness(origin, members)
         return final_grade(result, digest, name, self.history(student), outline, policy, late, auto_only)
 
     def _group_of(self, member: str) -> str | None:

@@ -19,6 +19,7 @@ class Basis(TypedDict, total=False):
     digest: str  # of the student's files
     score: float | None  # the automatic one
     max_score: float
+    adjustment: float  # what they added to a rubric's points by hand, where the score no longer shows it
     earned: float  # for the total: what the questions added up to
 
 

@@ -137,11 +137,13 @@ class DecisionHistory(ABC):
                 mark = self.decision(student, new.id, "mark")
                 if not mark or mark.score is None or not mark.rubric:
                     continue
-                adjustment = mark.score - rubric_score(old, mark.rubric)  # what the marker added or took off by hand
-                score = _within_points(rubric_score(new, mark.rubric) + adjustment, new)
-                if score != mark.score:
-                    self._add(student, replace(mark, score=score, cause=cause), mark.marker)  # it is still their mark
-                    changed += 1
+                # What the marker added or took off by hand. It is kept in the mark if the score cannot hold it all.
+                adjustment = mark.basis.get("adjustment", mark.score - rubric_score(old, mark.rubric))
+                wanted = round(rubric_score(new, mark.rubric) + adjustment, SCORE_DIGITS)
+                score = _within_points(wanted, new)
+                basis = mark.basis if score == wanted else mark.basis | Basis(adjustment=adjustment)
+                self._add(student, replace(mark, score=score, basis=basis, cause=cause), mark.marker)
+                changed += score != mark.score
         return changed
 
 

@@ -68,7 +68,8 @@ class Policy:
         if self.due is None:
             return Lateness()
         ids = [id for person in (origin, *members) for id in (person.student, person.key)]
-        extension = max((self.extensions[id] for id in ids if id in self.extensions), default=None)
+        # The class's own due date may since have moved past an extension.
+        extension = max((day for id, day in self.extensions.items() if id in ids and day > self.due), default=None)
         due = extension or self.due
         if submitted := self._submitted(origin):
             seconds = submitted.timestamp() - due.timestamp()

@@ -7,7 +7,7 @@ import re
 import unicodedata
 import weakref
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,7 +21,8 @@ from grader.stages.intake.ipynb import read_notebook
 from grader.stages.intake.limits import Unreadable
 from grader.stages.intake.scripts import imported_words, read_script
 from grader.stages.lms import recognise
-from grader.stages.lms.roster import read_roster
+from grader.stages.lms.roster import Roster, read_roster
+from grader.stages.lms.system import Label, Lms
 
 _ID_BYTES = 200  # a file's name may have 255, and an id gets a hash and an extension
 _SCRIPTS_OF_ONE_STUDENT = 10  # more loose scripts than this are a class
@@ -68,6 +69,8 @@ def find_submissions(path: Path, roster: Path | None = None, exclude: Collection
             warnings.append(f"{printable(entries[0].parts[0])}/ was read as the class's folder, not as one student's")
             entries = inner
 
+    if lms:
+        labels |= _labels_of_data(lms, labels, entries, grade_file)
     named = [Downloaded(labels[entry.parts[0]], entry) for entry in entries if entry.parts[0] in labels]
     submissions = lms_submissions(lms, named, grade_file, warnings) if lms else []
     plain, strays = _plain_submissions([entry for entry in entries if entry.parts[0] not in labels], bool(lms))
@@ -146,6 +149,15 @@ def _unimported_scripts(entries: list[Entry]) -> list[Entry]:
 def _top_level_names(entries: list[Entry]) -> set[str]:
     """The top-level names that could be a student's."""
     return {entry.parts[0] for entry in entries if len(entry.parts) > 1 or entry.suffix not in (".csv", ".xls", ".md")}
+
+
+def _labels_of_data(
+    lms: Lms, labels: Mapping[str, Label], entries: list[Entry], roster: Roster | None
+) -> dict[str, Label]:
+    """A `.csv` may be the instructor's, so it has no say in which LMS this is. But a student may hand one in too."""
+    owners = set(map(lms.owner, labels.values()))
+    _, every_label = recognise({entry.parts[0] for entry in entries}, roster, among=[lms])
+    return {name: label for name, label in every_label.items() if lms.owner(label) in owners}
 
 
 def _inside_wrapper(entries: list[Entry]) -> list[Entry]:

@@ -21,13 +21,15 @@ SYSTEMS: dict[str, Lms] = {lms.name: lms for lms in (Blackboard(), Moodle(), Bri
 _LONGEST_NAME = 600  # characters; the patterns backtrack on longer ones
 
 
-def recognise(items: Collection[str], roster: Roster | None) -> tuple[Lms | None, dict[str, Label]]:
+def recognise(
+    items: Collection[str], roster: Roster | None, among: Collection[Lms] = SYSTEMS.values()
+) -> tuple[Lms | None, dict[str, Label]]:
     """The LMS that named most of a download's top-level files and folders, and what those names say.
 
     One LMS is chosen for all, so that no student can pass for another by naming a file in a second LMS's style.
     """
     short = [item for item in items if len(item) <= _LONGEST_NAME]
-    found = {lms: lms.labels(short, roster) for lms in SYSTEMS.values()}
+    found = {lms: lms.labels(short, roster) for lms in among}
     best = max(found, key=lambda lms: len(found[lms]))
     return (best, found[best]) if found[best] else (None, {})
 

@@ -45,6 +45,8 @@ class Canvas(Lms):
         # Ordinary names, such as ann_2031_3_final.ipynb, can fall into this style by chance. In a real download
         # each student has an id of their own, and nearly every file is named in this style.
         sure = {(label.key, label.name) for label in labels.values() if "ids" not in label.details}
+        if not sure and len(labels) > 1:  # as when the notebook's own name starts with a number
+            sure = {(label.key, label.name) for label in labels.values()}
         many_share_an_id = len({key for key, _ in sure}) * 2 <= len(sure)
         return {} if many_share_an_id or len(labels) * 2 < len(items) else labels
 

@@ -17,6 +17,7 @@ from grader.stages.lms.system import Lms
 GROUP_TITLES = ("group", "group_name", "group code", "group name", "groups", "gruppe")
 _KEY_TITLES = {"canvas": "canvas_user_id", "blackboard": "user name", "moodle": "identifier"}
 _NO_GROUP = {"", "default group", "no groups", "not a member of any group"}
+_KEEP_ONE = "Name all but one with --leave-out."
 
 
 @dataclass
@@ -63,7 +64,8 @@ def share_out(
     """The people who get each group submission's mark, by the submission's student id.
 
     A submission is a group's if it bears the group's name, or if a member handed it in. Where a group handed in
-    different pieces of work, nothing is guessed: each keeps its own, and the instructor is told.
+    different pieces of work, nothing is guessed: each keeps its own, and the instructor is told. Of equal copies, the
+    first in `origins` counts.
     """
     named = named_after_groups(groups, origins)
     members = [member for group in groups for member in group.members]
@@ -75,13 +77,13 @@ def share_out(
         candidates = named[group.name] or by_members
         without_work = [member for member in group.members if id(member) not in own_work]
         if not candidates:
-            warnings.append(f"None of these submissions is from the group {group.name}.")
+            warnings.append(f"The group {group.name} handed in nothing.")
         elif len(candidates) > 1 and len({digest_of(origin.student) for origin in candidates}) > 1:
             left_out = f", so {', '.join(map(_called, without_work))} got no mark" if without_work else ""
             students = " and ".join(origin.student for origin in candidates)
-            warnings.append(f"{students} handed in different work for {group.name}{left_out}. Remove all but one.")
+            warnings.append(f"{students} handed in different work for {group.name}{left_out}. {_KEEP_ONE}")
         else:
-            work = candidates[0]
+            work = min(candidates, key=origins.index)
             shares[work.student] = [] if named[group.name] else list(by_members)
             shares[work.student] += [_as_origin(member, work, group.members) for member in without_work]
             if named[group.name] and by_members:

@@ -75,6 +75,7 @@ def match_students(lms: "Lms | None", origins: Sequence[Origin], directory: Dire
     for claimants in claims.values():
         if len(claimants) > 1:
             problem = f"ambiguous, as the submissions {' and '.join(claimants)} fit one student of the roster"
+            problem += ": grade again, and name all but one with --leave-out"
             for student in set(claimants):
                 matches[student] = Match(problem=problem, rivals=matches[student].rows + matches[student].rivals)
     return matches

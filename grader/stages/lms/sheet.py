@@ -8,7 +8,7 @@ from grader.portable.errors import UsageError
 from grader.stages.lms.numbers import is_number
 from grader.stages.lms.roster import Roster, folded
 
-_COMMENT_OPENING = "Automatic feedback:"
+_COMMENT_OPENING, _COMMENT_CLOSING = "Automatic feedback:", "(End of automatic feedback.)"
 
 
 @dataclass
@@ -52,8 +52,9 @@ class Sheet:
         text = without_tags(" ".join(summary.splitlines()))
         if self.roster.foreign_bytes:
             text = text.encode("ascii", errors="replace").decode()
-        earlier = student.cells[self.comment].partition(_COMMENT_OPENING)[0].strip()
-        student.cells[self.comment] = f"{earlier} {_COMMENT_OPENING} {text}".strip()
+        before, _, rest = student.cells[self.comment].partition(_COMMENT_OPENING)
+        after = rest.rpartition(_COMMENT_CLOSING)[2] if _COMMENT_CLOSING in rest else ""
+        student.cells[self.comment] = f"{before.strip()} {_COMMENT_OPENING} {text} {_COMMENT_CLOSING}{after}".strip()
         if self.comment_format is not None and not student.cells[self.comment_format].strip():
             student.cells[self.comment_format] = "SMART_TEXT"
 

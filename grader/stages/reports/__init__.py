@@ -6,6 +6,6 @@ use, so that a run with nothing to write stays quick.
 
 from grader.stages.reports.feedback import feedback_page, feedback_summary
 from grader.stages.reports.notebook_html import render_notebook
-from grader.stages.reports.publishing import write_class, write_student
+from grader.stages.reports.publishing import remove_student, write_class, write_student
 
-__all__ = ["feedback_page", "feedback_summary", "render_notebook", "write_class", "write_student"]
+__all__ = ["feedback_page", "feedback_summary", "remove_student", "render_notebook", "write_class", "write_student"]

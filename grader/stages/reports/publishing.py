@@ -37,6 +37,15 @@ def write_student(book: Gradebook, student: str) -> None:
         published.note_published(book, student)
 
 
+def remove_student(book: Gradebook, student: str) -> None:
+    """Take a submission out of the gradebook, with its files and those of its group's members."""
+    with book.exclusively():
+        paths = [path for id in _file_names(book, student) for path in _files_of(book, id)]
+        book.remove(student)
+        for path in paths:
+            path.unlink(missing_ok=True)
+
+
 def write_changes(book: Gradebook, students: Collection[str] | None = None) -> None:
     """Write grades.csv, and the files of everyone whose grade changed, or of `students` alone.
 

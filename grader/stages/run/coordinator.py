@@ -26,6 +26,7 @@ from grader.stages.files import GRADEBOOK_FILE
 from grader.stages.gradebook import Gradebook
 from grader.stages.intake import Submission, find_submissions, read_notebook
 from grader.stages.reports import write_class, write_student
+from grader.stages.run.earlier import leave_out, still_counting, warnings_on_kept
 from grader.stages.run.fingerprint import job_fingerprint, secret_fingerprint
 from grader.stages.run.job import Job, Pool, Task
 from grader.stages.run.people import People
@@ -60,6 +61,7 @@ class Options:
     scheduler: str | None = None
     groups: Path | None = None
     repair: bool = True
+    leave_out: Sequence[str] = ()
 
 
 @dataclass
@@ -162,6 +164,10 @@ class _Run:
             book.set_policy(self.options.policy)
         self._check_secret(book)
 
+        present = [submission.origin.student for submission in submissions]
+        leave_out(book, self.options.leave_out, self.options.students, present)
+        if not self.options.students:
+            submissions = still_counting(book, submissions, self.summary.warnings)
         changed = self._changed(book, submissions)
         self.summary.unchanged = len(submissions) - len(changed)
         if changed:
@@ -179,9 +185,8 @@ class _Run:
         # A run that started no kernel reports the protection under which the marks were made.
         summary.protections = summary.protections or set(book.setting("protections") or ())
         book.set_setting("protections", sorted(summary.protections))
-        kept = set(book.students()) - {submission.origin.student for submission in submissions}
-        if kept and not self.options.students:
-            summary.warnings.append(f"{len(kept)} graded earlier are not among these submissions, and are kept.")
+        if not self.options.students:
+            summary.warnings += warnings_on_kept(book, submissions, self.fingerprint)
 
     def _check_secret(self, book: Gradebook) -> None:
         """Warn if the earlier grades had other hidden cases, which are drawn from the secret."""

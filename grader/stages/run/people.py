@@ -1,7 +1,9 @@
 """Recording whom the submissions reach: the members of groups, and who on the roster handed in nothing."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from grader.portable.errors import UsageError
 from grader.portable.results import Origin
@@ -12,10 +14,14 @@ from grader.stages.lms import students_of
 from grader.stages.lms.groups import GROUP_TITLES, Group, absent_students, named_after_groups, read_groups, share_out
 from grader.stages.lms.matching import Directory
 from grader.stages.lms.roster import Roster, read_roster
+from grader.stages.lms.sheet import Student
 
 
 class People:
-    """The roster and the groups. Both files are read at once, so a fault in one stops the run before it writes."""
+    """The roster and the groups. Both files are read at once, so a fault in one stops the run before it writes.
+
+    The gradebook keeps the last of each, for the runs that are not given them.
+    """
 
     def __init__(
         self, submissions: Sequence[Submission], roster: Path | None, groups: Path | None, warnings: list[str]
@@ -23,36 +29,53 @@ class People:
         origins = [submission.origin for submission in submissions]
         lms = next((origin.lms for origin in origins if origin.lms), "")
         table = read_roster(roster) if roster else None
-        self._roster = Directory(students_of(table, lms)) if table else None
-        self._members: dict[str, list[Origin]] = {}  # for each of these submissions, if this run knows of groups
-
-        found = read_groups(read_roster(groups), lms) if groups else _groups_in_roster(table, lms, origins)
-        if groups or found:
-            by_id = {submission.origin.student: submission for submission in submissions}
-            directory = self._roster or Directory([])
-            shares = share_out(found, origins, directory, lambda id: by_id[id].read().digest, warnings)
-            self._members = {id: shares.get(id, []) for id in by_id}
-            everyone = [member for members in self._members.values() for member in members]
-            make_ids_safe([member for member in everyone if member not in origins], warnings)
+        self._roster = students_of(table, lms) if table else None
+        self._groups = read_groups(read_roster(groups), lms) if groups else _groups_in_roster(table, lms, origins)
+        self._warnings = warnings
 
     def record(self, book: Gradebook) -> list[str]:
-        """Store the groups, and return the absent students. What an earlier run was told stays until it is replaced."""
-        for student in book.students():
-            if student in self._members:
-                book.set_members(student, self._members[student])
-        if not self._roster:
+        """Say whom each submission in the gradebook reaches, and return the absent students."""
+        if self._roster is not None:
+            book.set_setting("roster", _as_stored(self._roster))
+        if self._groups is not None:
+            book.set_setting("groups", {group.name: _as_stored(group.members) for group in self._groups})
+        roster = Directory(_as_students(book.setting("roster") or ()))
+        if (groups := book.setting("groups")) is not None:
+            self._share_out(book, [Group(name, _as_students(members)) for name, members in groups.items()], roster)
+        if not roster.students:
             return []
-        absent = absent_students(self._roster, [recipient.origin for recipient in book.recipients()])
+        absent = absent_students(roster, [recipient.origin for recipient in book.recipients()])
         book.set_setting("absent", absent)
         return absent
 
+    def _share_out(self, book: Gradebook, groups: Sequence[Group], roster: Directory) -> None:
+        def precedence(origin: Origin) -> tuple[bool, bool, str]:
+            """Of equal copies, the one that has been marked as the group's stays so. Otherwise the earliest counts."""
+            return not book.members(origin.student), origin.late, origin.submitted_at
 
-def _groups_in_roster(roster: Roster | None, lms: str, origins: Sequence[Origin]) -> list[Group]:
+        origins = sorted(map(book.origin, book.students()), key=precedence)
+        shares = share_out(groups, origins, roster, book.digest, self._warnings)
+        everyone = [member for members in shares.values() for member in members]
+        make_ids_safe([member for member in everyone if member not in origins], self._warnings)
+        for student in book.students():
+            book.set_members(student, shares.get(student, []))
+
+
+def _groups_in_roster(roster: Roster | None, lms: str, origins: Sequence[Origin]) -> list[Group] | None:
     """A roster's groups may be mere lab sections, so they count only if the submissions bear their names."""
     if not roster or not roster.present(*GROUP_TITLES):
-        return []
+        return None
     try:
         groups = read_groups(roster, lms)
     except UsageError:
-        return []
-    return groups if named_after_groups(groups, origins) else []
+        return None
+    return groups if named_after_groups(groups, origins) else None
+
+
+def _as_stored(students: Sequence[Student]) -> list[dict[str, Any]]:
+    """Their ids and names, without the rest of their rows."""
+    return [asdict(student) | {"cells": []} for student in students]
+
+
+def _as_students(stored: Sequence[dict[str, Any]]) -> list[Student]:
+    return [Student(**student) for student in stored]
