@@ -2,10 +2,15 @@
 
 import ast
 import inspect
+import random
 import re
 import textwrap
 
+import numpy as np
+
 from grader.portable.code_reading import mentioned_names, names_in, parsed, run_at_once, statements, without_magics
+
+_DRAWING = {*dir(np.random.Generator), *dir(np.random.RandomState), *dir(random.Random), "pop", "popleft", "popitem"}
 
 
 def tree_of(source: str) -> ast.Module:
@@ -51,4 +56,14 @@ def names_changed(source: str) -> set[str]:
             is_bare_call = isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
             if changes_a_part or is_bare_call:
                 names |= mentioned_names(node)
+            elif isinstance(node, ast.Call):
+                names |= _used_up_by(node)
     return names
+
+
+def _used_up_by(call: ast.Call) -> set[str]:
+    """The generator that a call draws from, or the list that it takes from. Later cells then get other values."""
+    method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
+    sources = [word.value for word in call.keywords if word.arg in ("random_state", "rng", "seed")]
+    sources += [call.func] if method in _DRAWING else []
+    return set().union(*map(mentioned_names, sources))

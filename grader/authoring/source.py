@@ -142,10 +142,7 @@ class _Dependencies:
             return name
         home = getattr(value, "__module__", "numpy") if callable(value) else None  # old ufuncs name no module
         if home and not _in_course(home):
-            # The shortest path is the public one: sklearn.svm, not sklearn.svm._classes.
-            parts, own_name = home.split("."), value.__name__
-            paths = (".".join(parts[:length]) for length in range(1, len(parts) + 1))
-            path = next(path for path in paths if vars(sys.modules[path]).get(own_name) is value)
+            path, own_name = _public_home(value, name)
             self.imports.add(f"from {path} import {own_name}" + (f" as {name}" if name != own_name else ""))
             return name
         # A helper must not take the name of an answer, nor of another module's helper.
@@ -169,6 +166,22 @@ class _Dependencies:
         except (ValueError, SyntaxError):
             raise ValueError(f"a solution may use functions and literal constants, not {value!r:.60}") from None
         return repr(value)
+
+
+def _public_home(value: Any, name: str) -> tuple[str, str]:
+    """A library's module that has this value, and its name there. The shortest path is the public one."""
+    defined_in = str(getattr(value, "__module__", ""))  # SciPy's ufuncs name no module
+    own_names = dict.fromkeys([getattr(value, "__name__", name), name])
+    homes = [
+        (path, own_name)
+        for path, module in list(sys.modules.items())
+        if path.partition(".")[0] in (defined_in.partition(".")[0], "numpy", "scipy")
+        for own_name in own_names
+        if getattr(module, "__dict__", {}).get(own_name) is value
+    ]
+    if not homes:
+        raise ValueError(f"a solution cannot use `{name}`, since no library has it under that name")
+    return min(homes, key=lambda home: (not f"{defined_in}.".startswith(f"{home[0]}."), home[0].count("."), home[0]))
 
 
 class _Rewriter(ast.NodeTransformer):

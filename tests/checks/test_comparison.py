@@ -55,6 +55,8 @@ def test_dates_may_be_text_but_not_numbers():
             as_dates(wrong)
 
 
+COUNTS = pd.Series([1] * 5 + [0] * 3 + [2] * 2).value_counts()
+SQUARE = pd.DataFrame({"a": [1, 2], "b": [3, 4]})
 SCORES = pd.Series({"precision": 0.8, "recall": 0.6})
 PEOPLE = pd.DataFrame({"name": ["a", "b", None], "age": [30, 10, 20], "day": pd.date_range("2020-01-01", periods=3)})
 BY_CLASS = pd.Series([5, 7, 9], pd.Index([0, 1, 2], name="class"))
@@ -92,6 +94,10 @@ IN_TOKYO = pd.Series(pd.date_range("2020-01-01", periods=2, tz="Asia/Tokyo"))
         ([[1], [2, 3]], [[1], [2, 3]]),
         ({1: "x", 2: {"y"}}, {1: "x", 2: {"y"}}),
         (None, None),
+        (np.array([1.5, 4]), (1.5, 4.0)),
+        (COUNTS.sort_index(), COUNTS),
+        ({2: 2, 0: 3, 1: 5}, COUNTS),
+        ([SQUARE[["b", "a"]]] * 2, [SQUARE] * 2),
         (1 + 2j, 1 + 2j),
     ],
 )
@@ -107,6 +113,9 @@ def test_the_same_data_in_another_form_is_right(compare, answer, expected):
         (pd.Series({"precision": 0.8, "f1": 0.6}), SCORES, "Missing: recall. Extra: f1."),
         ({"a": 2, "b": 1}, {"a": 2}, "The key 'b' does not belong"),
         ({"a": 2}, {}, "The key 'a' does not belong"),
+        ({0: 5, 1: 3, 2: 2}, COUNTS, "2 of 3 values"),
+        ({7: 5, 8: 3, 9: 2}, COUNTS, "Extra: 7, 8, 9"),
+        ([SQUARE.set_axis(["b", "a"], axis=1)] * 2, [SQUARE] * 2, "the column a"),
         (pd.DataFrame({"b": [1], "a": [2]}), pd.DataFrame({"a": [1], "b": [2]}), "the column a"),
         (BY_CLASS.set_axis(BY_CLASS.index[::-1]), BY_CLASS, "At 0 it has 9"),
         (PEOPLE.assign(name=["a", "c", None]), PEOPLE, "the column name at [1] is 'c'"),
@@ -156,4 +165,13 @@ def test_no_plain_value_crashes_a_comparison():
         assert close(answer, answer), at
     for answer, expected in itertools.product(odd, odd[:-2]):
         with contextlib.suppress(Wrong):
+            close(answer, expected)
+
+
+def test_a_part_that_is_zero_up_to_rounding_forgives_other_rounding_and_no_more():
+    assert close((0.0, 1.0), (1.7e-17, 1.0))
+    wave, turns = np.sin(np.arange(8) * np.pi / 4), np.outer(np.arange(8), np.arange(8))
+    assert close(np.exp(-2j * np.pi * turns / 8) @ wave, np.fft.fft(wave))
+    for answer, expected in [((1e-9, 1.0), (1.7e-17, 1.0)), ((2e-9, 1.0), (1e-9, 1.0))]:
+        with pytest.raises(Wrong):
             close(answer, expected)

@@ -5,11 +5,23 @@ import random
 
 import pytest
 
-from grader.portable.marking.restoring.slots import digest
+from grader.portable.marking.restoring.slots import Slot, digest
 from grader.results import Cell
 from grader.stages.source_notebooks.assignment import NotebookAssignment
 from grader.stages.source_notebooks.import_record import ImportRecord
-from tests.importing.sources import NBGRADER, OTTER, cell, cells_of, changed, ipynb, marked, question, shown
+from tests.importing.sources import (
+    NBGRADER,
+    OTTER,
+    answer,
+    cell,
+    cells_of,
+    changed,
+    checks,
+    ipynb,
+    marked,
+    question,
+    shown,
+)
 from tests.support import write_files
 
 FUNCTION, TOTAL, PROSE = (
@@ -155,11 +167,28 @@ def test_the_fuller_copy_is_graded_under_any_name(assignment, blank, work):
 def test_moved_answers_are_found_though_they_reuse_given_names_and_parameters(tmp_path):
     given, answers = "x = [1, 2]", ["x = x * 2", "def half(x, y):\n    return x / y", "y = half(x[0], 2)"]
     source = [cell("code", given)]
-    for number, (answer, name) in enumerate(zip(answers, ["x", "half", "y"], strict=True)):
-        source.append(marked("code", answer, f"a{number}", solution=True))
+    for number, (written, name) in enumerate(zip(answers, ["x", "half", "y"], strict=True)):
+        source.append(marked("code", written, f"a{number}", solution=True))
         source.append(marked("code", f"assert {name}", f"t{number}", grade=True, points=1))
     assignment = load(tmp_path, source)
     blank = cells_of(assignment.starters()["hw.ipynb"])[1:]
     written = {f"a{number}": answer for number, answer in enumerate(answers)}
     work = bare(dataclasses.replace(cell, source=written.get(cell.grade_id, cell.source)) for cell in blank)
     assert steps(assignment, work[::-1]) == [given, answers[0], "t0", answers[1], "t1", answers[2], "t2"]
+
+
+@pytest.mark.parametrize(("margin", "is_untouched"), [("    ", False), ("        ", True)])
+def test_an_answer_may_lie_in_its_indentation_alone(margin, is_untouched):
+    given = "def total(xs):\n    for x in xs:\n        t = x\n{}return t"
+    assert Slot("code", given.format(" " * 8), "answer").is_untouched(given.format(margin) + " \n") == is_untouched
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_released"),
+    [("Start from the formula and write your solution below.", False), ("Run `from solution import f`.", True)],
+)
+def test_prose_releases_no_module_that_only_a_hidden_test_imports(tmp_path, prompt, is_released):
+    hidden = checks("### BEGIN HIDDEN TESTS\nimport os, solution as s\nassert x\n### END HIDDEN TESTS", "t", 1)
+    write_files(tmp_path / "hw", {"solution.py": "f = 1"})
+    files = load(tmp_path, [cell("markdown", prompt), answer("x = 1", "a"), hidden]).files
+    assert ("solution.py" in files.public, "solution.py" in files.grading) == (is_released, not is_released)

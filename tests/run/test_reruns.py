@@ -123,9 +123,11 @@ assignment.written("why", points=3, title="Why", prompt="Say why.")
     assert (result["score"], result["hold"]) == (5, [])
 
 
-def test_a_solution_may_use_a_dataclass_and_a_named_tuple(tmp_path):
+def test_a_solution_may_use_a_dataclass_a_named_tuple_and_scipys_objects(tmp_path):
     maths = """
 import dataclasses, typing
+from scipy.special import expit
+from scipy.stats import norm
 @dataclasses.dataclass
 class Scale:
     unit: typing.ClassVar[float] = 1
@@ -135,7 +137,7 @@ class Pair(typing.NamedTuple):
     left: float
     right: float
 def double(x):
-    return Pair(Scale(2).factor * x, Scale.unit).left
+    return Pair(Scale(2).factor * x, Scale.unit).left * expit(0) / norm.sf(0)
 """
     course = """
 from grader.authoring import Assignment

@@ -224,6 +224,23 @@ def test_a_variable_may_be_any_plain_value(value, right, wrong):
     assert [marked(key, "answer", f"answer = {source}").score for source in (right, wrong)] == [1, 0]
 
 
+@pytest.mark.parametrize(
+    "draw", ["rng.normal(size=3)", "np.random.rand(3)", "items.pop()", "norm.rvs(size=3, random_state=rng)"]
+)
+def test_a_variable_follows_every_earlier_draw_and_ignores_a_display(draw):
+    def answer(second):
+        return second
+
+    setup = "import numpy as np\nfrom scipy.stats import norm\nnp.random.seed(1)\n"
+    setup += "rng, items = np.random.default_rng(0), [1, 2]"
+    assignment = Assignment("Draws", setup=setup)
+    for source in (f"first = {draw}", f"second = {draw}", "display(second)"):
+        assignment.code(source)
+    assignment.variable(answer, points=1, prompt="")
+    key = Key(Course.bundled(), assignment, "s", Data())
+    assert marked(key, "answer", f"{setup}\n{draw}\nanswer = {draw}").score == 1
+
+
 def test_an_expected_value_that_is_an_object_is_the_authors_fault():
     def thing():
         return {"fitted": object()}

@@ -44,6 +44,13 @@ LEGEND = "plt.plot(x, y, label='train'); plt.plot(x, z, label='test'); plt.legen
         ("plt.imshow([y, z])", "plt.imshow([z, y])", False),
         (LEGEND, "plt.plot(x, z, x, y); plt.legend(['Test', 'Train'])", True),
         (LEGEND, "plt.plot(x, z, x, y); plt.legend(['train', 'test'])", False),
+        (LEGEND, LEGEND.replace("train", "Train"), True),
+        ("plt.bar(list('abc'), [5, 3, 1])", "pd.Series([5, 3, 1], list('ABC')).plot.bar()", True),
+        ("plt.bar(list('abc'), [5, 3, 1])", "plt.bar(list('cba'), [5, 3, 1])", False),
+        ("plt.barh(list('abc'), [5, 3, 1])", "plt.barh(list('cba'), [5, 3, 1])", False),
+        ("plt.semilogy(x, 0.01**x)", "plt.semilogy(x, np.maximum(0.01**x, 1e-5))", False),
+        ("plt.semilogy(x, 1e-4**x)", "plt.semilogy(x, 1e-4**x + 2e-16)", True),
+        ("plt.loglog(x, x**2)", "plt.loglog(x, x * x)", True),
         ("plt.plot(x, y)", "plt.subplot(121).plot(x, y); plt.subplot(122).plot(x, y)", False),
     ],
 )

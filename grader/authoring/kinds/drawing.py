@@ -4,6 +4,7 @@ This file's text runs in the student's kernel, so it imports nothing of the grad
 thing, such as `scatter` and `plot(..., "o")`, get the same description. `grader.portable.marking.plots` compares them.
 """
 
+import re
 from typing import Any
 from unittest import mock
 
@@ -52,10 +53,12 @@ def _described(axes: Any) -> dict[str, Any]:
         elif isinstance(drawn, QuadMesh):
             marks["image"].append(drawn.get_array())
     marks["image"] += [image.get_array() for image in axes.images]
+    bar_names = []
     for bars in axes.containers:
         if isinstance(bars, BarContainer):
             along = int(bars.orientation == "horizontal")  # type: ignore[attr-defined]
             marks["bars"].append([(bar.get_center()[along], bar.get_bbox().size[1 - along]) for bar in bars])
+            bar_names = [text.get_text() for text in (axes.xaxis, axes.yaxis)[along].get_ticklabels()]
     legends = filter(None, [axes.get_legend(), *axes.figure.legends])
     names = [text.get_text() for legend in legends for text in legend.get_texts()]
     titles = [axes.get_title(place) for place in ("center", "left", "right")] + [axes.figure.get_suptitle()]
@@ -64,7 +67,8 @@ def _described(axes: Any) -> dict[str, Any]:
         "title": next(filter(None, titles), ""),
         "x label": axes.get_xlabel(),
         "y label": axes.get_ylabel(),
-        "legend": ", ".join(sorted(names)),
+        "legend": ", ".join(sorted(names, key=lambda name: re.sub(r"\W|_", "", name.casefold()))),
+        "bar names": bar_names,
         "named": _named_marks(axes, names),
         "x scale": axes.get_xscale(),
         "y scale": axes.get_yscale(),

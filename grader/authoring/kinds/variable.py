@@ -179,7 +179,7 @@ def _names_before(question: Question, materials: Materials) -> dict[str, Any]:
     if script not in materials.namespaces:
         if any("matplotlib" in source for source in script):
             draw_off_screen()
-        namespace = materials.namespaces[script] = {"__name__": "__main__"}
+        namespace = materials.namespaces[script] = {"__name__": "__main__", "display": lambda *_, **__: None}
         seed_generators()
         for source in script:
             exec(compile(tree_of(source), "<the solved notebook>", "exec"), namespace)

@@ -76,10 +76,15 @@ def as_dates(answer: Any, *, name: str = "the dates") -> pd.DatetimeIndex:
     raise Wrong(f"A date was expected in every place of {name}.", "type")
 
 
+def has_parts(answer: Any) -> bool:
+    """Whether it can stand for a tuple, as what `np.percentile(x, [25, 75])` returns can."""
+    return isinstance(answer, tuple | list | pd.Series) or (isinstance(answer, np.ndarray) and answer.ndim == 1)
+
+
 def as_parts(answer: Any, *names: str) -> tuple[Any, ...]:
-    """The parts of a tuple or list: `w, b = as_parts(answer, "w", "b")`."""
+    """The parts of a tuple, a list or a vector: `w, b = as_parts(answer, "w", "b")`."""
     wanted = f"({', '.join(names)})"
-    if not isinstance(answer, tuple | list):
+    if not has_parts(answer):
         raise Wrong(f"A tuple {wanted} was expected, but the answer is {kind_of(answer)}.", "type")
     if len(answer) != len(names):
         raise Wrong(f"A tuple {wanted} was expected, but the answer has {len(answer)} parts.", "shape")

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .coercion import as_frame, as_mapping, as_parts, kind_of, numbers_in
+from .coercion import as_array, as_frame, as_mapping, as_parts, kind_of, numbers_in
 from .labels import is_row_numbers, is_unlabelled, positions
-from .numbers import same_numbers
+from .numbers import rounding_noise, same_numbers
 from .parts import Parts
 from .verdict import Wrong
 
 _SEQUENCES = (list, tuple, np.ndarray, pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
+_IN_PARTS = (tuple, list, dict, pd.DataFrame)
+_COUNTS = ("count", "proportion")  # what `value_counts` calls its result
 _LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -38,7 +40,8 @@ def close(
     columns of a table are compared part by part. Labelled rows and columns are paired by their labels, in any
     order; with `ordered`, the rows must also come in the expected order.
     """
-    _Comparison(rtol, atol, ordered).compare(answer, expected, name)
+    noise = rounding_noise(expected) if rtol and isinstance(expected, _IN_PARTS) else 0
+    _Comparison(rtol, atol, ordered, noise).compare(answer, expected, name)
     return True
 
 
@@ -52,6 +55,7 @@ class _Comparison:
     rtol: float
     atol: float | None
     ordered: bool
+    noise: float
 
     def compare(self, answer: Any, expected: Any, name: str, labels: Sequence[Any] | None = None) -> None:
         """Raises `Wrong` unless the two agree. Its message calls the answer `name`, and the rows by their `labels`."""
@@ -67,8 +71,12 @@ class _Comparison:
             self._labelled(answer, expected, name)
         elif type(answer) is type(expected) is int and not self.rtol and abs(expected) > _LARGEST_EXACT_FLOAT:
             self._single(answer, expected, name)  # as floats, two different integers of this size could be equal
+        elif isinstance(expected, list) and any(isinstance(item, pd.DataFrame | pd.Series) for item in expected):
+            self._item_by_item(answer, expected, name, labels)  # as one array, they would lose their labels
         elif (numbers := numbers_in(expected)) is not None:
-            same_numbers(answer, numbers, self.rtol, self.atol, name, labels)
+            same_numbers(answer, numbers, self.rtol, self.atol, name, labels, self.noise)
+        elif isinstance(expected, np.ndarray) and expected.dtype.kind == "c":
+            self.compare(_as_pairs(answer, expected.shape, name), _as_pairs(expected, expected.shape, name), name)
         elif isinstance(expected, np.ndarray) and expected.ndim == 0:
             self.compare(answer, _items(expected.ravel())[0], name)
         elif isinstance(expected, _SEQUENCES):
@@ -85,6 +93,8 @@ class _Comparison:
 
     def _labelled(self, answer: Any, expected: Any, name: str) -> None:
         """Pair the rows of two tables by their labels, or by their order where the labels are only row numbers."""
+        if isinstance(expected, pd.Series) and expected.name in _COUNTS and is_row_numbers(expected.index):
+            expected = expected.rename_axis("class")  # these whole numbers are what was counted
         answer = _as_table(answer, expected, name)
         if type(answer) is not type(expected):  # it has no labels, so only the order can count
             return self.compare(answer, expected.to_numpy(), name)
@@ -168,6 +178,15 @@ def _as_table(answer: Any, expected: Any, name: str) -> Any:
             if all(label in expected.columns for label in answer.index.names):
                 return answer.reset_index()
     return answer
+
+
+def _as_pairs(values: Any, shape: tuple[int, ...], name: str) -> np.ndarray:
+    """Complex numbers as their real and imaginary parts, in one array, so that they share one scale."""
+    try:
+        numbers = np.asarray(values, complex)
+    except (TypeError, ValueError):
+        raise Wrong(f"Numbers were expected, but {name} is {kind_of(values)}.", "type") from None
+    return np.stack([as_array(part, shape, name=name, finite=False) for part in (numbers.real, numbers.imag)], -1)
 
 
 def _was_sorted(table: Any) -> bool:

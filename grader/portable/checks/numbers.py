@@ -4,17 +4,28 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from .coercion import as_array
+from .coercion import as_array, numbers_in
 from .verdict import Wrong
 
 _SCALE_OF_ZERO = 1e-2  # where every expected value is 0, rounding errors must still be forgiven
+_ROUNDING = 1e-13  # of the largest value: what a sum of a few hundred terms may be off by
 
 
 def same_numbers(
-    answer: Any, want: np.ndarray, rtol: float, atol: float | None, name: str, labels: Sequence[Any] | None = None
+    answer: Any,
+    want: np.ndarray,
+    rtol: float,
+    atol: float | None,
+    name: str,
+    labels: Sequence[Any] | None = None,
+    noise: float = 0,
 ) -> None:
-    """Raises `Wrong` unless shape and values agree. `labels` name the places of a vector in the message."""
+    """Raises `Wrong` unless shape and values agree. `labels` name the places of a vector in the message.
+
+    Without an `atol`, a difference below `noise` is always forgiven.
+    """
     got = as_array(answer, want.shape, name=name, finite=False)
     finite = np.isfinite(want)
     if not (finite.all() and np.isfinite(got).all()):
@@ -26,7 +37,7 @@ def same_numbers(
         got, want = np.where(finite, got, 0), np.where(finite, want, 0)
     magnitude = np.abs(want)
     scale = magnitude.max(initial=0) or _SCALE_OF_ZERO
-    floor = rtol / 100 * scale if atol is None else atol  # the default that `close` documents
+    floor = max(rtol / 100 * scale, noise) if atol is None else atol  # the default that `close` documents
     tolerance = floor + rtol * magnitude
     with np.errstate(all="ignore"):
         if not (agreeing := np.abs(got - want) <= tolerance).all():
@@ -65,3 +76,17 @@ def _difference(
         f"but {want[worst]:.8g} was expected.",
         "values",
     )
+
+
+def rounding_noise(expected: Any) -> float:
+    """What rounding may leave of a zero that was computed beside the other parts of this value."""
+    if isinstance(expected, dict | pd.DataFrame):
+        return max((rounding_noise(part) for _, part in expected.items()), default=0)
+    if isinstance(expected, list) and (numbers := numbers_in(expected)) is not None:
+        return rounding_noise(numbers)  # which is much faster than item by item
+    if isinstance(expected, tuple | list):
+        return max(map(rounding_noise, expected), default=0)
+    if not isinstance(expected, float | complex | np.inexact | np.ndarray | pd.Series):
+        return 0
+    values = np.asarray(expected)
+    return float(_ROUNDING * np.abs(values[np.isfinite(values)]).max(initial=0)) if values.dtype.kind in "fc" else 0

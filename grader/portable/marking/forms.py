@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..checks import Wrong, as_array, as_frame, as_mapping
+from ..checks.coercion import has_parts
 from ..wire.values import Opaque
 
 
@@ -41,7 +42,7 @@ def has_form(answer: Any, expected: tuple[str, Any], args: Any = ()) -> bool:
         as_frame(answer)
     elif kind == "mapping":
         as_mapping(answer)
-    elif kind == "parts" and not isinstance(answer, tuple | list):
+    elif kind == "parts" and not has_parts(answer):
         raise Wrong("The answer must be a tuple of several values.", "type")
     elif kind == "number":
         as_array(answer, (), finite=False)

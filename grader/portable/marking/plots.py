@@ -13,6 +13,7 @@ ASPECTS = ("kind", "data", "labels", "scales")
 _POINT_TOLERANCE = 1e-4  # the same data, up to rounding
 _CURVE_TOLERANCE = 0.02  # the same curve, drawn through other points or on another grid
 _CURVE_STEP = _CURVE_TOLERANCE / 4
+_SMALLEST_ON_A_LOG_AXIS = 1e-10  # of the largest value. Below it, right answers differ by their rounding
 _MOST_SAMPLES = 200_000  # of a curve; a scribble must not use up the grader's memory
 
 
@@ -45,7 +46,9 @@ def _faults(got: Any, want: dict[str, Any], compare: Sequence[str]) -> Iterator[
         if wanted and ("kind" in compare or "data" in compare) and not (isinstance(drawn, list) and drawn):
             yield kind, f"The plot has no {kind}."
         elif wanted and "data" in compare:
-            _same_data(kind, drawn, wanted)
+            _same_data(kind, drawn, wanted, [want[f"{axis} scale"] == "log" for axis in "xy"])
+    if "data" in compare and _are_exchanged(got.get("bar names"), want["bar names"]):
+        yield "bars", "The bars' names are not in the expected order, so they stand under other bars."
     named = got.get("named")
     if {"data", "labels"} <= set(compare) and isinstance(named, dict):
         for name in want["named"].keys() & named.keys():
@@ -65,14 +68,32 @@ def _as_read(text: str) -> str:
     return re.sub(r"[\s$_{}\\]", "", text.casefold())
 
 
-def _same_data(kind: str, drawn: list[Any], wanted: list[np.ndarray]) -> None:
+def _are_exchanged(names: Any, wanted: list[str]) -> bool:
+    """Other names may be another spelling, but the same names in another order are a mistake."""
+    found, expected = (
+        [_as_read(str(name)) for name in own] for own in (names if isinstance(names, list) else [], wanted)
+    )
+    return found != expected and sorted(found) == sorted(expected)
+
+
+def _same_data(kind: str, drawn: list[Any], wanted: list[np.ndarray], is_log: list[bool]) -> None:
+    """`is_log` says, for each axis, whether the expected plot has a logarithmic scale."""
     if kind == "image":
         close(tuple(drawn), tuple(wanted), name="the image")
         return
+    if any(is_log) and kind != "bars":
+        smallest = _SMALLEST_ON_A_LOG_AXIS * np.nanmax(np.abs(np.nan_to_num(np.concatenate(wanted), posinf=0)), axis=0)
+        drawn = [as_array(part, (None, 2), name=f"the {kind}", finite=False) for part in drawn]
+        drawn, wanted = ([_as_seen(part, is_log, smallest) for part in parts] for parts in (drawn, wanted))
     if not _agree(kind, drawn, wanted, joined=kind == "line"):
         found, count = sum(map(len, drawn)), sum(map(len, wanted))
         counts = f" It has {found}, and {count} were expected." if kind in ("points", "bars") and found != count else ""
         raise Wrong(f"The data of the {kind} is not what was expected.{counts}", "values")
+
+
+def _as_seen(points: np.ndarray, is_log: list[bool], smallest: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.where(is_log, np.log10(np.maximum(points, smallest)), points)
 
 
 def _agree(kind: str, drawn: list[Any], wanted: list[np.ndarray], joined: bool) -> bool:

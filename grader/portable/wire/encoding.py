@@ -7,7 +7,8 @@ import datetime
 import json
 import numbers
 import os
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Mapping, MappingView
 from decimal import Decimal
 from typing import Any
 
@@ -83,7 +84,7 @@ class Encoder:
             return self.array(value, depth)
         if isinstance(value, tuple):
             return ["tuple", self.nodes(value, depth)]
-        if isinstance(value, list | range):
+        if isinstance(value, list | range | deque | MappingView):
             return ["list", self.nodes(value, depth)]
         if isinstance(value, str):
             return str(value) if len(value) < _SHORT_TEXT else ["text", self.buffer(value.encode("utf-8", "replace"))]

@@ -18,6 +18,10 @@ _NEVER = (".*", "__pycache__", "*.pyc", "*.ipynb", "feedback", "gradebook.db", S
 # A subfolder with one of these is other work: submissions, a release, a course, its grades or a Python environment.
 _OTHER_WORK = ("*.ipynb", "assignments", GRADEBOOK_FILE, "pyvenv.cfg")
 _MARKER = re.compile(rb"BEGIN SOLUTION|BEGIN HIDDEN TESTS|BEGIN MARK SCHEME|# ?SOLUTION\b|# BEGIN TESTS")
+# Only where a statement can begin, since prose says "from" too.
+_IMPORT = re.compile(
+    r"(?m)(?:^|[;:`]|>>>)[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import[ \t]+[\w.*(]+(?:(?: as |, *)[\w.]+)*)"
+)
 _WRITING = re.compile(r"""\.(to_(csv|json|parquet|pickle|excel)|save\w*|dump)\(|open\(.*, *["']wb?["']""")
 _EXPORTS = (".py", ".md", ".Rmd", ".qmd", ".html", ".pdf", ".tex")
 
@@ -93,8 +97,11 @@ def _is_made_by_solution(name: str, notebooks: Sequence[SourceNotebook]) -> bool
 def _is_named(name: str, text: str) -> bool:
     """Whether the text mentions this file by its name, or imports it as a module."""
     path = Path(name)
-    as_module = rf"|\b(import|from)\s[\w., ]*\b{re.escape(path.stem)}\b" if path.suffix in (".py", "") else ""
-    return path.stem in text and bool(re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w-]){as_module}", text))
+    if path.stem not in text:
+        return False
+    imported = (word for statement in _IMPORT.findall(text) for word in re.findall(r"\w+", statement))
+    is_imported = path.suffix in (".py", "") and path.stem in imported
+    return is_imported or bool(re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w-])", text))
 
 
 def _listed(folder: Path, notebook: SourceNotebook, setting: str) -> Iterator[tuple[str, Path]]:

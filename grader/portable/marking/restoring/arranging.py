@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ...code_reading import Names, bound_by, names_in, statements, text_of
 from ...results import Cell
 from .matching import in_order, match_cells, own_names
-from .slots import Slot, plain
+from .slots import Slot, dumps, plain
 
 _RESTORED = "This cell was given, and was run as the instructor has it."
 _PUT_BACK = "This cell was given, and was put back."
@@ -37,10 +37,10 @@ def place_cells(slots: Sequence[Slot], cells: Sequence[Cell]) -> list[Placed]:
     placed = _added_cells(slots, cells, pairs)
     _move_stray_answers(slots, placed, cells, pairs)
     # The statements that the student's own cells hold. `_put_back` does not repeat a given cell that is among them.
-    kept = {dump for added in placed if added.cell.kind == "code" for dump in _dumps(added.cell.source)}
+    kept = {dump for added in placed if added.cell.kind == "code" for dump in dumps(added.cell.source)}
     for index, slot in enumerate(slots):
         if index in pairs and slot.role == "answer" and slot.kind == "code":
-            kept |= _dumps(cells[pairs[index]].source)
+            kept |= dumps(cells[pairs[index]].source)
     for index, slot in enumerate(slots):
         if index in pairs:
             placed += _filled(slot, index, cells[pairs[index]], pairs[index])
@@ -93,7 +93,7 @@ def _filled(slot: Slot, index: int, cell: Cell, position: int) -> list[Placed]:
         return [as_given(dataclasses.replace(cell, kind=slot.kind, source=slot.source))]
     if slot.role == "answer" and slot.kind == "code" and statements(cell.source) and names_in(cell.source).binds:
         cell = dataclasses.replace(cell, kind="code")  # one key turns a code cell into Markdown
-    only_added = slot.role == "given" and cell.kind == "code" and _dumps(slot.source) <= _dumps(cell.source)
+    only_added = slot.role == "given" and cell.kind == "code" and dumps(slot.source) <= dumps(cell.source)
     if slot.role in ("answer", "open") or slot.kind != "code" or only_added:
         return [Placed(cell, index, fills=True, position=position, is_own=True)]
     placed = [as_given(Cell("code", slot.source, note=_RESTORED))]
@@ -102,11 +102,6 @@ def _filled(slot: Slot, index: int, cell: Cell, position: int) -> list[Placed]:
         follows = index - 1 if slot.role == "test" else index  # a test may need them, so they run before it
         placed.append(Placed(added, follows, fills=False, position=position, is_own=True))
     return placed
-
-
-def _dumps(source: str) -> set[str]:
-    """A cell's statements, in a form that is the same whatever their spacing and comments."""
-    return {ast.dump(statement) for statement in statements(source)}
 
 
 def _new_definitions(slot: Slot, cell: Cell) -> str:
@@ -125,7 +120,7 @@ def _put_back(slot: Slot, kept: set[str]) -> Cell:
     """What runs in a slot whose cell the student has deleted."""
     cell = Cell(slot.kind, slot.source, note=_PUT_BACK if slot.kind == "code" and slot.source else "")
     # A cell that the student merged into another has run there, and could undo an answer if it ran again.
-    parts = _dumps(slot.source) if slot.kind == "code" else set()
+    parts = dumps(slot.source) if slot.kind == "code" else set()
     if parts and slot.role != "test" and parts <= kept:
         return Cell("markdown", "")
     return _shown_only(cell) if slot.role == "test" else cell

@@ -1,10 +1,13 @@
 """One cell of the notebook that was handed out."""
 
+import ast
 import functools
 import hashlib
 import re
 from dataclasses import dataclass, field
 from typing import Literal
+
+from ...code_reading import statements
 
 # What becomes of a student's version of the cell:
 #   answer  is the student's own
@@ -34,8 +37,11 @@ class Slot:
     def is_untouched(self, source: str) -> bool:
         """Whether a student's version of the cell holds nothing of the student's."""
         text = plain(source)
-        is_stub = self.role == "answer" and text in _STUBS
-        return text == plain(self.source) or is_stub or digest(source) in self.earlier
+        if text == plain(self.source):
+            # To move a `return` out of a loop is an answer too.
+            is_own_code = self.kind == "code" and self.role in ("answer", "open") and source != self.source
+            return not is_own_code or dumps(source) == dumps(self.source)
+        return (self.role == "answer" and text in _STUBS) or digest(source) in self.earlier
 
 
 @functools.lru_cache(maxsize=2048)
@@ -47,3 +53,8 @@ def plain(source: str) -> str:
 def digest(source: str) -> str:
     """A short hash of a cell's plain text, by which the cell is recognised after the source has changed."""
     return hashlib.sha256(plain(source).encode()).hexdigest()[:12]
+
+
+def dumps(source: str) -> set[str]:
+    """A cell's statements, in a form that is the same whatever their spacing and comments."""
+    return {ast.dump(statement) for statement in statements(source)}
