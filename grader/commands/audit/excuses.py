@@ -10,6 +10,8 @@ from grader.commands.audit.reruns import Survey
 from grader.commands.audit.statements import Statement
 from grader.portable.leakage.kinds import BOUNDARY, FULL_SAMPLE, ROWS_IN_BOTH, SELECTION, SHUFFLED, VALIDATION
 from grader.portable.leakage.report import Report
+from grader.portable.leakage.watching.records import Event
+from grader.portable.leakage.watching.splits import NEARLY_ALL
 from grader.portable.results import Finding
 
 _LOADING = re.compile(r"read_\w+|download|DataReader")
@@ -21,6 +23,7 @@ ONLY_VALIDATES = (
     "the only rows that it scores are cut from the training rows of another split, so they may be validation for a "
     "test that it has yet to make"
 )
+SHOWS_ITS_FIT = "a model predicts some of the rows that it was fitted on, which is a leak if they are shown as a test"
 
 
 class Excuses:
@@ -35,8 +38,26 @@ class Excuses:
             if place := self._failure_behind(leak):
                 report.findings.remove(leak)
                 report.notes.append(f"This may be only because {place} fails: {leak.message}")
+            elif leak.kind in (ROWS_IN_BOTH, BOUNDARY) and self._only_shows_its_fit(leak):
+                report.findings.remove(leak)
+                report.doubts.append(SHOWS_ITS_FIT)
         if self._only_validates():
             report.spare_validation(ONLY_VALIDATES)
+
+    def _only_shows_its_fit(self, leak: Finding) -> bool:
+        """Whether the model at fault predicts some of its own rows, and nothing says that they are meant as a test.
+
+        Those rows are then not scored, or are all of its rows in several parts.
+        """
+        every_scheme = self._survey.schemes.certain
+        schemes = [own for own in every_scheme if _place_of(own.first.train.event) == (leak.cell, leak.line)]
+        if not schemes or not all(own.first.seen and not own.first.judged.event.extrapolates for own in schemes):
+            return False
+        statements = self._program.statements_at(own.first.judged.event.site for own in schemes)
+        if self._program.takes_for_a_test(statements):
+            return False
+        is_scored = any(own.first.truth for own in schemes) or any(map(self._program.scoring_from, statements))
+        return not is_scored or sum(own.rows_judged for own in schemes) >= NEARLY_ALL * len(schemes[0].first.train)
 
     def _only_validates(self) -> bool:
         """Whether every model is judged within the training part of a split, whose test part is never predicted."""
@@ -45,7 +66,7 @@ class Excuses:
 
     def _failure_behind(self, leak: Finding) -> str | None:
         """The place of a failure that may itself have made this leak, which the notebook then did not have at home."""
-        events = (e for e in self._survey.records.events.values() if (e.cell, e.line) == (leak.cell, leak.line))
+        events = (e for e in self._survey.records.events.values() if _place_of(e) == (leak.cell, leak.line))
         leaking = self._program.statements_at(event.site for event in events)
         if leak.kind in _NOT_FROM_OMISSION:
             return self._left_an_old_value_for(leaking) or self._lost_a_test_with_its_own_data()
@@ -89,3 +110,7 @@ class Excuses:
         shufflers = [own for own in later if kind == SHUFFLED and own.shuffles()]
         shuffled = {own for shuffler in shufflers for own in self._program.dependents(shuffler)} | {*shufflers}
         return not leaking or any(own in later and own not in shuffled for own in leaking)
+
+
+def _place_of(event: Event) -> tuple[int | None, int | None]:
+    return event.cell, event.line

@@ -21,6 +21,7 @@ _CUTTING_CALLS = {"head", "tail", "last", "query", "truncate", "isin", "between"
 _SOLVERS = {"polyfit", "lstsq", "solve", "inv", "pinv", "curve_fit", "minimize", GRADIENT_STEP}
 _KEEPING_THE_BEST = {"state_dict", "save", "deepcopy", "ReduceLROnPlateau", BREAK}
 SCORING = "_score$|_error$|_loss$|_report$|^mean$"
+CALLED_A_TEST = re.compile("(?i)(?<!la)test|hold_?out")
 _LIKE_A_SCORE = re.compile(r"(?i)score|err|loss|mse|mae|mape|accura|eval|metric|valid|corr|^(sub|subtract|mean)$")
 # An assignment, a call or a keyword that changes what runs. Prose has a space before its brackets, and a
 # lost import shows where its name is used.
@@ -109,6 +110,11 @@ class Program:
         """Of this statement and those that use its result, the ones that could be working out an error."""
         users = [statement, *self.dependents(statement)]
         return [user for user in users if user.subtracts or any(map(_may_be_a_score, user.calls))]
+
+    def takes_for_a_test(self, statements: Collection[Statement]) -> bool:
+        """Whether the rows in these statements come from a split, or from anything that is called a test."""
+        needed = self._with_what_they_need(statements)
+        return any(CALLED_A_TEST.search(name) for own in needed if not own.imports for name in own.reads | own.binds)
 
     def cuts_rows_for(self, statements: Collection[Statement]) -> bool:
         """Whether these statements, or any that feed them, may take only some of a table's rows."""

@@ -1,13 +1,12 @@
 """Notebooks that test no model: they never score the rows that they set aside, or they set none aside."""
 
 import ast
-import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
 
-from grader.commands.audit.program import Program
+from grader.commands.audit.program import CALLED_A_TEST, Program
 from grader.commands.audit.reruns import Survey
 from grader.portable.leakage.common_rules.early_stopping import stopping_leak, stops_without_a_test
 from grader.portable.leakage.intervening.runs import Runs
@@ -31,7 +30,6 @@ TESTS_NOTHING = (
 )
 _WOULD_LEAK = "It tests no model, but a test would show a leak. {}"
 _STOPS_ON_ITS_ONLY_ROWS = "its only held-out rows decide when the training in cell {} stops, so no test is left"
-_CALLED_A_TEST = re.compile("(?i)(?<!la)test|hold_?out")
 _ACROSS_THE_SPLIT = (FULL_SAMPLE, BOUNDARY)  # leaks that need a test to leak from
 _HOLDS_OUT_UNSEEN = {"validation_split", "validation_fraction", "oob_score"}  # arguments by which a model tests itself
 
@@ -53,7 +51,7 @@ def stopping_without_a_test(program: Program, records: Records, may_have_lost_a_
         return Report()
     nodes = (node for statement in program.statements_at([monitor.site]) for node in ast.walk(statement.node))
     given = [node.value for node in nodes if isinstance(node, ast.keyword) and node.arg == "validation_data"]
-    if given and all(_CALLED_A_TEST.search(ast.unparse(rows)) for rows in given) and not may_have_lost_a_test:
+    if given and all(CALLED_A_TEST.search(ast.unparse(rows)) for rows in given) and not may_have_lost_a_test:
         return Report([stopping_leak(monitor)])
     return Report(doubts=[_STOPS_ON_ITS_ONLY_ROWS.format(monitor.cell)])
 
@@ -137,7 +135,7 @@ def _means_to_test(program: Program, records: Records) -> bool:
     """Whether it splits its rows, or scores what it calls a test. A training error would then pass for a test's."""
     scores = [*records.of_kind("metric"), *(own for own in records.of_kind("predict") if len(own.y))]
     names = (name for statement in program.statements_at(own.site for own in scores) for name in statement.reads)
-    return _splits(program) or any(map(_CALLED_A_TEST.search, names))
+    return _splits(program) or any(map(CALLED_A_TEST.search, names))
 
 
 def _tests_itself(program: Program, records: Records) -> bool:

@@ -39,7 +39,7 @@ def watch(base: ModuleType) -> None:
         value = look_up(results, name)
         if name in _PREDICTING and not _called_internally():
             return _watched_prediction(results, value)
-        if name == "fittedvalues" and not _called_internally() and _is_time_series(results.model):
+        if name == "fittedvalues" and not _called_internally() and _is_an_estimated_forecaster(results):
             return observe_forecast(results, value, None, name=type(results.model).__name__, is_in_sample=True)
         if name in _CRITERIA and not _called_internally() and _is_time_series(results.model):
             recorder.note_search(results)
@@ -55,6 +55,11 @@ def _called_internally() -> bool:
 
 def _is_time_series(model: Any) -> bool:
     return type(model).__module__.startswith("statsmodels.tsa")
+
+
+def _is_an_estimated_forecaster(results: Any) -> bool:
+    """Smoothing with `optimized=False` learns nothing, so its fitted values are honest forecasts of one step."""
+    return _is_time_series(results.model) and bool(np.any(getattr(results, "optimized", True)))
 
 
 def _regressors(model: Any) -> Any:

@@ -62,10 +62,22 @@ class Choices:
     def _changed_by(self, instructions: Mapping[str, Any], action: str) -> Finding | None:
         if leak := _other_model_used(self._runs, instructions, action, self._timeline):
             return leak
-        if name := self._runs.effect_of(instructions, self._changed_variable):
+        name = self._runs.effect_of(instructions, self._changed_variable)
+        if name and not self._may_be_a_count(name, instructions):
             message = f"{action} changed which model or setting `{name}` holds."
             return finding(SELECTION, message, [*self._metrics, *self._predictions][0], self._timeline)
         return None
+
+    def _may_be_a_count(self, name: str, instructions: Mapping[str, Any]) -> bool:
+        """A count of errors may equal one of a loop's many settings by chance. Only a choice follows the loop alone."""
+        control, models = self._runs.control.records, defaultdict(set)
+        for prediction in self._predictions:
+            models[prediction.site].add(prediction.model)
+        turned = instructions.get("flip", ())
+        in_loops = [key for key in turned if len(models[control.events[key].site]) > 1]
+        if len(in_loops) in (0, len(turned)) or any(held in control.events for held in control.variables[name]):
+            return False
+        return not self._changed_variable(self._runs.tampered({**instructions, "flip": in_loops}).records)
 
     def _changed_variable(self, tampered: Records) -> str | None:
         """A variable that holds one of the tested models or of their differing settings, and then another."""
@@ -171,12 +183,11 @@ def chosen_by(leak: Finding, scores: Sequence[Event]) -> Finding:
 
 
 def uses_choice(runs: Runs, fit: Event, search: Event) -> bool:
-    """Whether a model has the settings that a search chose."""
-    if search.chosen:
-        return _bare(search.chosen) <= _bare(fit.settings)
-    # A forecaster has so few orders to choose from that two may agree by chance.
+    """Whether a model's settings follow a search's choice. They may merely agree with it, as defaults often do."""
+    if not _bare(search.chosen) <= _bare(fit.settings):
+        return False
     other = runs.tampered({"choose_otherwise": search.site}).records.events.get(fit.key, fit)
-    # Orders that this place had before may only mean that fixed models came in another order.
+    # Settings that this place had before may only mean that fixed models came in another order.
     return all(other.settings != own.settings for own in runs.control.records.of_kind("fit") if own.site == fit.site)
 
 

@@ -29,6 +29,7 @@ def stops_on_test_rows(records: Records, last_time: np.datetime64 | None = None)
         alike = (p for p in later if p.name == fit.name and len(p.X) >= min(LEAST_JUDGED, len(monitor.X)))
         tested = any(not p.stops_training and _share(p, monitor) > NEARLY_ALL for p in alike)
         others = [p for p in later if _share(p, monitor, fit) <= NEARLY_ALL]
+        others += [p for p in predictions if p.order > monitor.order and _has_other_labels(records, p, monitor, fit)]
         if tested and all(last_time is not None and _comes_before(p, monitor) for p in others):
             return stopping_leak(monitor)
     return None
@@ -67,6 +68,15 @@ def is_monitored_on_its_test(records: Records, fit: Event) -> bool:
 def _may_be_a_test(records: Records, prediction: Event) -> bool:
     is_scored = len(prediction.y) or any(metric.scored == prediction.key for metric in records.of_kind("metric"))
     return len(prediction.X) >= (SHORTEST_TEST if is_scored or prediction.days is not None else LEAST_JUDGED)
+
+
+def _has_other_labels(records: Records, prediction: Event, monitor: Event, fit: Event) -> bool:
+    """For a model with other features, whose rows cannot be compared with the monitor's."""
+    scores = [prediction, *(metric for metric in records.of_kind("metric") if metric.scored == prediction.key)]
+    known = [own.y.tobytes() for own in (monitor, fit)]
+    sizes = (len(monitor.y) + len(fit.y), *(len(own.y) for own in records.models() if own.key == prediction.model))
+    is_new = any(len(own.y) and own.y.tobytes() not in known and len(own.y) not in sizes for own in scores)
+    return is_new and prediction.raw.shape[1] != monitor.raw.shape[1] and prediction.name == fit.name
 
 
 def _comes_before(event: Event, other: Event) -> bool:

@@ -13,6 +13,7 @@ from .locating import UNKNOWN
 
 _LEAST_MARKED = 3  # rows in the columns of single values. Fewer may share a value by chance
 _MOST_DISTINCT = 0.9  # of a column's values
+_MOST_DISTINCT_CODES = 0.25  # of the rows, for categories that a notebook makes itself
 
 
 def coded_columns(table: Table, seen: np.ndarray, positions: np.ndarray) -> set[int]:
@@ -50,8 +51,14 @@ def is_renumbered(old: np.ndarray, new: np.ndarray) -> bool:
     if (np.r_[old, new] % 1).any() or not np.array_equal(pd.factorize(old)[0], pd.factorize(new)[0]):
         return False
     lower, higher = sorted((np.unique(old), np.unique(new)), key=np.max)
-    count_from_zero = len(lower) > 2 and lower[0] >= 0 and lower[-1] < 2 * len(lower)
-    return np.array_equal(lower, higher) or bool(count_from_zero and np.ptp(higher - lower) == 0)
+    if np.array_equal(lower, higher):
+        return True
+    count_from_zero = len(lower) > 1 and lower[0] >= 0 and lower[-1] < 2 * len(lower)
+    is_shifted = len(lower) > 2 and np.ptp(higher - lower) == 0
+    # A rank keeps its order too, but has a number for nearly every row.
+    repeat = len(lower) <= _MOST_DISTINCT_CODES * len(old) and higher[-1] <= len(lower) ** 2
+    keeps_order = np.array_equal(np.argsort(old, kind="stable"), np.argsort(new, kind="stable"))
+    return bool(count_from_zero and (is_shifted or (repeat and keeps_order)))
 
 
 def _marks_one_value(flag: np.ndarray, values: np.ndarray) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..watching.records import Doubt, Event, Records
 from ..watching.splits import Rows, Split
+from .codes import is_renumbered
 from .differences import differing, differing_beyond_scale
 from .label_patterns import of_moves
 from .runs import Perform, Runs
@@ -76,6 +77,16 @@ class SeriesRuns(Runs):
     def forecasts(self, rows: Rows, probe: Probe) -> np.ndarray:
         """The rows of a metric whose predicted values moved, by more than a shift and stretch."""
         return np.any(self._moved(rows, probe, "given", differing_beyond_scale), axis=1)
+
+    def only_gains_categories(self, rows: Rows, probe: Probe) -> bool:
+        """Whether all that moved in these rows is the numbers of categories, which made room for a new one."""
+        changes = []
+        for other, _ in self._counterparts(rows.event, probe):
+            before, after = (np.hstack([own.X, own.y])[rows.index] for own in (rows.event, other))
+            if before.shape != after.shape:
+                return False
+            changes += [(before[:, at], after[:, at]) for at in np.flatnonzero(differing(before, after).any(axis=0))]
+        return bool(changes) and all(is_renumbered(old, new) and set(old) != set(new) for old, new in changes)
 
     def keeps_columns(self, event: Event, probe: Probe) -> bool:
         """Whether the event has as many features after the probe, and by the same names."""

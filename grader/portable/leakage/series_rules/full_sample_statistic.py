@@ -92,6 +92,8 @@ def _in_use_all_the_same(runs: SeriesRuns, dated: Dated) -> Finding | None:
 
 def _evidence(runs: SeriesRuns, dated: Dated, explained: bool) -> Iterator[_Evidence]:
     train, judged = dated.split.train, dated.split.judged
+    if runs.only_gains_categories(train, cut(dated.middle)):  # as a class for crashes, which the real days lack
+        return
     for day in (dated.middle,) if explained else (dated.middle, dated.start):
         moved, own = runs.inputs(train, cut(day)), runs.features(train, cut(day))
         if moved.any() and not is_tail(own) and (day == dated.middle or moved.mean() > _BEYOND_A_WINDOW or moved[0]):

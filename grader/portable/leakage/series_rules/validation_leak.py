@@ -33,9 +33,11 @@ def fold_leak(runs: SeriesRuns, scheme: Scheme, dated: Dated, rows_are_forecasts
     """`rows_are_forecasts` says that each row is known to belong to the last day of its features."""
     dated, has_folds = replace(dated, role="validation"), len(scheme.splits) > 1
     subject, ending = ("The validation folds", "") if has_folds else ("The validation split", "s")
+    if dated.split.vague:  # a score of the whole training period, of which the fit left some rows out
+        return None
     if leak := shuffled(runs, dated):
         lead = f"{subject} break{ending} time order."
-    elif dated.split.vague or not (flipped := crossing_labels(runs, dated)).any():
+    elif not (flipped := crossing_labels(runs, dated)).any():
         return None
     elif rows_are_forecasts or not may_be_a_window(runs, dated, flipped):
         leak, lead = crossing(runs, dated, flipped), f"{subject} leave{ending} too short a gap."

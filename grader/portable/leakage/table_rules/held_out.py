@@ -52,6 +52,8 @@ class LocatedModel:
         judged, untouched = self.split.judged, np.isin(self.judged, np.setdiff1d(self.test, contrast.rows))
         # The changed rows may have new categories, so a renumbering shows only without them.
         columns = contrast.moved(Rows(judged.event, judged.index[untouched])).any(axis=0)
+        if (renumbered := contrast.renumbered(self.split.train)).shape == columns.shape:
+            columns &= ~renumbered  # the many training rows show it more surely
         return np.any(contrast.moved(judged) & columns, axis=1) & untouched
 
     def follows(self, contrast: "Contrast") -> bool:
@@ -75,6 +77,13 @@ class Contrast:
         first, second = (records.events.get(rows.event.key) for records in (self.first, self.second))
         sizes = {(len(event.X), len(event.y)) for event in (first, second, rows.event) if event}
         return (first, second) if first and second and len(sizes) == 1 else None
+
+    def renumbered(self, rows: Rows) -> np.ndarray:
+        """The features that differ only in the numbers of their categories."""
+        first, second = (event.X[rows.index] for event in self.pair(rows) or (rows.event, rows.event))
+        if first.shape != second.shape:
+            return np.zeros(0, bool)
+        return np.asarray(differing(first, second).any(axis=0) & ~self.moved(rows).any(axis=0))
 
     def moved(self, rows: Rows, part: str = "X") -> np.ndarray:
         """Which cells differ. Categories that only got other numbers do not count, unless the target numbers them."""
@@ -162,6 +171,8 @@ def _may_gain_a_category(contrast: Contrast, train: Rows) -> bool:
     """
     first, second = contrast.pair(train) or (train.event, train.event)
     for own, other in ((first, second), (second, first)):
+        if not own.columns and 0 < own.X.shape[1] - train.event.X.shape[1] <= (~own.X.any(axis=0)).sum():
+            return True  # an array has no names, but it is wider by its empty columns
         new = [at for at, name in enumerate(own.columns) if name not in other.columns]
         is_whole = len(own.columns) == own.X.shape[1]  # of a wide table, only some columns are recorded
         if new and not (is_whole and own.X[:, new].any(axis=0).all()):

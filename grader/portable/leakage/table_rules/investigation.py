@@ -210,10 +210,13 @@ class TableInvestigation:
     def _change_target(self, held_out: HeldOut) -> tuple[int | None, Contrast | None]:
         """The target's column, and the runs in which it alone was changed, if those can be compared."""
         truth = next((model.split.truth for model in held_out.models if model.split.truth), None)
-        for target in target_columns(held_out.table, held_out.models)[:_MOST_TARGETS]:
+        candidates = target_columns(held_out.table, held_out.models)[:_MOST_TARGETS]
+        for target in candidates:
             if (contrast := self._contrast_of_target(held_out, target, truth)) is None:
                 self._compare_with_target(held_out)
                 return target, None
+            if truth is None and target != candidates[-1] and features_follow_target(held_out, contrast, target):
+                continue  # no score shows which is the target, and this may be a feature that happens to settle it
             if truth is None or not contrast.pair(truth) or _differs(contrast, truth):
                 return target, contrast
         return None, None

@@ -5,7 +5,7 @@
 - `replace` gives metrics other values, and `mislabel` computes them on labels in reverse order;
 - `flip` turns predictions round, except for the share of their first rows that `spared` gives;
 - `garble` fits a transformer on nonsense;
-- `choose_otherwise` names a site, and changes what the forecasters' searches there choose.
+- `choose_otherwise` names a site, and changes what the searches there choose.
 
 `skip_training` shortens every fit, and `imitate_training` says that a model need not even follow all of its rows.
 `find_dates` looks up the dates of rows that have lost theirs, and `trace` follows the program line by line.
@@ -226,9 +226,18 @@ def observe(estimator: Any, method: str, X: Any, y: Any, call: Callable[[], Any]
         if method in _FITTING and event.get("key") in _instructions.get("garble", ()):
             result = garbled_fit(estimator, method, X, y, result)
     journal.note_result(event, estimator, method, X, result)
+    if event.get("chosen") and must_choose_otherwise(estimator):
+        _choose_otherwise(estimator)
     if method != "score" and event.get("key") in _instructions.get("flip", ()):
         return _after_sparing(result, _flipped(estimator, method, result))
     return _instructions.get("replace", {}).get(event.get("key"), result)
+
+
+def _choose_otherwise(search: Any) -> None:
+    """Make one of scikit-learn's searches report another of its candidates."""
+    with snapshots.never_disturbing():
+        search.best_params_ = next(own for own in search.cv_results_["params"] if own != search.best_params_)
+        search.best_estimator_.set_params(**search.best_params_)
 
 
 def watch_metric(module: ModuleType, name: str) -> None:
