@@ -96,6 +96,7 @@ IN_TOKYO = pd.Series(pd.date_range("2020-01-01", periods=2, tz="Asia/Tokyo"))
         (None, None),
         (np.array([1.5, 4]), (1.5, 4.0)),
         (COUNTS.sort_index(), COUNTS),
+        (pd.Series([1, 5, 9]), pd.Series([5, 9, 1], name="count").sort_values()),
         ({2: 2, 0: 3, 1: 5}, COUNTS),
         ([SQUARE[["b", "a"]]] * 2, [SQUARE] * 2),
         (1 + 2j, 1 + 2j),
@@ -172,6 +173,6 @@ def test_a_part_that_is_zero_up_to_rounding_forgives_other_rounding_and_no_more(
     assert close((0.0, 1.0), (1.7e-17, 1.0))
     wave, turns = np.sin(np.arange(8) * np.pi / 4), np.outer(np.arange(8), np.arange(8))
     assert close(np.exp(-2j * np.pi * turns / 8) @ wave, np.fft.fft(wave))
-    for answer, expected in [((1e-9, 1.0), (1.7e-17, 1.0)), ((2e-9, 1.0), (1e-9, 1.0))]:
+    for answer, expected in [((1e-9, 1.0), (1.7e-17, 1.0)), ((2e-9, 1.0), (1e-9, 1.0)), ((3e12, 0.0), (3e12, 0.012))]:
         with pytest.raises(Wrong):
             close(answer, expected)

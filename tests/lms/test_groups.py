@@ -122,6 +122,25 @@ def test_a_later_copy_of_a_groups_work_does_not_take_the_place_of_the_first(tmp_
         assert [recipient.submission for recipient in book.recipients()] == ["s2", "s2"]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "counts"),
+    [
+        ("teamheron_41_8801_hw.ipynb", "teamheron_42_8809_hw.ipynb", "42"),
+        ("onesample_41_8801_hw.ipynb", "s1.ipynb", "41"),
+        ("onesample_41_8801_hw.ipynb", "twosample_42_8809_hw.ipynb", "41"),
+    ],
+)
+def test_other_work_in_a_later_run_costs_no_member_their_mark(tmp_path, first, second, counts):
+    write_files(tmp_path, {f"in/{first}": WORK, "roster.csv": ROSTERS["canvas"], "groups.csv": CANVAS_GROUPS})
+    record_class(tmp_path)
+    (tmp_path / "in" / first).unlink()
+    write_files(tmp_path, {f"in/{second}": notebook(code("y = 2"))})
+    *_, warnings = record_class(tmp_path, roster=False, groups=False)
+    with Gradebook.open(tmp_path / "out") as book:
+        assert [member.student for member in book.members(counts)] == ["41", "42"]
+    assert any("--leave-out" in warning for warning in warnings) == (counts == "41")
+
+
 def test_groups_and_the_roster_from_the_command_line(tmp_path):
     groups = "group,student\nA,s1\nA,../s2\n"
     write_files(tmp_path, {"in/s1.ipynb": notebook(solved()), "in/groups.csv": groups, "all.csv": "student\ns1\ns3\n"})

@@ -6,7 +6,7 @@ from grader.results import Origin
 from grader.stages.gradebook import Gradebook
 from grader.stages.intake import Submission
 from grader.stages.run.earlier import still_counting
-from tests.gradebook.samples import outline, record, result
+from tests.gradebook.samples import failure, outline, record, result
 from tests.support import grade, notebook, results_in, solved, write_files
 
 RIGHT, WRONG = notebook(solved()), notebook(solved(rbf_kernel="pass"))
@@ -39,6 +39,13 @@ def test_canvas_numbers_its_uploads_in_order(tmp_path, upload, counts):
         record(book, result("1"), lms="canvas", details={"attachment": "100"})
         submission = Submission(Origin("1", "canvas", details={"attachment": upload}), [])
         assert bool(still_counting(book, [submission], [])) == counts
+
+
+def test_a_newer_attempt_that_held_no_notebook_gives_way(tmp_path):
+    with Gradebook.open(tmp_path) as book:
+        book.set_outline(outline())
+        record(book, failure("1", "unreadable"), lms="blackboard", submitted_at="2031-03-03T21:20:00")
+        assert still_counting(book, [Submission(Origin("1", "blackboard", submitted_at="2031-03-03T21:14:00"), [])], [])
 
 
 def test_a_members_other_work_takes_over_a_group_only_when_the_first_is_left_out(tmp_path):

@@ -50,6 +50,8 @@ LEGEND = "plt.plot(x, y, label='train'); plt.plot(x, z, label='test'); plt.legen
         ("plt.barh(list('abc'), [5, 3, 1])", "plt.barh(list('cba'), [5, 3, 1])", False),
         ("plt.semilogy(x, 0.01**x)", "plt.semilogy(x, np.maximum(0.01**x, 1e-5))", False),
         ("plt.semilogy(x, 1e-4**x)", "plt.semilogy(x, 1e-4**x + 2e-16)", True),
+        ("plt.bar(list('abc'), [5, 3, 3])", "plt.bar(list('acb'), [5, 3, 3])", True),
+        ("plt.semilogx(fine + 2, fine)", "plt.semilogx(coarse + 2, coarse)", True),
         ("plt.loglog(x, x**2)", "plt.loglog(x, x * x)", True),
         ("plt.plot(x, y)", "plt.subplot(121).plot(x, y); plt.subplot(122).plot(x, y)", False),
     ],

@@ -17,7 +17,6 @@ from .verdict import Wrong
 
 _SEQUENCES = (list, tuple, np.ndarray, pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
 _IN_PARTS = (tuple, list, dict, pd.DataFrame)
-_COUNTS = ("count", "proportion")  # what `value_counts` calls its result
 _LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -93,7 +92,7 @@ class _Comparison:
 
     def _labelled(self, answer: Any, expected: Any, name: str) -> None:
         """Pair the rows of two tables by their labels, or by their order where the labels are only row numbers."""
-        if isinstance(expected, pd.Series) and expected.name in _COUNTS and is_row_numbers(expected.index):
+        if _is_from_value_counts(expected) and is_row_numbers(expected.index):
             expected = expected.rename_axis("class")  # these whole numbers are what was counted
         answer = _as_table(answer, expected, name)
         if type(answer) is not type(expected):  # it has no labels, so only the order can count
@@ -187,6 +186,10 @@ def _as_pairs(values: Any, shape: tuple[int, ...], name: str) -> np.ndarray:
     except (TypeError, ValueError):
         raise Wrong(f"Numbers were expected, but {name} is {kind_of(values)}.", "type") from None
     return np.stack([as_array(part, shape, name=name, finite=False) for part in (numbers.real, numbers.imag)], -1)
+
+
+def _is_from_value_counts(table: Any) -> bool:
+    return isinstance(table, pd.Series) and table.name in ("count", "proportion") and table.is_monotonic_decreasing
 
 
 def _was_sorted(table: Any) -> bool:

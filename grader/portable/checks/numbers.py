@@ -24,7 +24,7 @@ def same_numbers(
 ) -> None:
     """Raises `Wrong` unless shape and values agree. `labels` name the places of a vector in the message.
 
-    Without an `atol`, a difference below `noise` is always forgiven.
+    Without an `atol`, a tiny difference below `noise` is forgiven too.
     """
     got = as_array(answer, want.shape, name=name, finite=False)
     finite = np.isfinite(want)
@@ -37,7 +37,8 @@ def same_numbers(
         got, want = np.where(finite, got, 0), np.where(finite, want, 0)
     magnitude = np.abs(want)
     scale = magnitude.max(initial=0) or _SCALE_OF_ZERO
-    floor = max(rtol / 100 * scale, noise) if atol is None else atol  # the default that `close` documents
+    # The default that `close` documents. Beside a huge part, a small one is still judged no more loosely than a zero.
+    floor = max(rtol / 100 * scale, min(noise, rtol / 100 * _SCALE_OF_ZERO)) if atol is None else atol
     tolerance = floor + rtol * magnitude
     with np.errstate(all="ignore"):
         if not (agreeing := np.abs(got - want) <= tolerance).all():

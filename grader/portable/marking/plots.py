@@ -47,7 +47,7 @@ def _faults(got: Any, want: dict[str, Any], compare: Sequence[str]) -> Iterator[
             yield kind, f"The plot has no {kind}."
         elif wanted and "data" in compare:
             _same_data(kind, drawn, wanted, [want[f"{axis} scale"] == "log" for axis in "xy"])
-    if "data" in compare and _are_exchanged(got.get("bar names"), want["bar names"]):
+    if "data" in compare and _are_exchanged(got.get("bar names"), want):
         yield "bars", "The bars' names are not in the expected order, so they stand under other bars."
     named = got.get("named")
     if {"data", "labels"} <= set(compare) and isinstance(named, dict):
@@ -68,12 +68,16 @@ def _as_read(text: str) -> str:
     return re.sub(r"[\s$_{}\\]", "", text.casefold())
 
 
-def _are_exchanged(names: Any, wanted: list[str]) -> bool:
-    """Other names may be another spelling, but the same names in another order are a mistake."""
-    found, expected = (
-        [_as_read(str(name)) for name in own] for own in (names if isinstance(names, list) else [], wanted)
+def _are_exchanged(names: Any, want: dict[str, Any]) -> bool:
+    """Other names may be another spelling. The same names in another order are a mistake, unless their bars tie."""
+    found = [_as_read(str(name)) for name in names] if isinstance(names, list) else []
+    expected = list(map(_as_read, want["bar names"]))
+    if found == expected or sorted(found) != sorted(expected):
+        return False
+    heights = [height for _, height in sorted(np.concatenate(want["marks"]["bars"]).tolist())]
+    return len(heights) != len(found) or sorted(zip(found, heights, strict=True)) != sorted(
+        zip(expected, heights, strict=True)
     )
-    return found != expected and sorted(found) == sorted(expected)
 
 
 def _same_data(kind: str, drawn: list[Any], wanted: list[np.ndarray], is_log: list[bool]) -> None:
@@ -81,8 +85,11 @@ def _same_data(kind: str, drawn: list[Any], wanted: list[np.ndarray], is_log: li
     if kind == "image":
         close(tuple(drawn), tuple(wanted), name="the image")
         return
-    if any(is_log) and kind != "bars":
-        smallest = _SMALLEST_ON_A_LOG_AXIS * np.nanmax(np.abs(np.nan_to_num(np.concatenate(wanted), posinf=0)), axis=0)
+    everything = np.concatenate(wanted)
+    everything = everything[np.isfinite(everything).all(axis=1)]
+    # A curve that reaches zero runs off a logarithmic axis, at a place that depends on its grid.
+    if any(is_log) and kind != "bars" and (everything[:, is_log] > 0).all():
+        smallest = _SMALLEST_ON_A_LOG_AXIS * everything.max(axis=0, initial=0)
         drawn = [as_array(part, (None, 2), name=f"the {kind}", finite=False) for part in drawn]
         drawn, wanted = ([_as_seen(part, is_log, smallest) for part in parts] for parts in (drawn, wanted))
     if not _agree(kind, drawn, wanted, joined=kind == "line"):
@@ -92,7 +99,7 @@ def _same_data(kind: str, drawn: list[Any], wanted: list[np.ndarray], is_log: li
 
 
 def _as_seen(points: np.ndarray, is_log: list[bool], smallest: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(is_log, np.log10(np.maximum(points, smallest)), points)
 
 

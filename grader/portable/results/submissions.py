@@ -16,6 +16,15 @@ class Origin:
     submitted_at: str = ""  # ISO 8601, only ever from the LMS
     details: dict[str, str] = field(default_factory=dict)  # whatever else an export must repeat
 
+    def is_older_than(self, other: "Origin") -> bool:
+        """Whether the LMS says so. Canvas gives no time, but numbers its uploads in order."""
+        if self.lms != other.lms:
+            return False
+        if self.submitted_at and other.submitted_at:
+            return self.submitted_at < other.submitted_at
+        own, others = (int(attempt.details.get("attachment", 0)) for attempt in (self, other))
+        return 0 < own < others
+
 
 @dataclass
 class Cell:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from grader.portable.errors import UsageError
@@ -17,7 +17,6 @@ from grader.stages.lms.system import Lms
 GROUP_TITLES = ("group", "group_name", "group code", "group name", "groups", "gruppe")
 _KEY_TITLES = {"canvas": "canvas_user_id", "blackboard": "user name", "moodle": "identifier"}
 _NO_GROUP = {"", "default group", "no groups", "not a member of any group"}
-_KEEP_ONE = "Name all but one with --leave-out."
 
 
 @dataclass
@@ -59,39 +58,57 @@ def share_out(
     origins: Sequence[Origin],
     roster: Directory,
     digest_of: Callable[[str], str],
+    counting: Collection[str],
     warnings: list[str],
 ) -> dict[str, list[Origin]]:
     """The people who get each group submission's mark, by the submission's student id.
 
-    A submission is a group's if it bears the group's name, or if a member handed it in. Where a group handed in
-    different pieces of work, nothing is guessed: each keeps its own, and the instructor is told. Of equal copies, the
-    first in `origins` counts.
+    A submission is a group's if it bears the group's name, or if a member handed it in. `counting` are those that
+    have been their group's so far, and they stay so. Otherwise the earliest of equal copies counts. Between different
+    pieces of work nothing is guessed: each keeps its own, and the instructor is told.
     """
+
+    def precedence(origin: Origin) -> tuple[bool, bool, str]:
+        return origin.student not in counting, origin.late, origin.submitted_at
+
     named = named_after_groups(groups, origins)
     members = [member for group in groups for member in group.members]
     taken = {origin.student for found in named.values() for origin in found}
     own_work = _own_work(members, [origin for origin in origins if origin.student not in taken], roster)
     shares = {}
     for group in groups:
-        by_members = [own_work[id(member)] for member in group.members if id(member) in own_work]
-        candidates = named[group.name] or by_members
+        pieces = [own_work[id(member)] for member in group.members if id(member) in own_work]
+        uploaders = [min(own, key=precedence) for own in pieces]
         without_work = [member for member in group.members if id(member) not in own_work]
-        if not candidates:
+        if not (candidates := _newest(named[group.name]) or [origin for own in pieces for origin in own]):
             warnings.append(f"The group {group.name} handed in nothing.")
-        elif len(candidates) > 1 and len({digest_of(origin.student) for origin in candidates}) > 1:
-            left_out = f", so {', '.join(map(_called, without_work))} got no mark" if without_work else ""
-            students = " and ".join(origin.student for origin in candidates)
-            warnings.append(f"{students} handed in different work for {group.name}{left_out}. {_KEEP_ONE}")
-        else:
-            work = min(candidates, key=origins.index)
-            shares[work.student] = [] if named[group.name] else list(by_members)
-            shares[work.student] += [_as_origin(member, work, group.members) for member in without_work]
-            if named[group.name] and by_members:
-                students = " and ".join(origin.student for origin in by_members)
-                warnings.append(
-                    f"{students} handed in work of their own, which counts for them and not {group.name}'s."
-                )
+            continue
+        work = min(candidates, key=precedence)
+        if len({digest_of(origin.student) for origin in candidates}) > 1:
+            kept = work if work.student in counting else None
+            warnings.append(_on_different_work(group, candidates, kept, without_work))
+            if not kept:
+                continue
+        shares[work.student] = [] if named[group.name] else uploaders
+        shares[work.student] += [_as_origin(member, work, group.members) for member in without_work]
+        if named[group.name] and uploaders:
+            students = " and ".join(origin.student for origin in uploaders)
+            warnings.append(f"{students} handed in work of their own, which counts for them and not {group.name}'s.")
     return shares
+
+
+def _newest(attempts: Sequence[Origin]) -> list[Origin]:
+    """A group that hands in again through another member has a second submission under its name."""
+    return [own for own in attempts if not any(map(own.is_older_than, attempts))]
+
+
+def _on_different_work(group: Group, pieces: Sequence[Origin], kept: Origin | None, unmarked: Sequence[Student]) -> str:
+    students, outcome = " and ".join(origin.student for origin in pieces), ""
+    if kept:
+        outcome = f", and that of {kept.student} still counts"
+    elif unmarked:
+        outcome = f", so {', '.join(map(_called, unmarked))} got no mark"
+    return f"{students} handed in different work for {group.name}{outcome}. Name all but one with --leave-out."
 
 
 def named_after_groups(groups: Sequence[Group], origins: Sequence[Origin]) -> dict[str, list[Origin]]:
@@ -107,8 +124,8 @@ def named_after_groups(groups: Sequence[Group], origins: Sequence[Origin]) -> di
     return found
 
 
-def _own_work(members: list[Student], origins: Sequence[Origin], roster: Directory) -> dict[int, Origin]:
-    """The submission that each member handed in, by the member's `id()`."""
+def _own_work(members: list[Student], origins: Sequence[Origin], roster: Directory) -> dict[int, list[Origin]]:
+    """The submissions that each member handed in, by the member's `id()`."""
     # A member is looked up as a row of the LMS's roster would be, with all that the roster knows of them.
     rows = []
     for member in members:
@@ -120,11 +137,11 @@ def _own_work(members: list[Student], origins: Sequence[Origin], roster: Directo
         rows.append(row)
     member_of_row = {id(row): member for row, member in zip(rows, members, strict=True)}
     matches = match_students(_lms_of(origins), origins, Directory(rows))
-    own_work = {}
+    own_work = defaultdict(list)
     for origin in origins:
-        if len(found := matches[origin.student].rows) == 1:
-            member = member_of_row[id(found[0])]
-            own_work[id(member)] = origin
+        match = matches[origin.student]
+        if len(found := match.rows or match.rivals) == 1:
+            own_work[id(member_of_row[id(found[0])])].append(origin)
     return own_work
 
 

@@ -29,21 +29,16 @@ def still_counting(book: Gradebook, submissions: Sequence[Submission], warnings:
         student = submission.origin.student
         if student in left_out:
             warnings.append(f"{student} is left out, as you asked. `--student {student}` grades it again.")
-        elif student in graded and _is_older(submission.origin, book.origin(student)):
+        elif student in graded and _is_superseded(submission.origin, book):
             warnings.append(f"A newer attempt of {student} was graded earlier, and is kept.")
         else:
             counting.append(submission)
     return counting
 
 
-def _is_older(origin: Origin, other: Origin) -> bool:
-    """By what the LMS says. Canvas gives no time, but numbers its uploads in order."""
-    if origin.lms != other.lms:
-        return False
-    if origin.submitted_at and other.submitted_at:
-        return origin.submitted_at < other.submitted_at
-    own, others = (int(attempt.details.get("attachment", 0)) for attempt in (origin, other))
-    return 0 < own < others
+def _is_superseded(origin: Origin, book: Gradebook) -> bool:
+    """A newer attempt that held no notebook does not count."""
+    return origin.is_older_than(book.origin(origin.student)) and book.grade(origin.student).status != "unreadable"
 
 
 def warnings_on_kept(book: Gradebook, submissions: Sequence[Submission], fingerprint: str) -> Iterator[str]:

@@ -49,12 +49,9 @@ class People:
         return absent
 
     def _share_out(self, book: Gradebook, groups: Sequence[Group], roster: Directory) -> None:
-        def precedence(origin: Origin) -> tuple[bool, bool, str]:
-            """Of equal copies, the one that has been marked as the group's stays so. Otherwise the earliest counts."""
-            return not book.members(origin.student), origin.late, origin.submitted_at
-
-        origins = sorted(map(book.origin, book.students()), key=precedence)
-        shares = share_out(groups, origins, roster, book.digest, self._warnings)
+        origins = list(map(book.origin, book.students()))
+        counting = set(filter(book.members, book.students()))
+        shares = share_out(groups, origins, roster, book.digest, counting, self._warnings)
         everyone = [member for members in shares.values() for member in members]
         make_ids_safe([member for member in everyone if member not in origins], self._warnings)
         for student in book.students():

@@ -20,7 +20,7 @@ _OTHER_WORK = ("*.ipynb", "assignments", GRADEBOOK_FILE, "pyvenv.cfg")
 _MARKER = re.compile(rb"BEGIN SOLUTION|BEGIN HIDDEN TESTS|BEGIN MARK SCHEME|# ?SOLUTION\b|# BEGIN TESTS")
 # Only where a statement can begin, since prose says "from" too.
 _IMPORT = re.compile(
-    r"(?m)(?:^|[;:`]|>>>)[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import[ \t]+[\w.*(]+(?:(?: as |, *)[\w.]+)*)"
+    r"(?m)(?:^|[;:`]|>>>|\.\.\.)[ \t]*((?:from +[\w.]+ +)?import\b *[\w.*(]+(?:(?: +as +| *, *)[\w.]+)*)"
 )
 _WRITING = re.compile(r"""\.(to_(csv|json|parquet|pickle|excel)|save\w*|dump)\(|open\(.*, *["']wb?["']""")
 _EXPORTS = (".py", ".md", ".Rmd", ".qmd", ".html", ".pdf", ".tex")

@@ -96,11 +96,12 @@ def test_the_real_test_may_have_fewer_features_than_the_validation_that_stops_tr
     assert outcome(audit(TABLE, SPLIT, stopping, test)) == "clean"
 
 
-def test_smoothing_that_estimates_nothing_may_run_over_the_test_days(audit):
+@pytest.mark.parametrize(("weight", "is_accused"), [(0.3, False), (None, True)])
+def test_smoothing_by_a_given_weight_may_run_over_the_test_days(audit, weight, is_accused):
     needs("statsmodels")
     smoothing = (
         "from statsmodels.tsa.api import SimpleExpSmoothing\n"
-        "model = SimpleExpSmoothing(y.values, initialization_method='known', initial_level=y.iloc[0])\n"
-        "print(r2_score(y[400:], model.fit(smoothing_level=0.3, optimized=False).fittedvalues[400:]))"
+        "model = SimpleExpSmoothing(y.values, initialization_method='estimated')\n"
+        f"print(r2_score(y[400:], model.fit(smoothing_level={weight}).fittedvalues[400:]))"
     )
-    assert not audit(SERIES, smoothing).findings
+    assert bool(audit(SERIES, smoothing).findings) == is_accused

@@ -58,8 +58,10 @@ def _is_time_series(model: Any) -> bool:
 
 
 def _is_an_estimated_forecaster(results: Any) -> bool:
-    """Smoothing with `optimized=False` learns nothing, so its fitted values are honest forecasts of one step."""
-    return _is_time_series(results.model) and bool(np.any(getattr(results, "optimized", True)))
+    """Smoothing by given weights learns only where to start, so its fitted values are honest forecasts of one step."""
+    if "holtwinters" not in type(results.model).__module__:
+        return _is_time_series(results.model)
+    return bool(results.params_formatted["optimized"].filter(regex="^smoothing|^damping").any())
 
 
 def _regressors(model: Any) -> Any:
