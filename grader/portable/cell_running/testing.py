@@ -34,12 +34,16 @@ class Tests:
         return [script for script in self.scripts if script.hidden == hidden and script not in self.outcomes]
 
     def is_due(self, script: Script, with_hidden: bool) -> bool:
-        """A test runs once, unless it is a cell of the notebook, which every replay repeats."""
+        """A test runs once, unless it is a cell of the notebook, which every replay repeats.
+
+        A replay for hidden tests repeats the public ones too, since they may build on what those did to an object.
+        """
         if script.hidden and not with_hidden:
             return False
         if script not in self.outcomes:
             return True
-        return script.is_cell and script not in self._lost_a_kernel
+        is_repeated = script.is_cell or (with_hidden and not script.hidden)
+        return is_repeated and script not in self._lost_a_kernel
 
     def record(self, script: Script, outcome: ScriptOutcome, kernel_survived: bool) -> None:
         self.outcomes.setdefault(script, outcome)

@@ -132,6 +132,10 @@ class KernelEnd(End):
             self._patch(owner, name, value)
         if "random" in news:
             _set_generators(*pickle.loads(news["random"]))
+        if "recursion limit" in news:
+            sys.setrecursionlimit(news["recursion limit"])
+        if "NumPy's errors" in news:
+            np.seterr(**dict(news["NumPy's errors"]))
         if "gradients" in news and self.apart and (torch := sys.modules.get("torch")):
             self._until_the_end.enter_context(torch.set_grad_enabled(news["gradients"]))
 
@@ -187,6 +191,8 @@ class KernelEnd(End):
         body: dict[str, Any] = {method: _as_method(special, method) for method in specials}
         body["__getattr__"] = lambda proxy, attribute: self.ask("getattr", proxy, attribute)
         body["__setattr__"] = lambda proxy, attribute, value: self.ask("setattr", proxy, attribute, value)
+        body["__copy__"] = lambda proxy: self.ask("copy", proxy, "copy")
+        body["__deepcopy__"] = lambda proxy, memo: self.ask("copy", proxy, "deepcopy")
         return type(name, (), body)()
 
     def _report_changed_objects(self) -> None:

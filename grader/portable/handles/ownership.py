@@ -74,12 +74,18 @@ class Ownership:
         return self._given & self.students
 
     def imports_under_test(self, test: GlobalNames) -> set[str]:
-        """A test that uses nothing but what an answer imports is a test of that import, so must not repeat it."""
+        """A test that uses nothing but what an answer imports is a test of that import, so must not repeat it.
+
+        It may also try an imported function on given data. A whole module beside such data is only the test's tool.
+        """
         used = test.used - test.bound
         not_students = (self._instructors.keys() | _BUILTINS) - self.students
-        if not used <= not_students or used & self._checkers:
+        if not used <= not_students | self.given_objects or used & self._checkers:
             return set()
-        return (used & self._instructors.keys()) - self._given_imports
+        imported = (used & self._instructors.keys()) - self._given_imports
+        if used <= not_students:
+            return imported
+        return {name for name in imported if isinstance(self._instructors[name][-1], ast.ImportFrom)}
 
     def needed_by(self, used: Iterable[str]) -> set[str]:
         """These names, and all that they use in turn if they are functions of the instructor's or of a test."""

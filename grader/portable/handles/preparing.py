@@ -5,6 +5,7 @@ which names to fetch from the kernel, and which of its own to hand over. `owners
 """
 
 import ast
+import builtins
 import dataclasses
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -95,7 +96,7 @@ def _prepared(test: _Test, place: int, notebook: _Notebook, owners: Ownership) -
     needed = owners.needed_by(names.used - imports_under_test)
     setup = owners.setup_for(needed, is_hidden_inside=inside and script.hidden)
     from_kernel = (needed & owners.students) | imports_under_test | notebook.written_modules
-    to_kernel = names.assigned & _awaited_by_notebook(script, place, notebook)
+    to_kernel = names.assigned & (_awaited_by_notebook(script, place, notebook) | _banned_builtins(test))
 
     # Whatever the test's author has already filled in is kept.
     return dataclasses.replace(
@@ -115,6 +116,12 @@ def _awaited_by_notebook(script: Script, place: int, notebook: _Notebook) -> set
     if script.hidden:
         return notebook.used_by_functions | notebook.read_after(place)
     return notebook.used_by_functions  # later cells need no more: a public test shares all of its names when it ends
+
+
+def _banned_builtins(test: _Test) -> set[str]:
+    """A cell forbids `sum`, say, by binding that name while it calls the answer, and deleting it afterwards."""
+    names = (node for node in ast.walk(test.tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del))
+    return {name.id for name in names if test.script.is_cell and hasattr(builtins, name.id)}
 
 
 def _tree(step: str | Script) -> ast.Module:

@@ -8,7 +8,7 @@ import unittest.case
 from typing import Any
 from unittest import mock
 
-from ..code_reading import mentioned_names
+from ..code_reading import bound_by, mentioned_names
 from ..wire.scripts import Script, ScriptOutcome
 from ..wire.values import MAX_BYTES
 from .conversation import Transport
@@ -17,7 +17,7 @@ from .handle import as_data, is_handle, is_instance, same, type_of
 from .names import USUAL_MODULES, MainModule, Names
 from .rewriting import Rewriter, imported_names, parse, patched_attributes
 from .script_end import ScriptEnd
-from .surroundings import Files, Generators, Libraries, Patches
+from .surroundings import Files, Generators, Libraries, Patches, Settings
 
 # Following the notebook's folder costs a copy of the data, so it starts with the first test that may need it.
 _USES_FILES = re.compile(r"\b(open|os|op|pathlib|Path|glob|tempfile|shutil|isfile|exists|(read|load|save|imread)\w*)\b")
@@ -77,7 +77,7 @@ class _ThroughHandles(Execution):
         end.reporters.append(Libraries().report)
         end.listeners.append(self._note_printed)
         if end.apart:
-            end.reporters += [generators.report, self._patches.report]
+            end.reporters += [generators.report, Settings().report, self._patches.report]
         if files:
             end.reporters.append(files.report)
             end.listeners.append(files.listen)
@@ -140,8 +140,8 @@ class _ThroughHandles(Execution):
         """Bind a public cell's data in the kernel, and return the definitions to repeat there."""
         if self.script.hidden:
             return ()
-        repeated = [node for node in self._tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
-        skipped = {*self.script.given, *(node.name for node in repeated)}
+        repeated = list(filter(_is_definition, self._tree.body))
+        skipped = {*self.script.given, *(name for node in repeated for name in bound_by(node))}
         own = self.names.own()
         for name in (mentioned_names(self._tree) & own.keys()) - skipped:
             if _is_worth_sharing(own[name]):
@@ -165,6 +165,11 @@ class _ThroughHandles(Execution):
     def _define_in_kernel(self, source: str, name: str, used: list[str], local_names: dict[str, Any]) -> Any:
         known = self.names.own() | ({} if local_names is self.names else local_names)
         return self._end.ask("define", source, name, {name: known[name] for name in used if name in known})
+
+
+def _is_definition(statement: ast.stmt) -> bool:
+    is_a_lambda = isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Lambda)
+    return is_a_lambda or isinstance(statement, ast.FunctionDef | ast.ClassDef)
 
 
 def _is_worth_sharing(value: Any) -> bool:

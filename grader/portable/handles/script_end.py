@@ -1,5 +1,6 @@
 """The test's end of the conversation: it makes handles, and decides what the kernel may see of the test's objects."""
 
+import copy
 import io
 import pickle
 import sys
@@ -56,6 +57,8 @@ class ScriptEnd(End):
             raise Broken("The notebook asked the test for something that it was not given.")
         if request == "special" and name in specials_of(type(target)):
             return run_special(target, name, *args)
+        if request == "copy" and _is_the_tests(type(target)):
+            return copy.deepcopy(target) if name == "deepcopy" else copy.copy(target)
         if type(name) is str and not name.startswith("_"):
             if request == "getattr" and _shows_attribute(target, name):
                 return getattr(target, name)

@@ -53,6 +53,22 @@ class Libraries:
             news["gradients"] = self._gradients = torch.is_grad_enabled()
 
 
+class Settings:
+    """Python's limit on recursion and NumPy's handling of errors, whenever the test changes them."""
+
+    def __init__(self) -> None:
+        self._told = self._now()
+
+    def report(self, news: dict[str, Any]) -> None:
+        changed = {name: value for name, value in self._now().items() if value != self._told[name]}
+        self._told |= changed
+        news |= changed
+
+    @staticmethod
+    def _now() -> dict[str, Any]:
+        return {"recursion limit": sys.getrecursionlimit(), "NumPy's errors": tuple(np.geterr().items())}
+
+
 class Patches:
     """A test that replaces something in a library, such as `input` or `np.linalg.inv`, does so in the kernel too."""
 

@@ -3,16 +3,18 @@
 import ast
 import builtins
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...code_reading import Names, bound_by, names_in, statements, text_of
 from ...results import Cell
+from ...stubs import is_stub
 from .matching import in_order, match_cells, own_names
 from .slots import Slot, dumps, plain
 
 _RESTORED = "This cell was given, and was run as the instructor has it."
 _PUT_BACK = "This cell was given, and was put back."
+_FORGOTTEN = "Grading adds this cell, since the answer above is not written, and an earlier version does not count."
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 
 
@@ -46,8 +48,25 @@ def place_cells(slots: Sequence[Slot], cells: Sequence[Cell]) -> list[Placed]:
             placed += _filled(slot, index, cells[pairs[index]], pairs[index])
         elif slot.role != "answer":
             placed.append(Placed(_put_back(slot, kept), index, fills=True, position=None, is_own=False))
+    placed += list(_forgetting(slots, placed))
     placed.sort(key=lambda item: (item.slot, not item.fills, item.position or 0))
-    return _with_needs_first(placed)
+    return _with_needs_first(slots, placed)
+
+
+def _forgetting(slots: Sequence[Slot], placed: Sequence[Placed]) -> Iterator[Placed]:
+    """A stub never replaces a definition. But where a question asks for a function anew, the old one is no answer."""
+    answers = [item for item in placed if item.fills and slots[item.slot].role == "answer"]
+    elsewhere = {name for item in placed if item.is_own and item not in answers for name in item.names.binds}
+    for item in (item for item in answers if item.cell.kind == "code"):
+        earlier = {name for slot in slots[: item.slot] for name in (*slot.defines, *_bound_in(slot))}
+        functions = {part.name: part for part in statements(item.cell.source) if isinstance(part, ast.FunctionDef)}
+        unwritten = {name for name, function in functions.items() if is_stub(function)}
+        if names := sorted(unwritten.intersection(earlier, slots[item.slot].defines) - elsewhere):
+            yield Placed(Cell("code", f"del {', '.join(names)}", note=_FORGOTTEN), item.slot, False, None, False)
+
+
+def _bound_in(slot: Slot) -> frozenset[str]:
+    return frozenset(names_in(slot.source).binds if slot.kind == "code" else ())
 
 
 def _added_cells(slots: Sequence[Slot], cells: Sequence[Cell], pairs: dict[int, int]) -> list[Placed]:
@@ -89,6 +108,8 @@ def _filled(slot: Slot, index: int, cell: Cell, position: int) -> list[Placed]:
         shown = _shown_only(given) if slot.role == "test" else given
         return Placed(shown, index, fills=True, position=position, is_own=False)
 
+    if slot.role == "answer" and slot.kind == "code" and not plain(cell.source):
+        return [as_given(cell)]  # its stub could undo an answer in the cell above
     if slot.is_untouched(cell.source):
         return [as_given(dataclasses.replace(cell, kind=slot.kind, source=slot.source))]
     if slot.role == "answer" and slot.kind == "code" and statements(cell.source) and names_in(cell.source).binds:
@@ -131,7 +152,7 @@ def _shown_only(test: Cell) -> Cell:
     return Cell("markdown", f"````python\n{test.source}\n````" if test.source.strip() else "")
 
 
-def _with_needs_first(placed: list[Placed]) -> list[Placed]:
+def _with_needs_first(slots: Sequence[Slot], placed: list[Placed]) -> list[Placed]:
     """Keep the source's order, except where a student's cell uses a name that only a later cell defines."""
     binders: dict[str, list[Placed]] = {}
     for item in placed:
@@ -144,7 +165,8 @@ def _with_needs_first(placed: list[Placed]) -> list[Placed]:
     while stack:
         if (item := stack.pop()) in seen:
             ordered[item] = None
-            defined |= item.names.binds
+            is_a_test = item.fills and slots[item.slot].role == "test"  # which is only shown, yet defines its names
+            defined |= _bound_in(slots[item.slot]) if is_a_test else item.names.binds
             continue
         seen.add(item)
         needed = {_provider(item, name, binders.get(name, [])) for name in item.names.reads - defined}

@@ -60,9 +60,9 @@ class Layout:
         # Nothing is there. That is a blank answer, and so a zero, only if the answer cannot be anywhere else.
         filled = [number for number, item in enumerate(placed, 1) if item.fills and item.slot in slots]
         claimed = {slot for other in self.answers for slot in self._reach(other)}
-        strays = [
-            item for item in own.values() if item.slot not in claimed and (not item.fills or item.slot == reach.stop)
-        ]
+        before = (at for at, slot in enumerate(self.slots[: reach.start]) if slot.role in ("answer", "test"))
+        prompt = range(max(before, default=-1) + 1, reach.stop + 1)  # which may have several cells
+        strays = [item for item in own.values() if item.slot not in claimed and (not item.fills or item.slot in prompt)]
         has_stray_prose = any(item.cell.kind != "code" and item.slot >= 0 for item in strays)
         may_have_moved = len(filled) < len(slots) and any(not item.fills for item in own.values())
         if id in self.tasks or may_have_moved or has_stray_prose:
