@@ -105,3 +105,47 @@ def test_smoothing_by_a_given_weight_may_run_over_the_test_days(audit, weight, i
         f"print(r2_score(y[400:], model.fit(smoothing_level={weight}).fittedvalues[400:]))"
     )
     assert bool(audit(SERIES, smoothing).findings) == is_accused
+
+
+FORECASTS = {
+    "the future before the test": "fit(y).forecast(12)\nr2_score(test, fit(train).forecast(12))",
+    "the future between a forecast and its score": (
+        "guess = np.exp(fit(np.log(train)).forecast(12))\nfit(np.log(y)).forecast(12)\nr2_score(test, guess)"
+    ),
+    "a trend into the future": (
+        "t = np.arange(60)[:, None]\nRidge().fit(t[:48], y).predict(t[48:])\n"
+        "r2_score(test, Ridge().fit(t[:36], train).predict(t[36:48]))"
+    ),
+    "a trend that is scored again after the future's": (
+        "t = np.arange(60)[:, None]\nguess = np.exp(Ridge().fit(t[:36], np.log(train)).predict(t[36:48]))\n"
+        "r2_score(test, guess)\nRidge().fit(t[:48], np.log(y)).predict(t[48:])\nr2_score(test, guess)"
+    ),
+    "a training error in other units": (
+        "m = fit(np.log(train))\nr2_score(train[13:], np.exp(m.predict(start=13)))\n"
+        "r2_score(test, np.exp(m.forecast(12)))"
+    ),
+    "an error over all days": "m = fit(train)\nr2_score(test, m.forecast(12))\nr2_score(y[1:], m.predict(1, 47))",
+    "an error over all undated days": (
+        "m = fit(train.values)\nr2_score(test, m.forecast(12))\nr2_score(y.values[1:], m.predict(1, 47))"
+    ),
+    "a training error in each turn": (
+        "steps = []\nfor i in range(36, 48):\n    m = fit(y.values[:i])\n"
+        "    r2_score(y.values[1:i], m.fittedvalues[1:])\n"
+        "    steps.append(m.forecast()[0])\nr2_score(test, steps)"
+    ),
+    "a test that opens on a Saturday": (
+        "y = close.asfreq('D').ffill()\ntest = y['2020-08-01':]\n"
+        "r2_score(test, fit(y[:'2020-07-31']).forecast(len(test)))"
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FORECASTS)
+def test_a_forecaster_is_judged_by_its_own_test(audit, name):
+    needs("statsmodels")
+    months = (
+        "from statsmodels.tsa.arima.model import ARIMA\nfit = lambda series: ARIMA(series, order=(1, 1, 0)).fit()\n"
+        "close = yf.download('ABC', '2017-01-01', '2021-01-01', multi_level_index=False)['Close']\n"
+        "y = close.resample('MS').mean()\ntrain, test = y[:-12], y[-12:]"
+    )
+    assert outcome(audit(months, FORECASTS[name])) == "clean"

@@ -88,7 +88,7 @@ def date_split(runs: SeriesRuns, split: Split, test_start: int | None = None) ->
     if split.vague and test_start is not None:
         start = test_start
     elif days is not None:
-        start = _first_day(history, split.judged, days)
+        start = first_day(history, split.judged, days)
     else:
         start, out_of_order = _search(runs, split, test_start or _likely_start(history, split))
         if out_of_order:
@@ -138,7 +138,7 @@ def _times(history: History, rows: Rows) -> np.ndarray | None:
     return times if fits else None
 
 
-def _first_day(history: History, rows: Rows, days: np.ndarray) -> int:
+def first_day(history: History, rows: Rows, days: np.ndarray) -> int:
     """A row's own time may be one that the data lacks, as a holiday or midnight is. The row then begins a day later."""
     times = None if indexed_days(history, rows) is None else _times(history, rows)
     if times is None or _are_ends_of_periods(history, times):

@@ -11,7 +11,7 @@ from ...results import Finding
 from ..common_rules.transformers import statistic_leak
 from ..evidence import impact
 from ..evidence.timelines import split_timeline, training_days
-from ..intervening.dating import LONGEST_HORIZON, Dated, indexed_days, observed_days
+from ..intervening.dating import LONGEST_HORIZON, Dated, first_day, indexed_days, observed_days
 from ..intervening.differences import differing, differing_beyond_limits, is_tail
 from ..intervening.label_patterns import of_returns
 from ..intervening.series_runs import SeriesRuns, cut, spike
@@ -67,7 +67,7 @@ def _smoothed_across(runs: SeriesRuns, split: Split, middle: int) -> Finding | N
         return None
     # A row that stands for a month may be dated by the last day of the month before, or by a holiday after that.
     stand_for_periods = bool((np.diff(days) > 1).any())
-    start = int(days.min()) + stand_for_periods
+    start = max(int(days.min()) + stand_for_periods, first_day(runs.history, truth, days))
     if start + 1 >= len(runs.history) or not is_tail(flipped := runs.labels(split.train, cut(start))):
         return None
     probes = (spike(day) for day in (start, start + 1))

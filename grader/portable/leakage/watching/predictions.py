@@ -16,16 +16,20 @@ class Predictions:
 
     def __init__(self) -> None:
         self._by_site: dict[str, list[tuple[str, np.ndarray]]] = defaultdict(list)
+        self._behind_trends: dict[bytes, str] = {}
 
     def add(self, site: str, key: str, scores: np.ndarray) -> None:
         self._by_site[site].append((key, scores[:, -1]))
 
     def behind(self, values: np.ndarray) -> str:
         """The key of the latest prediction that gives these values, if any: as it is, rescaled or cut into classes."""
-        for key, scores in self._of_length(len(values)):
-            if _rises_with(values[:, -1], scores):
-                return key
-        return ""
+        column = values[:, -1]
+        latest = next((key for key, scores in self._of_length(len(values)) if _rises_with(column, scores)), "")
+        steps = np.diff(column)
+        if latest and len(np.unique(column)) > 2 and ((steps >= 0).all() or (steps <= 0).all()):
+            # A trend rises with any other trend, so what is surer comes first.
+            return self.equal_to(values) or self._behind_trends.setdefault(column.tobytes(), latest)
+        return latest
 
     def equal_to(self, values: np.ndarray) -> str:
         """The key of the latest prediction with just these values, if any."""

@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -94,7 +94,7 @@ class Schemes:
 
 def _possible(records: Records) -> list[Scheme]:
     by_place: dict[tuple[str, str], list[Split]] = defaultdict(list)
-    for split in without_what_ifs(list(_splits(records))):
+    for split in without_what_ifs(_without_borrowed_labels(list(_splits(records)))):
         by_place[split.train.event.site, split.judged.event.site].append(split)
     groups = (group for splits in by_place.values() for own in _by_features(splits) for group in _by_turn(own))
     return list(filter(None, map(_scheme, groups)))
@@ -113,6 +113,28 @@ def _splits(records: Records) -> Iterator[Split]:
         fit = records.events.get(prediction.model)
         if fit and fit.kind == "fit" and len(fit.y) and (split := split_of(records, fit, prediction)):
             yield split
+
+
+def _without_borrowed_labels(splits: list[Split]) -> list[Split]:
+    """A refit on all days often forecasts as many steps as the test had. The test's score is not that forecast's."""
+
+    def score_of(truth: Rows) -> tuple[bytes, bytes]:
+        return truth.event.y.tobytes(), truth.event.given.tobytes()
+
+    fewest_trained: dict[tuple[bytes, bytes], int] = {}
+    for split in sorted(splits, key=lambda split: len(split.train)):
+        if split.truth and not split.seen:
+            fewest_trained.setdefault(score_of(split.truth), len(split.train))
+
+    def without_them(split: Split) -> Split:
+        if split.truth is None or split.is_scored or len(split.judged) != len(split.truth):
+            return split
+        added = len(split.train) - fewest_trained.get(score_of(split.truth), len(split.train))
+        if added < NEARLY_ALL * len(split.truth):
+            return split
+        return replace(split, truth=None, seen=split.seen and not split.judged.event.extrapolates)
+
+    return list(map(without_them, splits))
 
 
 def _by_features(splits: list[Split]) -> list[list[Split]]:

@@ -140,7 +140,9 @@ def _metrics_after(records: Records, prediction: Event) -> list[Event]:
 def _forecast(records: Records, fit: Event, prediction: Event) -> Split:
     """A forecast has no input rows, so only a score's labels say what it is judged on. Steps are scored together."""
     later = _metrics_after(records, prediction)
-    whole = [metric for metric in later if len(metric.y) == len(prediction.X) or len(prediction.X) == 1]
+    whole = [metric for metric in later if len(metric.y) == len(prediction.X)]
+    if len(prediction.X) == 1:  # the next turn of its loop may take a training error first
+        whole = [metric for metric in later if not _opening_with_the_fit(metric, fit)]
     # Prophet predicts the days of the fit and the later ones together, and only some of them are scored.
     forecast = prediction.scores if prediction.has_regressors else prediction.X
     parts = [m for m in later if len(m.y) >= LEAST_SCORED and m.given.tobytes() in forecast.tobytes()]
@@ -152,9 +154,20 @@ def _forecast(records: Records, fit: Event, prediction: Event) -> Split:
     has_new_rows = prediction.has_regressors and (~rows_among(prediction, fit)).sum() >= LEAST_SCORED
     is_in_sample = truth is None and len(prediction.X) >= NEARLY_ALL * len(fit.X) and not has_new_rows
     labels = Rows.all_of(truth) if truth else None
-    if truth and not seen and truth.y.tobytes().startswith(fit.y.tobytes()):  # the fitted days are scored along
-        labels = Rows(truth, np.arange(len(fit.y), len(truth.y)))
+    if truth and not seen and (fitted := _opening_with_the_fit(truth, fit)) < len(truth.y):
+        labels = Rows(truth, np.arange(fitted, len(truth.y)))
     return Split(Rows.all_of(fit), Rows.all_of(prediction), labels, seen or is_in_sample)
+
+
+def _opening_with_the_fit(score: Event, fit: Event) -> int:
+    """How many of a score's first labels are the days of this fit, if it takes in most of those. Otherwise 0."""
+    if score.days is not None and fit.days is not None:
+        count = int((score.days <= fit.days.max()).sum())
+    else:
+        end = fit.y[-LEAST_SCORED:].tobytes()
+        place = score.y.tobytes().find(end)
+        count = 0 if place < 0 else (place + len(end)) // score.y[0].nbytes
+    return count if count > len(fit.y) / 2 else 0
 
 
 def as_regression(forecast: Split) -> Split:
@@ -177,9 +190,8 @@ def _lies_in(labels: np.ndarray, fitted: np.ndarray) -> bool:
 
 
 def _scores_fitted_days(score: Event, forecast: Event, fit: Event) -> bool:
-    """Whether it scores the whole of a forecast of its fit's days. It may do so in other units than the fit's."""
+    """Whether it scores a forecast of its fit's own days. It may do so in other units than the fit's."""
     if forecast.days is not None and fit.days is not None:
-        is_of_the_fit = bool(np.isin(forecast.days, fit.days).all())
-    else:
-        is_of_the_fit = forecast.is_in_sample and len(forecast.X) <= len(fit.X)
-    return is_of_the_fit and len(score.y) >= NEARLY_ALL * len(fit.y)
+        return bool(np.isin(forecast.days, fit.days).all())
+    # A model may have been given later days since its fit, but those are seldom as many.
+    return forecast.is_in_sample and len(forecast.X) <= len(fit.X) < 2 * len(score.y)
