@@ -47,7 +47,7 @@ def audit(audit_cells):
         ({"before": "for c in ['name', 'z']:\n    df[c] = df[c] / 2\n    {}"}, "cell 2, line 2 fails: TypeError"),
         ({"test": TABLE["test"].replace("A, a", "A, a, rounds=5, eval_set=[(B, b)]")}, "'rounds'"),
         ({"before": "df = pd.read_csv('data.csv', squeeze=True, parser=len)\n{}"}, "'squeeze'"),
-        ({"model": "import some-package\nm = Ridge()"}, "cell 4, line 1 fails: SyntaxError"),
+        ({"model": "import some-package as p\nm = p.Model()"}, "cell 4, line 2 fails: NameError"),
         ({"test": TABLE["test"] + "\nprint('two\nlines')"}, "cell 5, line 3 fails: SyntaxError"),
     ],
 )

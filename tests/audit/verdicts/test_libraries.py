@@ -278,7 +278,7 @@ def test_a_network_with_two_inputs_is_not_trained(audit_cells, rows, kinds):
         ("from statsmodels.tools.eval_measures import rmse\nprint(rmse(y[-30:], fit.predict(200)[-30:]))", "leaking"),
         ("from sklearn.metrics import r2_score\nprint(r2_score(y, fit.predict()))", "clean"),
         ("print(((fit.fittedvalues[1:] - y[1:]) ** 2).sum())", "clean"),
-        ("late = y.index > 200\nprint(((fit.fittedvalues[late] - y[late]) ** 2).sum())", "undecided"),
+        ("late = y.index > 200\nprint(((fit.fittedvalues[late] - y[late]) ** 2).sum())", "leaking"),
         ("print(((fit.fittedvalues - y.tail(30)) ** 2).sum())", "undecided"),
         (
             "from sklearn.metrics import r2_score\nprint(r2_score(y, fit.predict()))\n"
