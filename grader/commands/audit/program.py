@@ -1,6 +1,6 @@
 """A notebook's statements and the names that flow between them.
 
-This decides what a rerun can leave out, and whether a failure matters. No finding rests on it.
+This decides what a rerun can leave out, whether a failure matters, and which rows the code calls its test.
 """
 
 import ast

@@ -23,7 +23,9 @@ def flag_set_by_later_days(runs: SeriesRuns, dated: Dated) -> Finding | None:
     """Only judged rows are asked. A limit from the training period may rightly move the flags of training rows."""
     history, rows, fit = runs.history, dated.split.judged, dated.split.train.event
     days = observed_days(history, rows, dated.split.truth)
-    if days is None or len(rows) <= FEW_ROWS or np.median(np.diff(np.unique(days)) if np.ptp(days) else 0) != 1:
+    if days is None or len(distinct := np.unique(days)) <= FEW_ROWS:
+        return None
+    if np.median(np.diff(distinct)) > 1:  # a row that stands for a week rightly holds its later days
         return None
     for column, row in list(_flagged_rows(runs, dated))[:_MOST_FLAGS]:
         day = int(days[row]) + _DAYS_AFTER

@@ -53,9 +53,8 @@ def _lets_outliers_in(held_out: HeldOut, contrast: Contrast) -> Finding | None:
     for model in held_out.models:
         for records, change in zip((contrast.first, contrast.second), contrast.changes, strict=True):
             changed_table = replace(held_out.table, values=change.values[model.table_key])
-            if _gain(model.split, records) >= 0 and _trains_on_old_outliers(
-                model, records, changed_table, held_out.table
-            ):
+            keeps_as_many = _gain(model.split, records) >= 0
+            if keeps_as_many and _trains_on_old_outliers(model, records, changed_table, held_out.table):
                 return _leak(model, contrast)
     return None
 
