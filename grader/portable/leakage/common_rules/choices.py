@@ -108,13 +108,14 @@ def chosen_by_folds(
     later = [test for test in tests if any(own.order < test.train.event.order for own in tried)]
     if len(set(tried.values())) < 2 or not later:
         return None
-    # Predictions that all turn round may keep their ranks, but the winner's alone make it lose.
-    tested = {candidate(test.train.event) for test in later}
-    turned = [own for own in tried if tried[own] in tested] or list(tried)
-    scores = reversed_metrics(list(tried))
-    instructions = {"replace": scores} if scores else {"flip": [own.key for own in turned]}
-    action = "Turning round the results of folds that hold test rows"
-    return _other_model_used(runs, instructions, action, timeline, {test.train.event.site for test in later})
+    attempts: list[dict[str, Any]] = [{"replace": reversed_metrics(list(tried))}]
+    if not attempts[0]["replace"]:
+        # Errors may keep their ranks if all predictions turn round. An AUC below a half rises if only its own do.
+        tested = {candidate(test.train.event) for test in later}
+        winners = [own.key for own in tried if tried[own] in tested]
+        attempts = [{"flip": keys} for keys in (winners, [own.key for own in tried]) if keys]
+    action, sites = "Turning round the results of folds that hold test rows", {test.train.event.site for test in later}
+    return next(filter(None, (_other_model_used(runs, own, action, timeline, sites) for own in attempts)), None)
 
 
 def _other_model_used(
