@@ -49,12 +49,13 @@ class People:
         return absent
 
     def _share_out(self, book: Gradebook, groups: Sequence[Group], roster: Directory) -> None:
-        origins = list(map(book.origin, book.students()))
-        counting = set(filter(book.members, book.students()))
+        students = book.students()
+        origins = list(map(book.origin, students))
+        counting = set(filter(book.members, students))
         shares = share_out(groups, origins, roster, book.digest, counting, self._warnings)
         everyone = [member for members in shares.values() for member in members]
         make_ids_safe([member for member in everyone if member not in origins], self._warnings)
-        for student in book.students():
+        for student in students:
             book.set_members(student, shares.get(student, []))
 
 

@@ -108,8 +108,9 @@ def chosen_by_folds(
     later = [test for test in tests if any(own.order < test.train.event.order for own in tried)]
     if len(set(tried.values())) < 2 or not later:
         return None
-    attempts: list[dict[str, Any]] = [{"replace": reversed_metrics(list(tried))}]
-    if not attempts[0]["replace"]:
+    if scores := reversed_metrics(list(tried)):
+        attempts: list[dict[str, Any]] = [{"replace": scores}]
+    else:
         # Errors may keep their ranks if all predictions turn round. An AUC below a half rises if only its own do.
         tested = {candidate(test.train.event) for test in later}
         winners = [own.key for own in tried if tried[own] in tested]

@@ -25,8 +25,7 @@ class Predictions:
         """The key of the latest prediction that gives these values, if any: as it is, rescaled or cut into classes."""
         column = values[:, -1]
         latest = next((key for key, scores in self._of_length(len(values)) if _rises_with(column, scores)), "")
-        steps = np.diff(column)
-        if latest and len(np.unique(column)) > 2 and ((steps >= 0).all() or (steps <= 0).all()):
+        if latest and _is_trend(column):
             # A trend rises with any other trend, so what is surer comes first.
             return self.equal_to(values) or self._behind_trends.setdefault(column.tobytes(), latest)
         return latest
@@ -43,6 +42,11 @@ class Predictions:
                 joined = np.concatenate([scores for _, scores in made[-count:]])
                 if len(joined) >= count:
                     yield last_key, joined[-count:]
+
+
+def _is_trend(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool((steps >= 0).all() or (steps <= 0).all()) and len(np.unique(values)) > 2
 
 
 def _rises_with(values: np.ndarray, scores: np.ndarray) -> bool:
