@@ -145,11 +145,17 @@ def _spans_the_test(dated: Dated) -> bool:
     return days is not None and dated.start == days[0] and len(dated.split.judged) - len(days) in (0, 1)
 
 
+def _moved_cells(runs: SeriesRuns, rows: Rows, day: int) -> np.ndarray:
+    """The features that a change moves. A statistic moves a whole column, which must not hide what the others do."""
+    moved = runs.feature_cells(rows, cut(day))
+    return moved & ~moved.all(axis=0)
+
+
 def _first_moved(runs: SeriesRuns, rows: Rows, day: int) -> int | None:
     """The row from which on a change moves the features, if it moves no others."""
     if not runs.keeps_columns(rows.event, cut(day)):
         return None
-    moved = runs.features(rows, cut(day))
+    moved = _moved_cells(runs, rows, day).any(axis=1)
     rest = moved[(first := leading_unmoved(moved)) :]
     # Features with few values, such as signs, can keep them by chance.
     is_steady = len(rest) > _STEADY_ROWS and rest[:_STEADY_ROWS].all() and rest.mean() > _STEADY_SHARE
@@ -199,7 +205,7 @@ def _finding(
     runs: SeriesRuns, dated: Dated, rows: Rows, truth: Rows | None, day: int, first: int, ahead: int
 ) -> Finding:
     history, fit = runs.history, dated.split.train.event
-    early = runs.feature_cells(rows, cut(day)) & (np.arange(len(rows)) < first + ahead)[:, None]
+    early = _moved_cells(runs, rows, day) & (np.arange(len(rows)) < first + ahead)[:, None]
     early[first + 1 :] &= early[first]  # the last of these rows may be the day's own, where honest features move too
     days = observed_days(history, rows, truth)
     offending = None if days is None else days[early.any(axis=1) & (days < day)]

@@ -21,7 +21,8 @@ def never_disturbing() -> contextlib.suppress:
 def matrix(data: Any) -> np.ndarray:
     """Rows of floats, of bounded width. Text becomes a hash.
 
-    A window of days keeps its first, middle and last two days, and any other wide row its ends and a weighted sum.
+    A window of days keeps its first, middle and last two days. A row that is still too wide keeps its ends, with the
+    whole last day of a window if that fits, and a weighted sum of the rest.
     """
     data = data.toarray() if hasattr(type(data), "toarray") else data
     try:
@@ -31,9 +32,11 @@ def matrix(data: Any) -> np.ndarray:
         values = np.column_stack([c if c.dtype.kind in "biuf" else _hashed(c) for c in columns]).astype(float)
     if values.ndim > 2 and values.shape[1] > 4:
         values = values[:, [0, values.shape[1] // 2, -2, -1]]
+    day_width = values.shape[2] if values.ndim == 3 else 0
+    at_the_end = day_width if _AT_EACH_END < day_width < _WIDEST - _AT_EACH_END else _AT_EACH_END
     values = values.reshape(len(values), -1)
     if values.shape[1] > _WIDEST:
-        first, rest, last = np.split(values, [_AT_EACH_END, -_AT_EACH_END], axis=1)
+        first, rest, last = np.split(values, [_AT_EACH_END, -at_the_end], axis=1)
         values = np.column_stack([first, np.nan_to_num(rest) @ np.linspace(1, 2, rest.shape[1]), last])
     return np.ascontiguousarray(values)
 
