@@ -1,9 +1,11 @@
 import json
+import shutil
 import zipfile
 
 import pytest
 
 from grader.commands.audit.projects import find_projects
+from grader.portable.errors import UsageError
 from grader.stages.files import GRADEBOOK_FILE
 from tests.support import code, grade, notebook, write_files
 
@@ -26,6 +28,7 @@ def test_a_download_from_the_lms_gets_a_page_for_each_notebook_and_one_for_the_c
     assert verdicts == ["clean", "leaking", "undecided"]
     pages = {page.name: page.read_text() for page in (tmp_path / "pages").iterdir()}
     assert len(pages) == 4
+    assert "(sampleone)" in pages["index.html"]
     assert all(name in pages["index.html"] for name in pages if name != "index.html")
     assert not any("<script>" in page for page in pages.values())
 
@@ -155,3 +158,36 @@ def test_a_module_is_found_in_a_folder_that_the_notebook_adds_to_the_path(tmp_pa
     write_files(tmp_path, {"sample/notebooks/n.ipynb": importing, "sample/my tools/steps.py": ""})
     [project] = find_projects(tmp_path, None, [])
     assert ["steps.py" in work.files for _, work in project.notebooks()] == [is_found]
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_a_class_shares_its_data_and_modules_but_no_students_work(tmp_path, is_zipped):
+    source = "import course_tools, src.steps, {}\nopen('houses.csv'), open('extra.zip'), open('e.zip')"
+    files = {
+        **{f"{name}.ipynb": notebook(code(source.format(other))) for name, other in ("ag", "bh")},
+        **dict.fromkeys(["houses.csv", "course_tools.py", "src/steps.py", "g.py"], "1"),
+        **dict.fromkeys(["c/project.py", "c/own.csv", "d/report.pdf", "d/other.csv"], "1"),
+    }
+    write_files(path := tmp_path / "class", files)
+    for name, member in {"extra.zip": "rows.csv", "e.zip": "work.ipynb"}.items():
+        with zipfile.ZipFile(path / name, "w") as archive:
+            archive.writestr(member, notebook(code("1")))
+    if is_zipped:
+        path = tmp_path / shutil.make_archive(tmp_path / "all", "zip", path)
+    said = []
+    projects = {own.submission.origin.student: own for own in find_projects(path, None, [], said.append)}
+    assert list(projects) == ["a", "b", "c", "d", "e", "g"]
+    [(_, work)] = projects["a"].notebooks()
+    assert sorted(work.files) == ["course_tools.py", "extra.zip", "houses.csv", "src/steps.py"]
+    assert said[0].endswith(": course_tools.py, extra.zip, houses.csv, src.")
+
+
+def test_a_folder_with_nothing_but_common_files_is_refused(tmp_path):
+    write_files(tmp_path, {"src/steps.py": "", "data/rows.csv": "1"})
+    with pytest.raises(UsageError, match="no notebooks"):
+        find_projects(tmp_path, None, [])
+
+
+def test_the_pages_are_not_written_among_the_notebooks(tmp_path):
+    write_files(tmp_path, {"a.ipynb": notebook(code("1"))})
+    assert "--out must not be" in grade("audit", ".", "--out", ".", expect=2, cwd=tmp_path).stderr

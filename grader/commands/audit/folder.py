@@ -4,6 +4,8 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import as_completed
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
@@ -22,7 +24,7 @@ def audit_all(
 ) -> Iterator[tuple[Audit, list[Cell]]]:
     """Each notebook's audit and cells, in the order of the students' names."""
     os.environ.update(ONE_THREAD)
-    projects = find_projects(path, data, [*exclude, *options.fallback_packages])
+    projects = find_projects(path, data, [*exclude, *options.fallback_packages], partial(print, file=sys.stderr))
     jobs = min(jobs or usable_cores(), len(projects)) or 1
     with auditors(options, sandbox, jobs, private=[path.resolve()]) as team, lending(team, _audit_project) as submit:
         waiting = list(map(submit, projects))
@@ -33,4 +35,5 @@ def audit_all(
 
 
 def _audit_project(auditor: Auditor, project: Project) -> list[tuple[Audit, list[Cell]]]:
-    return [(auditor.audit(name, work), work.cells) for name, work in project.notebooks()]
+    student = project.submission.origin.name
+    return [(replace(auditor.audit(name, work), student=student), work.cells) for name, work in project.notebooks()]

@@ -1,6 +1,7 @@
 """The audit of one notebook: a first run to see what it loads and fits, and then the experiments."""
 
 import functools
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -57,7 +58,7 @@ def audit_notebook(launcher: Launcher, name: str, work: Work, options: Options) 
     """Audit `work.cells`, with `work.files` beside them."""
     audit = Audit(name, protection=launcher.protection, notes=list(work.notes))
     if work.unreadable:
-        audit.doubts.append(work.unreadable.rstrip("."))
+        audit.doubts.append(re.sub(r"\A(No|The) ", lambda word: word[0].lower(), work.unreadable.rstrip(".")))
         return audit
     program = Program(work.cells, [content for name, content in work.files.items() if name.endswith(".py")])
     with Reruns(launcher, program, work.files, options.timeout) as reruns:

@@ -30,6 +30,11 @@ class Audit:
     models: list[str] = field(default_factory=list)
     missing: list[Missing] = field(default_factory=list)
     failure: str = ""  # the first doubt about a failing cell, which other packages might remove
+    student: str = ""  # the name that an LMS gives, where `notebook` has only a number
+
+    @property
+    def title(self) -> str:
+        return f"{self.notebook} ({self.student})" if self.student else self.notebook
 
     @property
     def verdict(self) -> Literal["leaking", "clean", "undecided"]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from grader.commands.audit.classes import MOST_CLASSES, class_columns
+from grader.commands.audit.class_labels import MOST_CLASSES, class_columns
 from grader.commands.audit.reruns import Survey
 from grader.commands.audit.wide import as_wide
 from grader.portable.leakage.intervening.series import Change, History, TimedTable

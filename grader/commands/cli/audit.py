@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grader.commands.cli import options
+from grader.portable.errors import UsageError
 
 if TYPE_CHECKING:
     from grader.commands.audit.result import Audit
@@ -62,6 +63,8 @@ def run(arguments: argparse.Namespace) -> int:
     data, out, audits = arguments.data, arguments.out, []
     columns = (arguments.date_column, arguments.close_column, arguments.ticker_column)
     settings = Options(arguments.timeout, data and data.name, *columns, arguments.fallback_packages)
+    if out and out.resolve() == arguments.notebook.resolve():
+        raise UsageError(f"--out must not be {out} itself, as a later audit would take the pages for students' work")
     if out:
         out.mkdir(parents=True, exist_ok=True)
     for audit, cells in audit_all(
@@ -103,7 +106,7 @@ def _document(audits: list["Audit"], verdict: str) -> dict[str, Any]:
         "notebooks": [
             {
                 name: getattr(audit, name)
-                for name in ("notebook", "verdict", "doubts", "runs", "notes", "data", "models")
+                for name in ("notebook", "student", "verdict", "doubts", "runs", "notes", "data", "models")
             }
             | {"missing": list(map(asdict, audit.missing))}
             for audit in audits
@@ -119,9 +122,9 @@ def _text(audit: "Audit") -> str:
         place = f" (cell {leak.cell}, line {leak.line})" if leak.cell else ""
         paragraphs.append(f"{leak.kind}{place}: {leak.message}")
         if leak.origin and (leak.origin["cell"], leak.origin["line"]) != (leak.cell, leak.line):
-            paragraphs.append(f"It begins in cell {leak.origin['cell']}, line {leak.origin['line']}.")
+            paragraphs.append(f"It arises in cell {leak.origin['cell']}, line {leak.origin['line']}.")
         paragraphs += [*filter(None, [leak.impact]), f"Fix: {leak.fix}"]
     paragraphs += [f"{'There may be more, as' if audit.findings else 'Because'} {doubt}." for doubt in audit.doubts]
     paragraphs += [f"Note: {note}" for note in audit.notes]
     body = [textwrap.fill(options.one_line(p), 100, initial_indent="  ", subsequent_indent="    ") for p in paragraphs]
-    return "\n".join([f"{options.one_line(audit.notebook)}: {headlines[audit.verdict]}", *body])
+    return "\n".join([f"{options.one_line(audit.title)}: {headlines[audit.verdict]}", *body])

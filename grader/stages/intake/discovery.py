@@ -45,6 +45,7 @@ class Intake:
     warnings: list[str]
     unused: dict[str, str] = field(default_factory=dict)  # why each file that is no student's was left out
     is_nbgrader_layout: bool = False
+    loose: list[Entry] = field(default_factory=list)  # the files at the top, but for those that an LMS has named
 
     def for_assignment(self, name: str) -> list[Submission]:
         """The submissions, less the folders that nbgrader collected for other assignments."""
@@ -73,7 +74,8 @@ def find_submissions(path: Path, roster: Path | None = None, exclude: Collection
         labels |= _labels_of_data(lms, labels, entries, grade_file)
     named = [Downloaded(labels[entry.parts[0]], entry) for entry in entries if entry.parts[0] in labels]
     submissions = lms_submissions(lms, named, grade_file, warnings) if lms else []
-    plain, strays = _plain_submissions([entry for entry in entries if entry.parts[0] not in labels], bool(lms))
+    unnamed = [entry for entry in entries if entry.parts[0] not in labels]
+    plain, strays = _plain_submissions(unnamed, bool(lms))
     if len(submissions + plain) == 1 and not (lms and path.is_dir()):
         [only] = submissions + plain  # with one student, every loose file is theirs
         only.entries, strays = [*only.entries, *strays], []
@@ -88,7 +90,8 @@ def find_submissions(path: Path, roster: Path | None = None, exclude: Collection
     unused = {entry.name: entry.cause or _WHY_NOBODYS for entry in strays}
     warnings += [f"{name} was not used: {cause}." for name, cause in unused.items()]
     collected = bool(submitted) or path.resolve().name == "submitted" or nbgrader_layout.has_timestamps(submissions)
-    return Intake(submissions, warnings, unused, is_nbgrader_layout=collected and not lms)
+    loose = [entry for entry in unnamed if len(entry.parts) == 1 and entry.kind == "file"]
+    return Intake(submissions, warnings, unused, is_nbgrader_layout=collected and not lms, loose=loose)
 
 
 def _entries(path: Path, exclude: Collection[Path]) -> list[Entry]:
@@ -100,7 +103,7 @@ def _entries(path: Path, exclude: Collection[Path]) -> list[Entry]:
     if entry.is_notebook or entry.is_script:
         neighbours = [file_entry(str(script), (script.name,)) for script in path.parent.glob("*.py") if script != path]
         # The rest of that folder may be anybody's.
-        return [entry, *_imported_by([entry], neighbours)]
+        return [entry, *imported_by([entry], neighbours)]
     stream = path.open("rb")
     try:
         entries = zip_entries(stream, limits.CLASS_INDEX_BYTES)
@@ -117,7 +120,7 @@ def _entries(path: Path, exclude: Collection[Path]) -> list[Entry]:
     return entries
 
 
-def _imported_by(works: list[Entry], scripts: list[Entry]) -> list[Entry]:
+def imported_by(works: list[Entry], scripts: list[Entry]) -> list[Entry]:
     """The scripts that these notebooks or scripts import, directly or through each other."""
     waiting, found = list(works), []
     modules = {script.parts[-1].removesuffix(".py"): script for script in scripts}
@@ -140,7 +143,7 @@ def _unimported_scripts(entries: list[Entry]) -> list[Entry]:
     if len(notebooks) > 1 or (not notebooks and len(scripts) > _SCRIPTS_OF_ONE_STUDENT):
         return scripts
     for work in notebooks or scripts:
-        helpers = _imported_by([work], [script for script in scripts if script is not work])
+        helpers = imported_by([work], [script for script in scripts if script is not work])
         if work.is_notebook or len(helpers) == len(scripts) - 1:
             return [script for script in scripts if script not in helpers]
     return scripts

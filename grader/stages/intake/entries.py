@@ -2,6 +2,7 @@
 
 import calendar
 import contextlib
+import io
 import os
 import re
 import stat
@@ -243,3 +244,12 @@ def _entry_or_note(entry: Entry, environments: set[Parts]) -> list[Entry]:
 
 def moved(entry: Entry, parts: Parts) -> Entry:
     return replace(entry, parts=parts)
+
+
+def is_zip_of_data(entry: Entry) -> bool:
+    """Whether it is a zip with no notebook, script or other zip in it."""
+    if entry.suffix == ".zip":
+        with contextlib.suppress(Unreadable):
+            inside = zip_entries(io.BytesIO(entry.read(limits.FILE_BYTES)), limits.STUDENT_INDEX_BYTES)
+            return not any(own.holds_work or own.is_script for own in inside)
+    return False

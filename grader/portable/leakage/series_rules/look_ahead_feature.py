@@ -155,7 +155,7 @@ def _first_moved(runs: SeriesRuns, rows: Rows, day: int) -> int | None:
     """The row from which on a change moves the features, if it moves no others."""
     if not runs.keeps_columns(rows.event, cut(day)):
         return None
-    moved = _moved_cells(runs, rows, day).any(axis=1)
+    moved: np.ndarray = np.any(_moved_cells(runs, rows, day), axis=1)
     rest = moved[(first := leading_unmoved(moved)) :]
     # Features with few values, such as signs, can keep them by chance.
     is_steady = len(rest) > _STEADY_ROWS and rest[:_STEADY_ROWS].all() and rest.mean() > _STEADY_SHARE
