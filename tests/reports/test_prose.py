@@ -71,3 +71,34 @@ def test_a_drawing_is_cleaned_and_an_absent_picture_is_named():
     drawing = base64.b64decode(re.search('base64,([^"]*)', markdown(f"![]({SVG})"))[1])
     assert b"circle" in drawing and b"script" not in drawing
     assert "plot.png" in words(markdown("![](plot.png)"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "500$ for A and 300$",
+        "Price ($) against volume ($)",
+        "$1,200 (linear) against $900",
+        "| a | b |\n|---|---|\n| ridge | 0.31 | 0.52 |",
+    ],
+)
+def test_prices_and_stray_numbers_are_kept(text):
+    assert words(markdown(text)) == " ".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "shown", "formulas"),
+    [
+        ("| event | p |\n|--|--|\n| $P(u|v)$ | 0.53 |", "event p P(u|v) 0.53", 1),
+        ("| low | high |\n|--|--|\n|$5|$10|", "low high $5 $10", 0),
+        ("It is:\n$$\nr\n=\nx\n- 1\n$$", "It is: r=x−1", 1),
+        ("$$\na\n\n+ b\n$$", "a+b", 1),
+        ("> $$\n> a\n> $$", "a", 1),
+        ("$$a$$ and so $$b$$", "a and so b", 2),
+        (r"within 2$\sigma$, or $1 - p $", "within 2σ, or 1−p", 2),
+        (r"$\text{daily\_return}$", "daily_return", 1),
+        ("``` bash\necho $$\necho $$\n```\n1. one\n2. two", "echo $$ echo $$ one two", 0),
+    ],
+)
+def test_a_formula_is_not_torn_by_the_markdown_around_it(text, shown, formulas):
+    assert (words(markdown(text)), markdown(text).count("<math")) == (shown, formulas)

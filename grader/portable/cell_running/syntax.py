@@ -14,6 +14,7 @@ from ..code_reading import LONGEST_PARSED, parsed
 _STATEMENT_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 _DEFINITION = re.compile(r"^ *(?:async +def|def|class) +([^\W\d]\w*)", re.MULTILINE)
 _MAGIC_LINE = re.compile(r"^[ \t]*+[%!]", re.MULTILINE)
+_CONTINUED_COMMAND = re.compile(r"^[ \t]*+(?:!|%pip|%conda)(?:.*\\\n)++.*", re.MULTILINE)
 # The search tries many runs of lines, so it stops after this much text, and the rest of the cell is lost.
 _SEARCHED_CHARACTERS = 4_000_000
 _COST_OF_A_TRY = 500  # in characters, so that very many short tries are bounded too
@@ -122,6 +123,7 @@ def statements_of(source: str, cell: int = 0) -> list[ast.stmt]:
 
 
 def keeping_line_numbers(source: str) -> str:
-    """IPython drops leading blank lines and runs a timed cell under another name; both would shift lines."""
+    """IPython drops leading blank lines, joins the lines of a command, and runs a timed cell under another name."""
+    source = _CONTINUED_COMMAND.sub(lambda lines: lines[0].replace("\\\n", " ") + "\n" * lines[0].count("\n"), source)
     source = re.sub(r"\A(\s*)%%(time|timeit|prun)\b.*", r"\1", source)
     return re.sub(r"\A(?:[ \t]*\n)+(?=[^\s%])", lambda blank: "#\n" * blank[0].count("\n"), source)

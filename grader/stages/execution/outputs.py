@@ -10,24 +10,32 @@ from grader.stages.execution.limits import (
     MAX_OUTPUT_BYTES,
 )
 
-_RICH_TYPES = ("image/png", "image/jpeg", "image/svg+xml", "text/html", "text/markdown", "text/latex")
+_RICH_TYPES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml", "text/html", "text/markdown", "text/latex")
 # An error is shown in short, like the kernel's own rendering of it.
 _TRACEBACK_LINES = 20
-_ERROR_NAME_CHARACTERS = 100
+_NAME_CHARACTERS = 100
 
 
 class Outputs:
     """One cell's outputs. `room` is what is left of the whole notebook's allowance."""
 
     def __init__(self, room: int = MAX_NOTEBOOK_OUTPUT_BYTES) -> None:
-        self.items: list[dict[str, Any]] = []
-        self.room = room
-        self.cut = False
-        self._characters = MAX_CELL_CHARACTERS
+        self._whole_room = room
+        self._clear()
 
     def add(self, kind: str, content: dict[str, Any]) -> None:
-        if kind == "clear_output":
-            self.items.clear()
+        """Take in one of Jupyter's messages."""
+        if kind == "clear_output" and content.get("wait"):
+            self._clears_before_next = True
+            return
+        if kind == "clear_output" or self._clears_before_next:
+            self._clear()
+        display_id = str((content.get("transient") or {}).get("display_id", ""))[:_NAME_CHARACTERS]
+        if kind == "update_display_data":
+            if display := self._displays.get(display_id):
+                self.room += sum(map(len, display["data"].values()))
+                self._characters += len(display["data"]["text/plain"])
+                display["data"] = self._data(content["data"])
         elif len(self.items) >= MAX_CELL_OUTPUTS or self.room <= 0:
             self.cut = True
         elif kind == "stream":
@@ -35,17 +43,27 @@ class Outputs:
             self.items.append({"output_type": kind, "name": name, "text": self._text(content["text"])})
         elif kind == "error":
             lines = [clean_text(line, MAX_ERROR_CHARACTERS) for line in content["traceback"][:_TRACEBACK_LINES]]
-            name = clean_text(content["ename"], _ERROR_NAME_CHARACTERS)
+            name = clean_text(content["ename"], _NAME_CHARACTERS)
             value = clean_text(content["evalue"], MAX_ERROR_CHARACTERS)
             self.room -= sum(map(len, lines))
             self.items.append({"output_type": kind, "ename": name, "evalue": value, "traceback": lines})
-        else:
-            data = {"text/plain": self._text(content["data"].get("text/plain", ""))}
-            for mime in _RICH_TYPES:
-                if value := clean_text(content["data"].get(mime), MAX_OUTPUT_BYTES):
-                    data[mime] = value
-                    self.room -= len(value)
-            self.items.append({"output_type": "display_data", "data": data, "metadata": {}})
+        elif kind != "clear_output":
+            self.items.append({"output_type": "display_data", "data": self._data(content["data"]), "metadata": {}})
+            self._displays[display_id] = self.items[-1]
+
+    def _clear(self) -> None:
+        self.items: list[dict[str, Any]] = []
+        self.room, self._characters = self._whole_room, MAX_CELL_CHARACTERS
+        self.cut = self._clears_before_next = False
+        self._displays: dict[str, dict[str, Any]] = {}  # the items that a later message may replace
+
+    def _data(self, given: dict[str, Any]) -> dict[str, str]:
+        data = {"text/plain": self._text(given.get("text/plain", ""))}
+        for mime in _RICH_TYPES:
+            if self.room > 0 and (value := clean_text(given.get(mime), MAX_OUTPUT_BYTES)):
+                data[mime] = value
+                self.room -= len(value)
+        return data
 
     def _text(self, value: Any) -> str:
         text = clean_text(value, self._characters)

@@ -24,7 +24,13 @@ _REWRITES = [
     (re.compile(r"\\operatorname\*"), r"\\operatorname"),
     (re.compile(r"(?<!\\)%"), r"\\%"),  # it would start a comment, and hide the rest
 ]
-_BETWEEN_PRICES = re.compile(r"\d[^\\^_=]*[\s(-]", re.DOTALL)  # what lies between the signs in "$5 or $10"
+# Two dollar signs of money, as in "$5 or $10", "5$ or 10$" and "cost ($) by price ($)". A command marks a formula.
+_PRICES = re.compile(r"\$\d[^\\$]*+\$\d|(?:(?<=\d)\$|\$\))(?![\^_])[^\\$]++\$")
+_CODE_OR_FORMULA = re.compile(
+    r"(?P<ticks>`++|~~~++).*?(?P=ticks)|\\.|(?P<display>\$\$.+?\$\$)|(?P<inline>\$(?=\S)[^$\n]++(?<=\S)\$)", re.DOTALL
+)
+_PLAIN_BAR = re.compile(r"(?<!\\)\|")
+_ESCAPED_SIGN = re.compile(r"\\([_%&$#])")
 _UNKNOWN_COMMAND = re.compile(r"\\([a-zA-Z]+)")
 _CHARACTER_CODE = re.compile(r"&#x([0-9A-Fa-f]{4,5});")
 # \( \) and \[ \], with one backslash as in LaTeX or two as in Jupyter.
@@ -36,10 +42,34 @@ _ESCAPED_WORDS = re.compile(r"\d+(?:, ?\d+)*|[a-zA-Z]{3,}[\w ]*")  # as in \[1\]
 def with_formulas(parser: MarkdownIt, **dollar_options: bool) -> MarkdownIt:
     """Teach a parser formulas between dollars, between LaTeX's brackets, and in environments such as `align`."""
     parser.use(dollarmath_plugin, allow_labels=False, double_inline=True, **dollar_options).use(amsmath_plugin)
+    parser.disable("math_block")  # which takes `$$a$$ and $$b$$` for one formula
     parser.inline.ruler.before("escape", "bracketed_formula", _bracketed_formula)
-    for rule in ("math_inline", "math_inline_double", "math_block", "amsmath"):
+    parser.inline.ruler.before("math_inline", "price", _price)
+    for rule in ("math_inline", "math_inline_double", "amsmath"):
         parser.add_render_rule(rule, lambda _, tokens, at, *__: _formula(tokens[at].content, tokens[at].type))
     return parser
+
+
+def with_formulas_whole(source: str) -> str:
+    """Markdown finds its lists, headings and tables first, and would tear a formula at a new line or a bar."""
+
+    def whole(found: re.Match[str]) -> str:
+        text, line = found[0], source[source.rfind("\n", 0, found.start()) + 1 : found.start()].lstrip()
+        if found["display"] and not line.startswith(">") and (not line or "\n\n" not in text):
+            text = text.replace("\n", " ")
+        is_formula = found["display"] or (found["inline"] and not _PRICES.match(source, found.start()))
+        return _PLAIN_BAR.sub(r"\\vert ", text) if is_formula and line.startswith("|") else text
+
+    return _CODE_OR_FORMULA.sub(whole, source)
+
+
+def _price(state: StateInline, silent: bool) -> bool:
+    if not _PRICES.match(state.src, state.pos):
+        return False
+    if not silent:
+        state.pending += "$"
+    state.pos += 1
+    return True
 
 
 def _bracketed_formula(state: StateInline, silent: bool) -> bool:
@@ -56,8 +86,6 @@ def _bracketed_formula(state: StateInline, silent: bool) -> bool:
 @lru_cache(maxsize=2048)
 def _formula(latex: str, rule: str) -> str:
     """The formula, or its source if it cannot be drawn."""
-    if rule == "math_inline" and _BETWEEN_PRICES.fullmatch(latex):
-        return escape(f"${latex}$")
     latex = latex.strip()
     source = f"<code>{escape(latex)}</code>"
     if len(latex) > MAX_FORMULA_CHARACTERS or _DEFINES_MACRO.search(latex):
@@ -77,3 +105,5 @@ def _tidy(element: Element) -> None:
     element.text = _CHARACTER_CODE.sub(lambda code: chr(int(code[1], 16)), element.text or "")
     if unknown := _UNKNOWN_COMMAND.fullmatch(element.text):  # most are operators, such as \arg or a course's \Var
         element.text = unknown[1]
+    if element.tag == "mtext":
+        element.text = _ESCAPED_SIGN.sub(r"\1", element.text)

@@ -114,8 +114,9 @@ def _output(output: dict[str, Any], budget: _Budget) -> str:
     if budget.has_time and (html := _rich(data)):
         return html
     plain = _terminal(_text(data.get("text/plain")), "plain")
-    is_picture = any(str(kind).startswith("image/") for kind in data)
-    return plain + remark("This picture is too large or damaged, so it is left out.") if is_picture else plain
+    if any(str(kind).startswith("image/") for kind in data):
+        return plain + remark("This picture is too large or damaged, so it is left out.")
+    return plain or remark("This output, which may be an interactive chart, cannot be shown here.")
 
 
 def _rich(data: dict[str, Any]) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from grader.stages.reports.formulas import with_formulas
+from grader.stages.reports.formulas import with_formulas, with_formulas_whole
 from grader.stages.reports.sanitising import PICTURE_SLOT, clean_html, picture_url
 from grader.stages.reports.text import preformatted, printable, shortened
 
@@ -17,7 +17,7 @@ MAX_MARKDOWN_CHARACTERS = 20_000  # longer text is shown as typed, since parsing
 
 _PICTURE = re.compile(r"data:image/[\w.+-]+;base64,[A-Za-z0-9+/=]+")
 _SLOTTED_IMAGE = re.compile(rf'<img [^<>]*?src="({PICTURE_SLOT.pattern})"[^<>]*>')
-_WORD = re.compile(r"[^\W\d_]{2,}")
+_WORD = re.compile(r"[^\W\d_]{2,}|\d+")
 # Only these tags are taken as HTML, and only with attributes that say how they look. So `a<b and c>d` is text.
 _TAG = re.compile(
     r"""<(?P<end>/?)(?P<name>a|b|blockquote|br|center|code|div|em|font|h[1-6]|hr|i|img|kbd|li|mark|ol|p|pre|small|span
@@ -63,12 +63,12 @@ def sentence(source: str) -> str:
 @lru_cache(maxsize=256)
 def _markdown(source: str) -> str:
     source = printable(source)
-    blocks = _DOCUMENT.parse(source)
+    blocks = _DOCUMENT.parse(with_formulas_whole(source))
     _keep_stray_tags_as_text([token for block in blocks for token in block.children or ()])
     html = clean_html(_DOCUMENT.renderer.render(blocks, _DOCUMENT.options, {}))
     # Markdown itself drops a few things, such as the cells of a table's row beyond those of its heading.
-    parsed = " ".join(f"{block.content} {block.info.partition(' ')[0]}" for block in blocks)
-    is_whole = set(_WORD.findall(source)) <= set(_WORD.findall(parsed))
+    parsed = " ".join(f"{block.content} {block.info.strip().partition(' ')[0]}" for block in blocks)
+    is_whole = Counter(_WORD.findall(source)) <= Counter(_WORD.findall(parsed))
     return html if html is not None and is_whole else preformatted(source)
 
 

@@ -11,28 +11,46 @@ from jupyter_client.jsonutil import json_default
 from grader.stages.execution.channel import Channel
 from grader.stages.execution.limits import MAX_CELL_CHARACTERS, MAX_CELL_OUTPUTS, MAX_OUTPUT_BYTES
 
-_SHOWN = ("error", "display_data", "execute_result", "clear_output")
+_SHOWN = ("error", "display_data", "update_display_data", "execute_result", "clear_output")
+_SHARE_OF_ONE_TEXT = 0.45  # of the characters that a cell has left, so that both streams fit, and something after them
 
 
 def message_head(kind: str, content: dict[str, Any]) -> bytes:
     return json.dumps({"msg_type": kind, "content": content}, default=json_default).encode()
 
 
+class _Printed:
+    """The start and the end of what a stream has printed, since the result of a long cell comes last."""
+
+    def __init__(self, limit: int) -> None:
+        self._half = max(limit // 2, 1)
+        self._start = self._end = ""
+        self.left_out = 0
+
+    def add(self, text: str) -> None:
+        room = self._half - len(self._start)
+        self._start += text[:room]
+        rest = self._end + text[room:]
+        self._end = rest[-self._half :]
+        self.left_out += len(rest) - len(self._end)
+
+    def __str__(self) -> str:
+        gap = f"\n[… {self.left_out:,} characters left out …]\n" if self.left_out else ""
+        return self._start + gap + self._end
+
+
 class Publisher:
     """Gathers what a cell prints and shows, and sends it. Between cells, and in a forked copy, it sends nothing."""
 
     def __init__(self, channel: Channel) -> None:
-        self.cut = False
         self._channel = channel
         self._lock = threading.RLock()
-        self._pending: list[str] = []
-        self._stream = "stdout"
-        self._characters = self._outputs = 0
+        self._pending: dict[str, _Printed] = {}  # by stream, so that a progress bar does not cut the text into pieces
         self._process_in_a_cell: int | None = None
+        self._renew_limits()
 
     def begin_cell(self) -> None:
-        self._characters = self._outputs = 0
-        self.cut = False
+        self._renew_limits()
         self._process_in_a_cell = os.getpid()
 
     def end_cell(self) -> None:
@@ -41,30 +59,35 @@ class Publisher:
             self._process_in_a_cell = None
 
     def write(self, stream: str, text: str) -> None:
-        room = MAX_CELL_CHARACTERS - self._characters
-        self.cut |= len(text) > room
-        if room > 0 and text and self._process_in_a_cell == os.getpid():
+        if text and self._process_in_a_cell == os.getpid():
             with self._lock:
-                if stream != self._stream:
-                    self._send_text()
-                self._stream = stream
-                self._characters += min(len(text), room)
-                self._pending.append(text[:room])
+                if stream not in self._pending:
+                    self._pending[stream] = _Printed(int(_SHARE_OF_ONE_TEXT * self._characters_left))
+                self._pending[stream].add(text)
 
     def show(self, kind: str, content: dict[str, Any]) -> None:
         if kind in _SHOWN and self._process_in_a_cell == os.getpid():
             with self._lock:
-                self._send_text()  # text printed before a plot comes before it
+                if kind != "update_display_data":
+                    self._send_text()  # text printed before a plot comes before it
+                if kind == "clear_output":
+                    self._renew_limits()
                 self._send(kind, content)
 
+    def _renew_limits(self) -> None:
+        self.cut = False
+        self._characters_left, self._outputs_left = MAX_CELL_CHARACTERS, MAX_CELL_OUTPUTS
+
     def _send_text(self) -> None:
-        if self._pending:
-            text, self._pending = "".join(self._pending), []
-            self._send("stream", {"name": self._stream, "text": text})
+        pending, self._pending = self._pending, {}
+        for stream, printed in pending.items():
+            self.cut |= bool(printed.left_out)
+            self._characters_left -= len(text := str(printed))
+            self._send("stream", {"name": stream, "text": text})
 
     def _send(self, kind: str, content: dict[str, Any]) -> None:
-        self._outputs += 1
-        if self._outputs > MAX_CELL_OUTPUTS or len(head := message_head(kind, content)) > MAX_OUTPUT_BYTES:
+        self._outputs_left -= kind not in ("clear_output", "update_display_data")
+        if self._outputs_left < 0 or len(head := message_head(kind, content)) > MAX_OUTPUT_BYTES:
             self.cut = True
         elif self._process_in_a_cell:
             self._channel.send(head)
