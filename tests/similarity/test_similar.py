@@ -2,13 +2,16 @@
 
 import json
 
+import pytest
+
 from grader.commands.cli import main
 from grader.commands.similarity.fragments import code_fragments
 from grader.commands.similarity.ranking import Comparison, Writing
+from grader.commands.similarity.report import compare_class
 from grader.stages.gradebook import Gradebook
 from grader.stages.reports import render_notebook
 from tests.gradebook.samples import outline, record, result
-from tests.support import code
+from tests.support import code, notebook, write_files
 
 ORIGINAL = """
 def centre(K):
@@ -96,3 +99,32 @@ def test_two_members_copies_of_their_groups_work_are_no_pair(tmp_path, capsys):
 def test_a_cell_of_pasted_data_is_not_parsed():
     assert code_fragments(f"prices = {list(range(100))}")
     assert not code_fragments(f"prices = {list(range(100_000))}")
+
+
+def test_copies_in_a_small_class_do_not_hide_each_other():
+    essays = {trio: " ".join(f"{trio}{number}" for number in range(300)) for trio in "st"}
+    writings = [Writing(f"{trio}{number}", {}, {"why": essays[trio]}) for trio in essays for number in range(3)]
+    writings += [Writing(f"u{number}", {}) for number in range(4)]
+    assert len(Comparison(writings).pairs()) == 6
+
+
+@pytest.mark.parametrize(("behaviour", "pairs"), [("0a1b2c3d", 1), ("--", 0), ("1 points", 0)])
+def test_failing_the_same_tests_is_no_evidence(tmp_path, behaviour, pairs):
+    with Gradebook.open(tmp_path) as book:
+        book.set_outline(outline())
+        for number in range(6):
+            marks = result(f"s{number}")
+            for question in marks.questions if number < 2 else ():
+                question.score, question.behaviour = 0, behaviour
+            record(book, marks)
+        assert len(compare_class(book)) == pairs
+
+
+def test_an_earlier_starter_can_be_named(tmp_path, capsys):
+    with Gradebook.open(tmp_path) as book:
+        book.set_outline(outline())
+        for number, source in enumerate([ORIGINAL, *OTHERS, ORIGINAL]):
+            record(book, result(f"s{number}"), html=render_notebook(code(source)))
+    write_files(tmp_path, {"first.ipynb": notebook(code(ORIGINAL))})
+    assert main(["similar", str(tmp_path), "--json", "--starter", str(tmp_path / "first.ipynb")]) == 0
+    assert json.loads(capsys.readouterr().out)["pairs"] == []

@@ -21,6 +21,7 @@ _PADDING_PIECES = 12
 _WEIGHT_OF_PROSE, _WEIGHT_OF_WRONG_ANSWER = 0.8, 0.12
 _WRONG_ANSWERS_COUNTED = 2  # one slip, such as a forgotten import, can make many answers wrong in the same way
 _LOWEST_SCORE = 0.2  # below this, a pair is never listed
+_CLEAR_COPY = 0.7  # a score that is listed even where the copies of a small class set what is usual
 _FEWEST_FOR_A_NORM = 10  # students; among fewer, the copies themselves would set what is usual
 
 Piece = TypeVar("Piece", bound=Hashable)
@@ -102,7 +103,8 @@ def _lowest_listed(scores: np.ndarray) -> float:
     if len(scores) < _FEWEST_FOR_A_NORM:
         return _LOWEST_SCORE
     usual, high = np.percentile(scores[np.triu_indices_from(scores, 1)], [50, 90])
-    return max(_LOWEST_SCORE, usual + 3 * (high - usual))  # about four standard deviations, if scores were normal
+    unusual = usual + 3 * (high - usual)  # about four standard deviations, if scores were normal
+    return float(np.clip(unusual, _LOWEST_SCORE, _CLEAR_COPY))
 
 
 class _Sharing(Generic[Piece]):

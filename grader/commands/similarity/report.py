@@ -2,9 +2,11 @@
 
 import html
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from grader.commands.similarity.ranking import Comparison, Pair, Writing
+from grader.portable.results import Cell
 from grader.stages.files import write_atomically
 from grader.stages.gradebook import Gradebook
 from grader.stages.reports.notebook_html import split_cells
@@ -12,10 +14,14 @@ from grader.stages.reports.templating import environment
 
 PAGE = "similar.html"
 PAIRS_SHOWN = 100  # side by side; the rest are only listed, to keep the page light
+_DIGEST = re.compile("[0-9a-f]+")  # of what an answer returned. Failing the same tests, as blanks do, is no evidence
 
 
-def compare_class(book: Gradebook) -> list[Pair]:
-    """Rank the pairs of a graded class, and write their page into its output folder."""
+def compare_class(book: Gradebook, given: Sequence[Cell] = ()) -> list[Pair]:
+    """Rank the pairs of a graded class, and write their page into its output folder.
+
+    `given` are cells that the students had from the instructor, beside today's starter.
+    """
     outline = book.outline()
     writings = []
     for grade in book.grades():
@@ -23,11 +29,13 @@ def compare_class(book: Gradebook) -> list[Pair]:
             continue  # a member's own copy of a group's work
         prose = {question.id: question.answer for question in grade.questions if question.answer}
         # A known mistake is one that the author expected many to make.
-        wrong = (q for q in grade.questions if q.behaviour and not q.mistake and q.automatic_score < q.max_score)
+        unexpected = (q for q in grade.questions if not q.mistake and q.automatic_score < q.max_score)
+        wrong = (question for question in unexpected if _DIGEST.fullmatch(question.behaviour))
         code = _code_in(book.notebook_html(grade.student))
         writings.append(Writing(grade.student, code, prose, {question.id: question.behaviour for question in wrong}))
     prompts = "\n".join(question.prompt for question in outline.questions)
-    comparison = Comparison(writings, book.setting("starter") or (), prompts)
+    given_code = [*(book.setting("starter") or ()), *(cell.source for cell in given if cell.kind == "code")]
+    comparison = Comparison(writings, given_code, prompts)
     pairs = comparison.pairs()
     names = {student: book.origin(student).name or student for student in comparison.writings}
     template = environment(Path(__file__).with_name("templates")).get_template(PAGE)
