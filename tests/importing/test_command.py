@@ -16,7 +16,7 @@ from grader.stages.course.folder import Course
 from grader.stages.intake import read_notebook
 from grader.stages.source_notebooks.assignment import NotebookAssignment
 from grader.stages.source_notebooks.import_record import ImportRecord
-from tests.importing.sources import FILES, NBGRADER, OTTER, answer, cell, changed, checks, ipynb
+from tests.importing.sources import FILES, NBGRADER, OTTER, answer, cell, changed, checks, ipynb, question, shown
 from tests.support import grade, results_in, write_files, zip_of
 
 FUNCTION, TOTAL = "def to_mm(cm):\n    return 10 * cm", "total, wettest = 100, 3"
@@ -192,3 +192,19 @@ def test_the_secret_is_kept_out_of_a_repository_that_already_ignores_other_files
     write_files(tmp_path, {"ps1/more.ipynb": ipynb(NEEDS_THE_KERNEL), "course/.gitignore": "*.pdf"})
     imported(tmp_path / "ps1", tmp_path / "course")
     assert (tmp_path / "course" / ".gitignore").read_text().split()[:2] == ["*.pdf", ".grader-secret"]
+
+
+def test_the_self_check_is_seeded_as_grading_is_and_the_instructors_readme_is_kept(tmp_path):
+    cells = [
+        cell("raw", "# ASSIGNMENT CONFIG\nfiles: [README.md]\ngenerate:\n  seed: 5"),
+        cell("code", "import numpy as np"),
+        *question("name: q1", "draw = np.random.randint(10**6) # SOLUTION", shown("assert draw == 297827")),
+    ]
+    write_files(tmp_path, {"source/hw.ipynb": ipynb(cells), "source/README.md": "Ours."})
+    grade("import", "source/hw.ipynb", "--course", "course", cwd=tmp_path)
+    grade("release", "hw", "--course", "course", "--out", "hw", cwd=tmp_path)
+    starter = tmp_path / "hw" / "hw.ipynb"
+    starter.write_text(handed_in(starter, {"draw = ": "draw = np.random.randint(10**6)"}))
+    assert subprocess.run([sys.executable, "check.py"], cwd=starter.parent).returncode == 0
+    assert (tmp_path / "hw" / "README.md").read_text() == "Ours."
+    assert "check.py" in (tmp_path / "hw" / "SELF-CHECK.md").read_text()

@@ -7,10 +7,11 @@ from grader.authoring import Assignment, Data
 from grader.checks import Wrong
 from grader.leakage import Undecided
 from grader.portable.cell_running.local_caller import LocalCaller
-from grader.portable.marking.packages import absent_packages, imported_modules, modules_of
+from grader.portable.marking.packages import absent_packages, distributions_of, imported_modules, modules_of
 from grader.portable.wire.calls import Outcome
 from grader.results import Finding
 from grader.stages.course.folder import Course
+from grader.stages.execution.sandbox.visibility import beyond_a_kernel
 from grader.stages.scoring.key import Key
 from grader.stages.scoring.marking import mark_functions
 from tests.support import code, grade, notebook, results_in, write_files
@@ -149,3 +150,13 @@ def test_answers_that_may_be_in_a_damaged_notebook_are_held(tmp_path):
     grade(tmp_path / "in", "--course", tmp_path / "course", "--out", tmp_path / "out", "--jobs", "1")
     statuses = {student: [q["status"] for q in r["questions"]] for student, r in results_in(tmp_path / "out").items()}
     assert statuses == {"damaged": ["held", "passed"], "absent": ["missing", "passed"]}
+
+
+def test_a_module_that_only_the_graders_own_path_has_is_beyond_a_kernel(tmp_path, monkeypatch):
+    write_files(tmp_path, {"department_tools.py": ""})
+    monkeypatch.syspath_prepend(tmp_path)
+    assert beyond_a_kernel(["department_tools", "pytest", "reference", "no_such"]) == ["department_tools", "no_such"]
+
+
+def test_packages_are_named_as_pip_names_them():
+    assert distributions_of(["yaml", "numpy>=1"]) == ["PyYAML", "numpy>=1"]

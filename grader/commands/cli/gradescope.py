@@ -1,12 +1,12 @@
 """`grade gradescope`: build the zip that makes an assignment a Gradescope autograder."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from grader.commands.cli import options
+from grader.commands.gradescope.container import LEAST_MEMORY, Container
 from grader.portable.errors import UsageError
-
-_LEAST_MEMORY = 768  # MB, which is also Gradescope's default
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--memory",
         type=options.positive_integer,
-        default=_LEAST_MEMORY,
+        default=LEAST_MEMORY,
         metavar="MB",
         help="the container's memory that you set on Gradescope (default: %(default)s)",
     )
@@ -35,13 +35,15 @@ def run(arguments: argparse.Namespace) -> int:
     from grader.commands.gradescope.building import build_autograder
     from grader.stages.course.folder import Course
 
-    if arguments.memory < _LEAST_MEMORY:
-        raise UsageError(f"--memory is too small: the autograder needs a container of at least {_LEAST_MEMORY} MB")
+    if arguments.memory < LEAST_MEMORY:
+        raise UsageError(f"--memory is too small: the autograder needs a container of at least {LEAST_MEMORY} MB")
     out, name = arguments.out or Path(), arguments.name
     if out.suffix != ".zip":  # then it names a folder
         out /= f"{name}-autograder.zip"
     course = Course.find(arguments.course)
-    build_autograder(course, name, arguments.data, arguments.timeout, arguments.minutes, out, arguments.memory)
+    container = Container(arguments.minutes, arguments.memory)
+    for warning in build_autograder(course, name, arguments.data, arguments.timeout, container, out):
+        print(f"Warning: {options.one_line(warning)}", file=sys.stderr)
     print(f"Wrote {out}. Upload it under Configure Autograder, with the base image Ubuntu 22.04.")
     print("It holds the solutions and the secret seed, so keep it from students.")
     return 0

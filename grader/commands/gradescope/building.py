@@ -4,7 +4,9 @@ import json
 import sys
 from pathlib import Path
 
+from grader.commands.gradescope.container import Container
 from grader.commands.gradescope.requirements import requirements
+from grader.commands.gradescope.trial import try_solution
 from grader.stages.course.folder import PACKAGE, Course
 from grader.stages.course.loading import load_assignment, load_data
 from grader.stages.course.secret import course_secret
@@ -17,14 +19,17 @@ _SECONDS_TO_SPARE = 30  # the script stops grading this long before Gradescope w
 
 
 def build_autograder(
-    course: Course, name: str, data_file: Path | None, timeout: float, minutes: int, out: Path, memory: int = 768
-) -> None:
-    """Write the zip to `out`. `minutes` and `memory`, in MB, are what the container is given on Gradescope."""
+    course: Course, name: str, data_file: Path | None, timeout: float, container: Container, out: Path
+) -> list[str]:
+    """Write the zip to `out`, and return warnings for the instructor."""
     assignment, secret = load_assignment(course, name), course_secret(course)
-    data = load_data(course, assignment, data_file)
-    Key(course, assignment, secret, data).compute()  # a fault shows here, and not at the first submission
-    files = {f"course/{path.relative_to(course.root).as_posix()}": path.read_bytes() for path in course.files(name)}
+    Key(
+        course, assignment, secret, load_data(course, assignment, data_file)
+    ).compute()  # names a fault by its true path
+    course_files = course.contents(name)
+    files = {f"course/{path}": content for path, content in course_files.items()}
     files["requirements.txt"] = requirements(assignment.packages, files).encode()
+    warnings = try_solution(course_files, name, secret, data_file, timeout, container)
     files["course/.grader-secret"] = secret.encode()
     data_name = None
     if data_file:
@@ -35,15 +40,16 @@ def build_autograder(
         "assignment": name,
         "data": data_name,
         "timeout": timeout,
-        "minutes": minutes,
-        "memory": memory,
+        "minutes": container.minutes,
+        "memory": container.memory,
     }
     files["settings.json"] = json.dumps(settings, indent=1).encode()
     for script in _SCRIPTS:
         text = (Path(__file__).with_name("templates") / script).read_text(encoding="utf-8")
         text = text.replace("@PYTHON@", "python{}.{}".format(*sys.version_info))
-        files[script] = text.replace("@SECONDS@", str(60 * minutes - _SECONDS_TO_SPARE)).encode()
+        files[script] = text.replace("@SECONDS@", str(60 * container.minutes - _SECONDS_TO_SPARE)).encode()
     for path in sorted(PACKAGE.rglob("*")):
         if path.is_file() and {"bundled", "__pycache__"}.isdisjoint(path.relative_to(PACKAGE).parts):
             files[f"engine/grader/{path.relative_to(PACKAGE).as_posix()}"] = path.read_bytes()
     write_atomically(out, zipped(files.items(), executable=_SCRIPTS))
+    return warnings

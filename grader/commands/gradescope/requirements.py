@@ -4,30 +4,30 @@ import ast
 import contextlib
 import importlib.metadata
 import json
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from grader.portable.errors import UsageError
-from grader.portable.marking.packages import absent_packages, imported_modules
+from grader.portable.marking.packages import absent_packages, distributions_of, imported_modules
+from grader.stages.source_notebooks.files import REQUIREMENTS_FILE
 
 _GRADER = "ml-notebook-grader"  # which travels in the zip
 _NOT_NEEDED = ("canvasapi", "flask")  # only `grade canvas` and `grade review` use these
 _GRADESCOPE = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "platform_machine": "x86_64"}
 
 
-def requirements(declared: Iterable[str], course_files: Mapping[str, bytes]) -> str:
+def requirements(declared: Collection[str], course_files: Mapping[str, bytes]) -> str:
     """A requirements file with all that the grader needs, the assignment declares or its code imports."""
     if absent := absent_packages(declared):
         raise UsageError(f"the assignment needs {' and '.join(absent)}, which this Python lacks: install it first")
-    providers = importlib.metadata.packages_distributions()
     waiting = [needed for needed in _needs(_GRADER, [""]) if needed.name not in _NOT_NEEDED]
-    for package in declared:  # named as pip names it, or as an import statement does
-        waiting += map(Requirement, providers.get(package, [package]))
-    for module in imported_modules(_code_in(course_files), course_files):
-        waiting += map(Requirement, providers.get(module, []))
+    wanted = [*imported_modules(_code_in(course_files), course_files), *_listed_in(course_files)]
+    installed = [name for name in distributions_of(wanted) if any(importlib.metadata.distributions(name=name))]
+    waiting += map(Requirement, [*distributions_of(declared), *installed])
 
     lines: dict[str, str] = {}
     followed = set()
@@ -51,6 +51,13 @@ def _needs(package: str, extras: list[str]) -> Iterator[Requirement]:
     for needed in map(Requirement, importlib.metadata.requires(package) or ()):
         if not needed.marker or any(needed.marker.evaluate(_GRADESCOPE | {"extra": extra}) for extra in extras):
             yield needed
+
+
+def _listed_in(files: Mapping[str, bytes]) -> Iterator[str]:
+    """The packages in a `requirements.txt`, without their versions."""
+    for name, content in files.items():
+        if name.endswith(f"/{REQUIREMENTS_FILE}"):
+            yield from re.findall(r"(?m)^\w[\w.-]*", content.decode("utf-8-sig", errors="replace"))
 
 
 def _code_in(files: Mapping[str, bytes]) -> Iterator[str]:

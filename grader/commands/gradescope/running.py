@@ -7,23 +7,20 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from grader.stages.execution.limits import MB, Limits
+from grader.commands.gradescope.container import Container
 from grader.stages.files import write_atomically
 from grader.stages.gradebook import Gradebook
 from grader.stages.intake.discovery import NoNotebooks
 from grader.stages.run.coordinator import Options, grade_class
 
 _STUDENT = "submission"
-_GRADERS_MEMORY = 576  # MB of the container's that the grader and the libraries take
-# The budget counts seconds of computing, and Gradescope's limit is on the clock. Its default container has half a
-# core, so at most half of the limit can be computed, and starting the grader uses some of that.
-_SHARE_OF_THE_TIME = 0.35
 
 
 def run_autograder(root: Path, user: str) -> None:
     """Grade `root/submission` as a class of one, with its notebook run as `user`, and write Gradescope's results."""
     source = root / "source"
     settings = json.loads((source / "settings.json").read_bytes())
+    container = Container(settings["minutes"], settings["memory"])
     with tempfile.TemporaryDirectory() as private:
         shutil.copytree(root / "submission", Path(private, "class", _STUDENT), symlinks=True)
         options = Options(
@@ -32,8 +29,8 @@ def run_autograder(root: Path, user: str) -> None:
             course=source / "course",
             out=Path(private, "graded"),
             timeout=settings["timeout"],
-            budget=_SHARE_OF_THE_TIME * 60 * settings["minutes"],
-            limits=Limits(memory=(settings["memory"] - _GRADERS_MEMORY) * MB),
+            budget=container.budget,
+            limits=container.limits,
             data=source / settings["data"] if settings["data"] else None,
             run_as=user,
         )
@@ -75,12 +72,11 @@ def gradescope_results(final: dict[str, Any]) -> dict[str, Any]:
 def _public_test(question: dict[str, Any], leaks: list[dict[str, Any]]) -> dict[str, Any]:
     """What the student sees of a question at once. It carries no marks."""
     passed = question["public_passed"] == question["public_total"]
-    count = f"{question['public_passed']} of {question['public_total']} public cases pass."
-    reason = [] if passed else _public_reason(question)
+    reason = [] if passed else [question["mistake"], question["example"]]
     return {
         "name": f"{question['id']}: public cases",
         "status": "passed" if passed and not leaks else "failed",
-        "output": _paragraphs(count, *reason, *map(_leak_text, leaks)),
+        "output": _paragraphs(question["public_report"], *reason, *map(_leak_text, leaks)),
         "visibility": "visible",
     }
 
@@ -94,12 +90,6 @@ def _scored_test(question: dict[str, Any], leaks: list[dict[str, Any]]) -> dict[
         "output": _paragraphs(question["message"], question["example"], *map(_leak_text, leaks)),
         "visibility": "after_published",
     }
-
-
-def _public_reason(question: dict[str, Any]) -> list[str]:
-    """Why a public case fails. A faulty line and a share of the marks rest on hidden cases, so those must wait."""
-    says_more = question["repair"] or (question["score"] and question["example"])
-    return [question["mistake"] if says_more else question["message"], question["example"]]
 
 
 def _leak_text(leak: dict[str, Any]) -> str:

@@ -15,7 +15,7 @@ from grader.commands.release.templating import filled_template
 from grader.portable.cell_running.local_caller import LocalCaller
 from grader.portable.checks.judging import smallest_failure
 from grader.portable.errors import fault_at
-from grader.portable.marking.packages import imported_modules, modules_of
+from grader.portable.marking.packages import distributions_of, imported_modules, modules_of
 from grader.portable.marking.packing import pack
 from grader.portable.student.handout import LAYOUTS, MANIFEST, PACKAGE, STARTERS, Handout, cases_file
 from grader.portable.student.saved import cells_in
@@ -48,8 +48,9 @@ def released_files(
     for name, content in given.items():
         path = PurePosixPath(name)
         if name in files or path.is_absolute() or not path.parts or {"..", PACKAGE} & set(path.parts):
-            place = place_of(course, assignment.data) if assignment.data else assignment.name
-            raise fault_at(place, f"a data file cannot be named {name!r}")
+            maker = None if assignment.layouts else assignment.data
+            place = place_of(course, maker) if maker else f"assignments/{assignment.name}"
+            raise fault_at(place, f"a data file cannot be named {name!r}, so rename it")
         files[name] = content
 
     starter_code = [cell.source for starter in cells.values() for cell in starter if cell.kind == "code"]
@@ -84,7 +85,8 @@ def _documents(
     """The README, and the scripts that start the self-check."""
     example = assignment.questions[0].id if assignment.questions else "name"
     about_data = f"\nKeep {', '.join(f'`{file}`' for file in data)} beside the notebook. {note}".rstrip()
-    packages = ["numpy", "pandas", "scikit-learn", "tables", "matplotlib", "jupyterlab", "pytest", *assignment.packages]
+    packages = ["numpy", "pandas", "scikit-learn", "tables", "matplotlib", "jupyterlab", "pytest"]
+    packages += distributions_of(assignment.packages)
     readme = filled_template(
         "README.md",
         name=assignment.name,
@@ -96,7 +98,7 @@ def _documents(
         archive=archive,
     )
     return {
-        "README.md": readme,
+        "SELF-CHECK.md" if "readme.md" in map(str.casefold, data) else "README.md": readme,
         "check.py": filled_template("check.py", example=example),
         "test_notebook.py": filled_template("test.py"),
         "conftest.py": filled_template("conftest.py"),

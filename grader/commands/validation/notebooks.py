@@ -1,7 +1,6 @@
 """Rules that need whole notebooks: the starter's cells parse, the solution passes, and the starter does not."""
 
-import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from grader.authoring import Question
 from grader.authoring.cells import tree_of
@@ -11,8 +10,8 @@ from grader.portable.cell_running.budget import DEFAULT_BUDGET, DEFAULT_TIMEOUT
 from grader.portable.marking.examiner import Attempt
 from grader.portable.results import Cell
 from grader.portable.student.saved import cells_in
-from grader.stages.execution.launcher import Launcher
-from grader.stages.execution.settings import CannotConfine, LaunchSettings
+from grader.stages.execution.launcher import authors_launcher
+from grader.stages.execution.limits import Limits
 from grader.stages.run.unit import mark_notebooks
 from grader.stages.scoring.key import Key
 
@@ -34,7 +33,7 @@ def check_starter_parses(key: Key, report: Report) -> None:
 def check_notebooks(keys: Sequence[Key], report: Report) -> None:
     """Mark the solution under each key, and the starter and the variants of tested questions under the first."""
     first, assignment = keys[0], keys[0].assignment
-    with _launcher() as launcher:
+    with authors_launcher(Limits()) as launcher:
 
         def marked(key: Key, notebooks: Mapping[str, list[Cell]], solved: bool = True) -> dict[str, Attempt]:
             files = assignment.solution_files if solved else {}
@@ -87,14 +86,3 @@ def _check_starter(key: Key, attempts: dict[str, Attempt], report: Report) -> No
 
 def _starters(key: Key) -> dict[str, list[Cell]]:
     return {name: cells_in(text) for name, text in key.assignment.starters(key.data.note).items()}
-
-
-@contextlib.contextmanager
-def _launcher() -> Iterator[Launcher]:
-    """In the sandbox, as grading will be. Where there is none, the author's own code may as well run without."""
-    try:
-        launcher = Launcher(LaunchSettings())
-    except CannotConfine:
-        launcher = Launcher(LaunchSettings(sandbox=False))
-    with launcher:
-        yield launcher

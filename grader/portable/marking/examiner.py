@@ -4,6 +4,7 @@ Each question has one `Examiner` for the whole class. Given a student's cells, a
 `Attempt`, which asks the running `Notebook` for the answer and ends with the question's result.
 """
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -104,6 +105,16 @@ class Attempt:
 
     def conclude(self) -> None:
         """Fill in `result`."""
+
+    def note_public_report(self) -> None:
+        """Conclude a copy of this attempt, so that what it says can rest on nothing hidden."""
+        early = copy.copy(self)
+        early.result = result = copy.copy(self.result)
+        if not early.settled:
+            early.conclude()
+        summary = f"{early.summary[:1].upper()}{early.summary[1:]}." if early.summary else ""
+        reason = result.message if result.public_passed < result.public_total else ""
+        self.result.public_report = f"{summary} {reason}".strip()
 
     def settle(self, status: QuestionStatus, message: str) -> None:
         """End the attempt with no marks."""

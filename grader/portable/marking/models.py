@@ -65,6 +65,7 @@ class ModelAttempt(Attempt):
     def __init__(self, examiner: ModelExaminer) -> None:
         super().__init__(examiner)
         self.examiner = examiner
+        self.result.public_total = 1
         self._values: list[float] = []  # of the metric, on the public rows and then on the hidden ones
 
     def ask(self, notebook: Notebook, hidden: bool) -> None:
@@ -77,6 +78,7 @@ class ModelAttempt(Attempt):
             if outcome.status != "returned":
                 raise Wrong(describe_failure(outcome))
             self._values.append(self.examiner.measure(rows.expected, outcome.value))
+            self.result.public_passed = int(self.examiner.points_for(self._values[0]) == self.examiner.tiers[0][1])
         except Wrong as wrong:
             self.settle("failed", "It fails on the hidden rows." if hidden else wrong.reason)
 
@@ -86,7 +88,6 @@ class ModelAttempt(Attempt):
         best, full = examiner.tiers[0]
         public = self._values[0]
         self.award(examiner.points_for(self._values[-1]))
-        result.public_passed, result.public_total = int(examiner.points_for(public) == full), 1
         measured = f"{name} on the public rows is {public:.4g}"
         self.summary = f"its {measured}"
         if result.score < full:

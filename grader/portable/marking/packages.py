@@ -67,6 +67,12 @@ def absent_packages(packages: Iterable[str]) -> list[str]:
     return [package for package in packages if not (modules_of(package) and _has_version(package))]
 
 
+def distributions_of(packages: Collection[str]) -> list[str]:
+    """The packages as pip names them. One that is named as `import` does, such as `yaml`, must be installed."""
+    providers = importlib.metadata.packages_distributions() if packages else {}
+    return [name for package in packages for name in providers.get(package, [package])]
+
+
 def _has_version(package: str) -> bool:
     try:
         wanted = Requirement(package)

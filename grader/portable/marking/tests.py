@@ -62,7 +62,9 @@ class TestAttempt(Attempt):
 
     @property
     def outcomes(self) -> list[tuple[ScoredTest, ScriptOutcome]]:
-        return [(test, self.script_outcomes[s]) for test, s in zip(self.examiner.tests, self.scripts, strict=True)]
+        """Of the tests that have been run so far."""
+        tests = zip(self.examiner.tests, self.scripts, strict=True)
+        return [(test, self.script_outcomes[script]) for test, script in tests if script in self.script_outcomes]
 
     def conclude(self) -> None:
         result, outcomes = self.result, self.outcomes

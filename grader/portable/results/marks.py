@@ -41,7 +41,10 @@ class QuestionResult:
     # The further cells that belong to the answer: a helper that raised, or code and plots that a person marks.
     other_cells: list[int] = field(default_factory=list)
     repair: Repair | None = None
-    behaviour: str = ""  # the same for all wrong answers to this question that behave alike; it reveals no case
+    # The same for all wrong answers to this question that behave alike: a digest of what they returned, or which
+    # tests they failed, or a model's points. It reveals no case.
+    behaviour: str = ""
+    public_report: str = ""  # what the self-check would say, noted before anything hidden was asked
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "QuestionResult":

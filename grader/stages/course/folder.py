@@ -65,6 +65,10 @@ class Course:
                 if path.is_file() and not hidden and others.isdisjoint(path.parents):
                     yield path
 
+    def contents(self, name: str) -> dict[str, bytes]:
+        """The assignment's `files`, by their paths from the top of the course, to be sent to another machine."""
+        return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in self.files(name)}
+
     def digest(self, name: str) -> str:
         """A hash that changes whenever one of the assignment's `files` does."""
         digest = hashlib.sha256()

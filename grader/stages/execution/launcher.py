@@ -16,7 +16,7 @@ from typing import Any, Self
 from grader.portable.errors import UsageError
 from grader.stages.execution import scratch
 from grader.stages.execution.environment import clean_environment, font_cache, python_command
-from grader.stages.execution.limits import START_SECONDS
+from grader.stages.execution.limits import START_SECONDS, Limits
 from grader.stages.execution.processes import KernelProcess, LaunchFailure, descendants
 from grader.stages.execution.sandbox.visibility import installed_courses, readable_paths
 from grader.stages.execution.settings import UNCONFINED, CannotConfine, LaunchSettings
@@ -196,3 +196,11 @@ class _SupervisedKernel:
     def ask_to_stop(self) -> None:
         with _supervisor_alive():
             self._supervisor.send("stop")
+
+
+def authors_launcher(limits: Limits) -> Launcher:
+    """For the author's own notebooks: in the sandbox, as grading will be, or without one where there is none."""
+    try:
+        return Launcher(LaunchSettings(limits=limits))
+    except CannotConfine:
+        return Launcher(LaunchSettings(sandbox=False, limits=limits))

@@ -12,7 +12,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from packaging.requirements import Requirement
+
 from grader.portable.errors import UsageError
+from grader.portable.marking.packages import distributions_of
 from grader.stages.course.folder import Course
 from grader.stages.run.fingerprint import versions
 from grader.stages.run.job import Graded, Job, Task, our_failure
@@ -34,16 +37,14 @@ _RECOUNT_EVERY = 20  # the threads are counted again after this many results, si
 class _Grading(distributed.WorkerPlugin):
     """Reaches every Dask worker, also one that joins later. Only those with our versions offer to take tasks."""
 
-    def __init__(self, name: str, job: Job) -> None:
-        self.name, self.job, self.versions = name, job, versions()
-        self.files = {
-            path.relative_to(job.course.root).as_posix(): path.read_bytes() for path in job.course.files(job.assignment)
-        }
+    def __init__(self, name: str, job: Job, packages: list[str]) -> None:
+        self.name, self.job, self.packages, self.versions = name, job, packages, versions(packages)
+        self.files = job.course.contents(job.assignment)
         self.data = job.data_file.read_bytes() if job.data_file else None
 
     def differences(self) -> str:
         """The versions on this worker that are not the coordinator's, in words. Empty if there are none."""
-        here = versions()
+        here = versions(self.packages)
         return ", ".join(
             f"{name} {here[name]}, not {ours}" for name, ours in self.versions.items() if here[name] != ours
         )
@@ -108,7 +109,7 @@ class ClusterPool:
     def grade(self, key: "Key", tasks: Iterable[Task]) -> Iterator[Graded]:
         """Dask reruns the tasks of a worker that dies, and each future still gives exactly one result."""
         self._check_scheduler()
-        self._enlist_workers()
+        self._enlist_workers([Requirement(package).name for package in distributions_of(key.assignment.packages)])
         waiting = iter(tasks)
         sent: dict[Any, Task] = {}
         finished = distributed.as_completed(loop=self._client.loop)
@@ -138,10 +139,10 @@ class ClusterPool:
             needed = "install the grader with its `cluster` extra there too, and restart the scheduler"
             raise UsageError(f"the Dask scheduler cannot load the grader ({error}): {needed}") from error
 
-    def _enlist_workers(self) -> None:
+    def _enlist_workers(self, packages: list[str]) -> None:
         try:
             self._registered = True
-            self._client.register_plugin(_Grading(self._name, self._job), name=self._name)
+            self._client.register_plugin(_Grading(self._name, self._job, packages), name=self._name)
         except ImportError as error:
             raise UsageError(f"a worker lacks the grader or one of its libraries: {error}") from error
         if not self._client.nthreads():

@@ -5,7 +5,6 @@ run with nothing to do is quick.
 """
 
 import contextlib
-import importlib.util
 import os
 import sys
 from collections import Counter
@@ -21,6 +20,7 @@ from grader.stages.course.folder import COURSE_PACKAGES, Course
 from grader.stages.course.secret import VARIABLE, course_secret, given_secret, secret_path
 from grader.stages.execution.lending import usable_cores
 from grader.stages.execution.limits import ONE_THREAD, Limits
+from grader.stages.execution.sandbox.visibility import beyond_a_kernel
 from grader.stages.execution.settings import LaunchSettings
 from grader.stages.files import GRADEBOOK_FILE
 from grader.stages.gradebook import Gradebook
@@ -216,9 +216,9 @@ class _Run:
             return False  # the job itself has changed, so there is no need to read the files
         if stored != self.fingerprint + submission.read().digest:
             return False
-        # A package that was missing can also arrive without pip, as on PYTHONPATH.
+        # A package that was missing can also arrive without pip, as a file that is copied into site-packages.
         were_missing = book.grade(submission.origin.student).missing_packages
-        return not any(map(importlib.util.find_spec, were_missing))
+        return beyond_a_kernel(were_missing) == were_missing
 
     def _start_workers(self, count: int) -> tuple[Pool, "Key"]:
         """Workers for `count` submissions, and the answer key, which is computed while they start."""

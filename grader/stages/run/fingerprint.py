@@ -3,6 +3,7 @@
 import hashlib
 import importlib.metadata
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from grader.portable.errors import UsageError
@@ -13,8 +14,11 @@ from grader.stages.run.job import Job
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "tables", "matplotlib", "ipython", "ipykernel")
 
 
-def versions() -> dict[str, str]:
-    """The software that a cluster's workers must share. The grader's version is a hash of its code."""
+def versions(packages: Iterable[str] = ()) -> dict[str, str]:
+    """The software that a cluster's workers must share, with the assignment's own `packages`, as pip names them.
+
+    The grader's version is a hash of its code.
+    """
     code = hashlib.sha256()
     for path in sorted(PACKAGE.rglob("*.py")):
         if path.relative_to(PACKAGE).parts[0] != "bundled":
@@ -22,8 +26,12 @@ def versions() -> dict[str, str]:
     return {
         "python": "{}.{}".format(*sys.version_info),
         "grader": code.hexdigest()[:12],
-        **{library: importlib.metadata.version(library) for library in _LIBRARIES},
+        **{library: _version_of(library) for library in (*_LIBRARIES, *packages)},
     }
+
+
+def _version_of(package: str) -> str:
+    return next((found.version for found in importlib.metadata.distributions(name=package)), "(not installed)")
 
 
 def installed_packages() -> list[str]:

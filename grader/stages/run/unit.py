@@ -6,12 +6,13 @@ import shlex
 
 from grader.portable.errors import AssignmentFault, UsageError
 from grader.portable.marking.examiner import Arrangement, Attempt
-from grader.portable.marking.packages import absent_modules, absent_packages, imported_modules
+from grader.portable.marking.packages import absent_packages, imported_modules
 from grader.portable.marking.procedure import Marking
 from grader.portable.results import Cell, Outline, QuestionResult, Result
 from grader.portable.wire.invoke import describe_error
 from grader.stages.course.loading import load_assignment, load_data
 from grader.stages.execution.launcher import Launcher
+from grader.stages.execution.sandbox.visibility import beyond_a_kernel
 from grader.stages.execution.session import Session
 from grader.stages.intake import open_bundle
 from grader.stages.reports import render_notebook
@@ -141,10 +142,10 @@ def _numbered_after(count: int, notebook: Arrangement) -> Arrangement:
 
 
 def _missing_packages(marked: Marked, files: dict[str, bytes]) -> list[str]:
-    """The modules that the notebooks import, and that neither this Python nor `files` has."""
+    """The modules that the notebooks import, and that neither a kernel nor `files` has."""
     code = (cell.source for cell in marked.cells if cell.kind == "code")
     errors = [*marked.notes, *(attempt.result.message for attempt in marked.attempts.values())]
-    return absent_modules(imported_modules(code, files, errors))
+    return beyond_a_kernel(imported_modules(code, files, errors))
 
 
 def _hold_for_packages(attempt: Attempt, missing: list[str]) -> None:

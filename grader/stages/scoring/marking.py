@@ -15,6 +15,8 @@ from grader.stages.scoring.repairs import find_repairs, is_failing
 def mark(key: Key, marking: Marking, notebook: Notebook) -> None:
     """Mark a notebook. Afterwards `marking.attempts` holds the result of each question."""
     marking.ask_public(notebook)
+    for attempt in marking.attempts.values():
+        attempt.note_public_report()
     repairs = {}
     if key.assignment.find_repairs and marking.arrangement.cells:
         repairs = find_repairs(key, marking, notebook)

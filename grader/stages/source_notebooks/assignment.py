@@ -51,7 +51,8 @@ class NotebookAssignment(Assignment):
             give_ids(notebook)
             self._add_questions(notebook)
             if notebook.questions:
-                self.layouts.append(layout_of(notebook, name, self.record.earlier_cells))
+                layout = layout_of(notebook, name, self.record.earlier_cells)
+                self.layouts.append(dataclasses.replace(layout, first_cell=_seeding_cell(_public_seeding(notebook))))
         self.usual_packages, self.modules = self._imports()
         unneeded = absent_modules(self.record.done_without)
         self.packages = [pip_name(module) for module in self.modules if module not in unneeded]
@@ -70,11 +71,11 @@ class NotebookAssignment(Assignment):
 
     def arrange(self, notebooks: Mapping[str, list[Cell]], data_note: str = "") -> list[Arrangement]:
         pairs = pair_notebooks(self.layouts, notebooks)
-        return [
-            dataclasses.replace(layout, first_cell=_seeding_cell(self.notebooks[layout.name])).arrange(notebooks[name])
+        seeded = (
+            dataclasses.replace(layout, first_cell=_seeding_cell(self.notebooks[layout.name].seeding))
             for layout in self.layouts
-            if (name := pairs.get(layout.name)) is not None
-        ]
+        )
+        return [layout.arrange(notebooks[pairs[layout.name]]) for layout in seeded if layout.name in pairs]
 
     def _data(self, path: Path | None) -> Data:
         if path:
@@ -141,15 +142,20 @@ def _measures_time(question: SourceTestedQuestion) -> bool:
 
 def _script(test: SourceTest, notebook: SourceNotebook, inside: bool) -> Script:
     is_cell = notebook.format == "nbgrader"
-    setup = notebook.seeding if "random.seed(" in notebook.seeding else ""  # a variable is read from the kernel
+    setup = _public_seeding(notebook)
     return Script(test.source, setup, hidden=test.hidden, inside=inside, doctest=test.compares_output, is_cell=is_cell)
 
 
-def _seeding_cell(notebook: SourceNotebook) -> str:
+def _public_seeding(notebook: SourceNotebook) -> str:
+    """The seeding of the global generators, which the public tests need too. A seed in a variable stays hidden."""
+    return notebook.seeding if "random.seed(" in notebook.seeding else ""
+
+
+def _seeding_cell(seeding: str) -> str:
     """A first cell that makes the kernel seed itself before every later one, as otter does in grading."""
-    if not notebook.seeding:
+    if not seeding:
         return ""
-    seed = f"lambda cell: exec({notebook.seeding!r}, globals())"
+    seed = f"lambda cell: exec({seeding!r}, globals())"
     return f'get_ipython().events.register("pre_run_cell", {seed})'
 
 

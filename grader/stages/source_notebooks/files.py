@@ -14,6 +14,7 @@ from grader.stages.source_notebooks.nbgrader_settings import SETTINGS_FILE, Sett
 from grader.stages.source_notebooks.records import SourceFault, SourceNotebook
 
 MOST_FILES, MOST_BYTES = 20_000, 1024**3  # more is a home folder, and every kernel would get a copy of it
+REQUIREMENTS_FILE = "requirements.txt"  # from which a Gradescope autograder takes further packages
 _NEVER = (".*", "__pycache__", "*.pyc", "*.ipynb", "feedback", "gradebook.db", SETTINGS_FILE, TEMPLATES_FILE)
 # A subfolder with one of these is other work: submissions, a release, a course, its grades or a Python environment.
 _OTHER_WORK = ("*.ipynb", "assignments", GRADEBOOK_FILE, "pyvenv.cfg")
@@ -47,8 +48,14 @@ def sort_files(folder: Path, notebooks: Sequence[SourceNotebook], own_folder: bo
         files.public |= _listed(folder, notebook, "files")
         files.grading |= _listed(folder, notebook, "autograder_files")
         files.solution |= _listed(folder, notebook, "student_files")
-    if files.public:
-        return files
+    if not files.public:
+        _sort_unlisted(files, folder, notebooks, own_folder)
+    if REQUIREMENTS_FILE not in files.public and (folder / REQUIREMENTS_FILE).is_file():
+        files.grading[REQUIREMENTS_FILE] = folder / REQUIREMENTS_FILE
+    return files
+
+
+def _sort_unlisted(files: Files, folder: Path, notebooks: Sequence[SourceNotebook], own_folder: bool) -> None:
     visible, hidden = _visible_and_hidden_text(notebooks)
     is_otter = all(notebook.format == "otter" for notebook in notebooks)
     takes_all = own_folder and not is_otter
@@ -68,7 +75,6 @@ def sort_files(folder: Path, notebooks: Sequence[SourceNotebook], own_folder: bo
             files.grading[name] = path
         elif not is_otter or students_need_it or _is_named(name.partition("/")[0], visible):
             files.public[name] = path
-    return files
 
 
 def _visible_and_hidden_text(notebooks: Sequence[SourceNotebook]) -> tuple[str, str]:

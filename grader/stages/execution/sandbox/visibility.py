@@ -1,6 +1,7 @@
 """Which parts of the file system a notebook may read."""
 
 import importlib.metadata
+import importlib.util
 import os
 import site
 import sys
@@ -8,7 +9,7 @@ import sysconfig
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from grader.stages.course.folder import PACKAGE
+from grader.stages.course.folder import COURSE_PACKAGES, PACKAGE
 
 _SYSTEM = [
     *(f"{top}/{name}" for top in ("", "/usr", "/usr/local") for name in ("bin", "lib", "lib64")),
@@ -29,6 +30,18 @@ def library_folders() -> list[str]:
     names = ("site-packages", "dist-packages")
     installed = (path for path in sys.path if path and os.path.isdir(path))
     return [p for p in installed if p in known or os.path.basename(p) in names or any(Path(p).glob("numpy-*-info"))]
+
+
+def beyond_a_kernel(modules: Iterable[str]) -> list[str]:
+    """Those of the top-level modules that are not installed, or lie where no kernel looks, as on PYTHONPATH."""
+
+    def is_in_a_library(module: str) -> bool:
+        spec = importlib.util.find_spec(module)
+        places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
+        return any(Path(place).is_relative_to(folder) for place in places for folder in library_folders())
+
+    kept_away = {PACKAGE.name, *COURSE_PACKAGES}  # on purpose, so their absence excuses nothing
+    return sorted(module for module in modules if module not in kept_away and not is_in_a_library(module))
 
 
 def installed_courses(packages: Sequence[Path] = ()) -> list[Path]:
