@@ -66,16 +66,21 @@ def is_monitored_on_its_test(records: Records, fit: Event) -> bool:
 
 
 def _may_be_a_test(records: Records, prediction: Event) -> bool:
-    is_scored = len(prediction.y) or any(metric.scored == prediction.key for metric in records.of_kind("metric"))
+    is_scored = bool(_scores_of(records, prediction))
     return len(prediction.X) >= (SHORTEST_TEST if is_scored or prediction.days is not None else LEAST_JUDGED)
+
+
+def _scores_of(records: Records, prediction: Event) -> list[Event]:
+    """The events that hold its true labels: its metrics, and itself if it is a model's own `score`."""
+    metrics = (metric for metric in records.of_kind("metric") if metric.scored == prediction.key)
+    return [event for event in (prediction, *metrics) if len(event.y)]
 
 
 def _has_other_labels(records: Records, prediction: Event, monitor: Event, fit: Event) -> bool:
     """For a model with other features, whose rows cannot be compared with the monitor's."""
-    scores = [prediction, *(metric for metric in records.of_kind("metric") if metric.scored == prediction.key)]
     known = [own.y.tobytes() for own in (monitor, fit)]
     sizes = (len(monitor.y) + len(fit.y), *(len(own.y) for own in records.models() if own.key == prediction.model))
-    is_new = any(len(own.y) and own.y.tobytes() not in known and len(own.y) not in sizes for own in scores)
+    is_new = any(own.y.tobytes() not in known and len(own.y) not in sizes for own in _scores_of(records, prediction))
     return is_new and prediction.raw.shape[1] != monitor.raw.shape[1] and prediction.name == fit.name
 
 

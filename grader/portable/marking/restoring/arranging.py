@@ -58,10 +58,11 @@ def _forgetting(slots: Sequence[Slot], placed: Sequence[Placed]) -> Iterator[Pla
     answers = [item for item in placed if item.fills and slots[item.slot].role == "answer"]
     elsewhere = {name for item in placed if item.is_own and item not in answers for name in item.names.binds}
     for item in (item for item in answers if item.cell.kind == "code"):
-        earlier = {name for slot in slots[: item.slot] for name in (*slot.defines, *_bound_in(slot))}
         functions = {part.name: part for part in statements(item.cell.source) if isinstance(part, ast.FunctionDef)}
         unwritten = {name for name, function in functions.items() if is_stub(function)}
-        if names := sorted(unwritten.intersection(earlier, slots[item.slot].defines) - elsewhere):
+        unanswered = unwritten.intersection(slots[item.slot].defines) - elsewhere
+        earlier = (name for slot in slots[: item.slot] for name in (*slot.defines, *_bound_in(slot)))
+        if unanswered and (names := sorted(unanswered.intersection(earlier))):
             yield Placed(Cell("code", f"del {', '.join(names)}", note=_FORGOTTEN), item.slot, False, None, False)
 
 
