@@ -25,6 +25,7 @@ from .shuffled_split import trained_on_later_rows
 
 _SHARES_TRIED = (0.5, 0.9)  # of the calendar. Shuffled rows show at the first, and a test at the end at the second
 _LEAST_OLDER = 3  # judged rows that stay still. One or two may by chance
+_LEAST_SMOOTHED = 3  # labels that share one day. A shifted series has one, and its differences two
 _USUAL_STEPS = 0.9  # the share of the steps between rows that are no gaps in the data
 _VARIED_SHARE = 0.5  # of labels that must differ, or some would stay still by chance
 
@@ -60,19 +61,22 @@ def leak_through_labels(runs: SeriesRuns, split: Split) -> Finding | None:
 def _smoothed_across(runs: SeriesRuns, split: Split, middle: int) -> Finding | None:
     """A series that is smoothed with later days, before it is split, has test days in its last training values.
 
-    The same day must move a test value too. If it does not, the whole series may only be shifted.
+    The same day must move a test value too, or several training values where the forecast is only drawn. If it does
+    not, the whole series may only be shifted.
     """
-    truth = split.truth if split.judged.event.extrapolates and not split.seen else None
-    if truth is None or (days := indexed_days(runs.history, truth)) is None:
+    judged = split.truth or split.judged
+    if not split.judged.event.extrapolates or split.seen or (days := indexed_days(runs.history, judged)) is None:
         return None
     # A row that stands for a month may be dated by the last day of the month before, or by a holiday after that.
     stand_for_periods = bool((np.diff(days) > 1).any())
-    start = max(int(days.min()) + stand_for_periods, first_day(runs.history, truth, days))
+    start = max(int(days.min()) + stand_for_periods, first_day(runs.history, judged, days))
     if start + 1 >= len(runs.history) or not is_tail(flipped := runs.labels(split.train, cut(start))):
         return None
-    probes = (spike(day) for day in (start, start + 1))
-    is_shared = any(all(runs.labels(rows, probe).any() for rows in (split.train, truth)) for probe in probes)
-    return crossing(runs, Dated(split, start, middle), flipped) if is_shared else None
+    for probe in (spike(start), spike(start + 1)):
+        moved = runs.labels(split.train, probe).sum()
+        if moved and (runs.labels(split.truth, probe).any() if split.truth else moved >= _LEAST_SMOOTHED):
+            return crossing(runs, Dated(split, start, middle), flipped)
+    return None
 
 
 def dated_by_labels(runs: SeriesRuns, split: Split) -> Dated | None:
