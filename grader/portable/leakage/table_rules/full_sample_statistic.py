@@ -124,14 +124,17 @@ def _culprit(held_out: HeldOut, model: LocatedModel, contrast: Contrast) -> Even
 
 
 def _is_a_search_with_its_own_parts(model: LocatedModel) -> bool:
-    """The rows of a search over a pipeline are recorded after its last refit, which rightly uses them all."""
+    """The rows of a search over a pipeline that makes columns are recorded after its last refit, on them all."""
     fit = model.split.train.event
-    return fit is model.split.judged.event and fit.transforms
+    return fit is model.split.judged.event and fit.transforms and fit.reshapes
 
 
 def _effects(model: LocatedModel, contrast: Contrast, among_test_rows: bool) -> Iterator[str]:
     split = model.split
-    if not (pair := contrast.pair(split.train)) or _is_a_search_with_its_own_parts(model):
+    if not (pair := contrast.pair(split.train)):
+        return
+    if _is_a_search_with_its_own_parts(model):
+        yield from _effects_in_the_first_fold(split.train, contrast)
         return
     if pair[0].columns != pair[1].columns or pair[0].X.shape != pair[1].X.shape:
         yield "which columns the model is given"
@@ -141,6 +144,14 @@ def _effects(model: LocatedModel, contrast: Contrast, among_test_rows: bool) -> 
         yield f"the labels of {counted(count, 'training row')}"
     if among_test_rows and (count := int(model.moved_beside(contrast).sum())):
         yield f"the features of {counted(count, 'other test row')}"
+
+
+def _effects_in_the_first_fold(train: Rows, contrast: Contrast) -> Iterator[str]:
+    """There, unlike in the refit, a search's pipeline has seen only these training rows."""
+    if all(len(event.first_fold) == len(train) for event in contrast.pair(train) or ()):
+        moved = contrast.moved(Rows(train.event, np.arange(len(train))), "first_fold")
+        if count := int(moved.any(axis=1).sum()):
+            yield f"the features of {counted(count, 'training row')}"
 
 
 def _moved_fits(held_out: HeldOut, model: LocatedModel, contrast: Contrast) -> Iterator[Event]:

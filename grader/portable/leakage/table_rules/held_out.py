@@ -111,13 +111,24 @@ class HeldOut:
     def _as_encoded(self) -> Table:
         """The table, in which the numbers that a model takes for categories count as text."""
         encoders = filter(only_numbers_categories, self.runs.control.records.of_kind("fit"))
-        coded = given_to_encoders(self.table, [fit.raw for fit in encoders])
+        coded = given_to_encoders(self.table, [fit.raw for fit in encoders]) | set(self.table.one_hot)
         for model in {model.split.train.identity: model for model in self.models}.values():
             if (positions := model.trained) is not None:
                 train = model.split.train
                 seen = np.hstack([train.event.raw, train.event.X, train.event.y])[train.index]
                 coded |= coded_columns(self.table, seen, positions)
         return replace(self.table, kinds=["text" if at in coded else kind for at, kind in enumerate(self.table.kinds)])
+
+    def take_text_for_prose(self) -> bool:
+        """Headlines and short reviews pass for names, which stay as they are. Returns whether that is now changed."""
+        fits = self.runs.control.records.of_kind("fit")
+        if not any(name.endswith("Vectorizer") for fit in fits for name in (fit.name, *fit.settings.values())):
+            return False
+        table = self._as_encoded
+        texts = (at for at, kind in enumerate(self.table.kinds) if kind == "text")
+        varied = {at for at in texts if len(np.unique(table.values[:, at])) > len(table) / 2}
+        self._as_encoded = replace(table, kinds=["prose" if at in varied else k for at, k in enumerate(table.kinds)])
+        return self._as_encoded.kinds != table.kinds
 
     def neutral(self, columns: Sequence[int]) -> Records:
         """The run in which these columns of all the test rows have values from the other rows."""
@@ -171,7 +182,7 @@ def _may_gain_a_category(contrast: Contrast, train: Rows) -> bool:
     """
     first, second = contrast.pair(train) or (train.event, train.event)
     for own, other in ((first, second), (second, first)):
-        if not own.columns and 0 < own.X.shape[1] - train.event.X.shape[1] <= (~own.X.any(axis=0)).sum():
+        if not own.columns and 0 < own.width - train.event.width <= own.empty_columns:
             return True  # an array has no names, but it is wider by its empty columns
         new = [at for at, name in enumerate(own.columns) if name not in other.columns]
         is_whole = len(own.columns) == own.X.shape[1]  # of a wide table, only some columns are recorded

@@ -263,6 +263,8 @@ class TableInvestigation:
                 self._tell(filter_leak(held_out, features, tried["strong"], contrast, is_steady))
             if is_steady:
                 follows = any(model.follows(contrast) for model in held_out.models)
+                if not follows and held_out.take_text_for_prose():
+                    return self._change_features(held_out, features)
                 (self._followed if follows else self._unfollowed).update(model.scheme for model in held_out.models)
                 return contrast if follows else None
         return None

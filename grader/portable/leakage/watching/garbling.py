@@ -1,6 +1,7 @@
 """Fitting a transformer or a sampler on nonsense, to see whether a model depends on what it learns."""
 
 import random
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -55,11 +56,12 @@ def _rarest_made_common(column: pd.Series) -> pd.Series:
 
 def _with_other_new_rows(X: Any, resampled: Any, labels: Any) -> tuple[Any, Any]:
     """A sampler's answer, in which the rows that it made up or repeated have other values."""
-    given, earlier = set(map(bytes, snapshots.matrix(X))), set()
-    is_new = []
+    unused, is_new = Counter(map(bytes, snapshots.matrix(X))), []  # a twin that it was given is not of its making
     for row in map(bytes, snapshots.matrix(resampled)):
-        is_new.append(row not in given or row in earlier)
-        earlier.add(row)
+        is_new.append(unused[row] < 1)
+        unused[row] -= 1
+    if hasattr(resampled, "tocsc"):  # adding to a sparse matrix would give an `np.matrix`, which models refuse
+        return resampled.multiply(np.where(is_new, _STRETCH, 1)[:, None]).asformat(resampled.format), labels
     if not isinstance(resampled, pd.DataFrame):
         return resampled + np.array(is_new)[:, None] * np.ones(resampled.shape), labels
     moved, numbers = resampled.copy(), resampled.select_dtypes(["number", "bool"])

@@ -14,7 +14,7 @@ from .predictions import Predictions
 from .snapshots import never_disturbing
 from .tracing import Tracer
 
-ARRAYS = ("X", "raw", "y", "days", "found_days", "given", "scores")
+ARRAYS = ("X", "raw", "y", "days", "found_days", "given", "scores", "first_fold")
 _MOST_HELD_BYTES = 256 * 2**20  # well within a kernel's memory
 _MOST_SENT_BYTES = 12 * 2**20  # well within one reply
 # Of the calls made at one place, as in a loop of refits: how many first and later ones are sent. Large data gets fewer.
@@ -37,6 +37,13 @@ def _reshapes(estimator: Any) -> bool:
     foreign = not type(estimator).__module__.startswith("sklearn.") and hasattr(estimator, "transform")
     is_a_pipeline = hasattr(estimator, "steps")  # as imbalanced-learn's is, whose steps are asked themselves
     return (foreign and not is_a_pipeline) or type(estimator).__name__ in _RESHAPING
+
+
+def _fits_the_first_fold(search: Event, estimator: Any, y: Any) -> bool:
+    """Whether this is the last step of a search's pipeline, as it is first fitted on that fold's training rows."""
+    if "first_fold" in search or not search.get("folds") or hasattr(estimator, "steps"):
+        return False
+    return hasattr(estimator, "predict") and np.array_equal(snapshots.matrix(y), search["y"][search["folds"][0][0]])
 
 
 def _packed(events: Iterator[Event], most_bytes: int) -> dict[str, Any]:
@@ -81,6 +88,8 @@ class Journal:
             event["resamples"] = hasattr(estimator, "fit_resample") and not event["predicts"]
             self._register(estimator, event["key"])
             self._note_tuning(event, estimator, X, y)
+            with never_disturbing():
+                event |= snapshots.breadth(X)
             if tracer := self._tracer:
                 event["traced_before"] = len(tracer.columns) if tracer.is_whole else None
                 event["folds_from"] = self._folds_from(event, parts, tracer)
@@ -123,6 +132,8 @@ class Journal:
         with never_disturbing():
             if fitting and event["kind"] == "fit":
                 self._note_tuning(event, estimator, X, y)
+            if fitting and event["reshapes"] and _fits_the_first_fold(event, estimator, y):
+                event["first_fold"] = self._kept(snapshots.matrix(X))
             if event["reshapes"] and hasattr(estimator, "predict") and np.shape(X)[0] == len(event["X"]):
                 event["X"] = event["raw"] = self._kept(snapshots.matrix(X))
                 event["columns"] = []

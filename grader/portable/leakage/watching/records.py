@@ -63,6 +63,7 @@ class Event:
     y: np.ndarray = field(default_factory=lambda: _NO_ROWS)
     given: np.ndarray = field(default_factory=lambda: _NO_ROWS)
     scores: np.ndarray = field(default_factory=lambda: _NO_ROWS)
+    first_fold: np.ndarray = field(default_factory=lambda: _NO_ROWS)  # what a search's model is trained on there
     days: np.ndarray | None = None  # from an index of dates
     found_days: np.ndarray | None = None  # from a dated table of the program's that holds the same rows
     value: float | None = None
@@ -70,6 +71,8 @@ class Event:
     continues: str = ""  # the key of an earlier fit, whose weights this one starts from
     scored: str = ""  # the key of the prediction that a metric was given, if it was recognised
     columns: list[str] = field(default_factory=list)
+    width: int = 0  # of the rows that were given, which `X` keeps only in part if they are wide
+    empty_columns: int = 0  # how many of those columns hold only zeros
     settings: dict[str, str] = field(default_factory=dict)
     chosen: dict[str, str] = field(default_factory=dict)  # by a search
     folds: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
@@ -77,6 +80,7 @@ class Event:
     in_tuner: bool = False  # called by scikit-learn's cross-validation
     predicts: bool = False  # a model, and not only a transformer
     transforms: bool = False  # has a transformer inside
+    reshapes: bool = False  # has a part that makes columns, so `X` is what its last step was given
     shuffles: bool = False  # calibrates itself on shuffled folds
     searches: bool = False  # a forecaster that chooses its own orders, or whose AIC is read
     has_own_loop: bool = False  # a network that the program trains batch by batch
@@ -140,7 +144,7 @@ def read_records(data: Any) -> Records:
 
 def _event(order: int, data: dict[str, Any], arrays: dict[int, Any]) -> Event:
     event = Event(str(data["key"]), str(data["kind"]), str(data["name"])[:60], str(data["site"]), order)
-    for name in ("X", "raw", "y", "given", "scores"):
+    for name in ("X", "raw", "y", "given", "scores", "first_fold"):
         if name in data:
             setattr(event, name, _array(arrays[data[name]], "float64", 2))
     count = len(event.y if event.kind in ("metric", "difference") else event.X)
@@ -158,6 +162,8 @@ def _event(order: int, data: dict[str, Any], arrays: dict[int, Any]) -> Event:
     event.value = None if data.get("value") is None else float(data["value"])
     event.model, event.continues, event.scored = (str(data.get(key, "")) for key in ("model", "continues", "scored"))
     event.columns = [str(name)[:60] for name in data.get("columns", ())]
+    event.width = int(data.get("width", event.X.shape[1]))
+    event.empty_columns = int(data["empty_columns"] if "width" in data else (~event.X.any(axis=0)).sum())
     for name in ("settings", "chosen"):
         setattr(event, name, {str(key): str(value) for key, value in data.get(name, {}).items()})
     for flag in (item.name for item in fields(Event) if item.type is bool):

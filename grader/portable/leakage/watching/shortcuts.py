@@ -110,7 +110,7 @@ def _fewer(rounds: int) -> int:
 
 
 def _cheap_search(search: Any, X: Any, y: Any) -> dict[str, Any]:
-    """Two candidates on the last fold. The journal has noted the real folds already."""
+    """Two candidates on the first fold, or the last if they grow. The journal has noted the real folds already."""
     from sklearn.base import is_classifier
     from sklearn.model_selection import GridSearchCV, ParameterGrid, RandomizedSearchCV, check_cv
 
@@ -122,8 +122,9 @@ def _cheap_search(search: Any, X: Any, y: Any) -> dict[str, Any]:
         cheap = {"n_iter": min(search.n_iter, 2)}
     else:
         return {}
-    *_, last = check_cv(search.cv, y, classifier=is_classifier(search)).split(X, y)
-    return cheap | {"cv": [last]}
+    folds = list(check_cv(search.cv, y, classifier=is_classifier(search)).split(X, y))
+    is_growing = len(folds[-1][0]) > len(folds[0][0]) + 1
+    return cheap | {"cv": [folds[-1] if is_growing else folds[0]]}
 
 
 def _more_candidates(search: Any) -> dict[str, Any]:

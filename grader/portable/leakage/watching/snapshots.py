@@ -41,6 +41,14 @@ def matrix(data: Any) -> np.ndarray:
     return np.ascontiguousarray(values)
 
 
+def breadth(data: Any) -> dict[str, int]:
+    """How many columns a wide table has, and how many of them hold only zeros. Its `matrix` shows neither."""
+    shape: tuple[int, ...] = getattr(data, "shape", ())
+    if len(shape) != 2 or shape[1] <= _WIDEST:
+        return {}
+    return {"width": int(shape[1]), "empty_columns": int((np.asarray((data != 0).sum(axis=0)) == 0).sum())}
+
+
 def column_names(data: Any) -> list[str]:
     """Of a wide table, the first names and one that stands for all the others."""
     names = [str(column) for column in getattr(data, "columns", ())]
