@@ -121,6 +121,12 @@ class Program:
         needed = self._with_what_they_need(statements)
         return any(own.calls & _CUTTING_CALLS or _has_a_cut(own.node) for own in needed)
 
+    def cuts_a_test(self) -> bool:
+        """Whether it takes some of a table's rows, and calls them a test."""
+        assignments = (own for own in self.statements if isinstance(own.node, ast.Assign))
+        named = (own for own in assignments if any(map(CALLED_A_TEST.search, own.binds)))
+        return any(own.calls & _CUTTING_CALLS or _has_a_cut(own.node) for own in named)
+
     def imported_modules(self) -> list[str]:
         """Those of the notebook, and those of the project's own modules."""
         nodes = [*self._nodes(), *(node for top in self._in_modules for node in ast.walk(top))]

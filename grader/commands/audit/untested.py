@@ -114,10 +114,17 @@ def _scores_only_whole_fits(program: Program, records: Records, last_time: np.da
     short = program.statements_at(own.site for own in predictions if is_partial(own) and not own.is_after(last_time))
     if any(map(program.scoring_from, short)):
         return False
+    is_inside = any(is_partial(own) and _is_of_fitted_days(own, last_time) for own in predictions)
+    if is_inside and program.cuts_a_test():  # a plot may pass them off as its forecast
+        return False
     watched = program.statements_at(metric.site for metric in records.of_kind("metric"))
     sources = program.statements_at(event.site for event in [*fits, *predictions])
     scoring = [user for source in sources for user in program.scoring_from(source)]
     return not program.cuts_rows_for([user for user in scoring if user.subtracts or user not in watched])
+
+
+def _is_of_fitted_days(prediction: Event, last_time: np.datetime64 | None) -> bool:
+    return prediction.is_in_sample or (prediction.days is not None and not prediction.is_after(last_time))
 
 
 def _fits_with_features(records: Records) -> list[Event]:

@@ -80,7 +80,11 @@ def _fit(keras: ModuleType, model: Any, X: Any, y: Any, given: dict[str, Any], r
     if weights := snapshots.setting(given.get("class_weight") or ()):
         settings["class_weight"] = weights
     goes_on = vars(model).get(_WEIGHTS_AFTER_FIT) == _first_weights(model)  # or else the notebook has reset them
-    facts = {"settings": settings, "continues": recorder.fit_of(model) if goes_on else ""}
+    facts: dict[str, Any] = {"settings": settings, "continues": recorder.fit_of(model) if goes_on else ""}
+    if (share := given.get("validation_split")) and given.get("validation_data") is None:
+        names = functools.partial(_metric_names, model)
+        if not any(chooses(callback, names) for callback in given.get("callbacks") or ()):
+            facts["learned"] = int(len(X) * (1 - share))
     history = recorder.observe(model, "fit", X, y, pretend if _skips(model) else real, **facts)
     vars(model)[_WEIGHTS_AFTER_FIT] = _first_weights(model)
     if (validation := given.get("validation_data")) is not None:

@@ -27,10 +27,11 @@ from .label_crosses_boundary import MAY_LACK_A_PURGE, crossing, crossing_labels,
 from .labels_alone import dated_by_labels, dated_by_share, forecast_start, leak_through_labels
 from .later_tests import has_the_last_label, later_tests, leaves_days_for_a_test, short_tests
 from .look_ahead_feature import days_ahead
+from .loops import doubt_if_begun_at_the_end, ends_with_a_rival
 from .rare_flags import flag_set_by_later_days
 from .same_day_forecast import same_day_forecast
 from .selection_on_test import selection, selection_by_hand
-from .shuffled_split import shuffled
+from .shuffled_split import kept_weights, shuffled
 from .validation_leak import doubtful_fold, fold_leak, shuffles_inside
 
 Test = tuple[Scheme, Dated]
@@ -49,6 +50,7 @@ class SeriesInvestigation:
         self.runs, self.loop_variables, self._may_lack_its_test = runs, loop_variables, may_lack_its_test
         self.report = Report()
         self._told: set[object] = set()
+        self._may_cross_unseen = False  # labels cross the earliest day on which a test of unknown start could begin
 
     def conduct(self) -> Report:
         """Run every experiment that the program's fits call for."""
@@ -66,7 +68,8 @@ class SeriesInvestigation:
             if SHUFFLED in self._told:  # which explains whatever else its model is then used on
                 tests = [test for test in tests if test[0].first.train.identity != scheme.first.train.identity]
         for _, dated in tests:
-            if (identity := (dated.split.train.identity, dated.split.train.event.X.tobytes())) not in examined:
+            fit = dated.split.train.event
+            if (identity := (dated.split.train.identity, fit.X.tobytes(), fit.y.tobytes())) not in examined:
                 examined.add(identity)
                 with self.report.doubting():
                     self._examine_test(dated)
@@ -80,6 +83,7 @@ class SeriesInvestigation:
             with self.report.doubting():
                 if not self._told & {SHUFFLED, VALIDATION}:
                     self._examine_folds(scheme, tests)
+        self._examine_last_turns([scheme for scheme, _ in tests], by_labels)
         calibrated = [scheme.first.train.event for scheme in schemes if scheme.first.train.event.shuffles]
         if calibrated and VALIDATION not in self._told:
             self._tell(shuffles_inside(self.runs, calibrated[0]))
@@ -90,6 +94,17 @@ class SeriesInvestigation:
         self._examine_baselines(tested)
         self._spare_possible_validation(every_scheme, tested or tuning)
         return self.report
+
+    def _examine_last_turns(self, with_features: list[Scheme], by_labels: list[Scheme]) -> None:
+        """A loop over horizons or targets may leak only in its later turns."""
+        for scheme in filter(ends_with_a_rival, [*with_features, *by_labels]):
+            if self.report.findings:
+                return
+            with contextlib.suppress(Doubt):
+                if scheme in by_labels:
+                    self._examine_labels(replace(scheme, splits=scheme.splits[-1:]), is_only_test=False)
+                else:
+                    self._examine_test(date_split(self.runs, scheme.splits[-1]))
 
     def _examine_baselines(self, tested: list[Scheme]) -> None:
         splits = (scheme.first for scheme in tested if scheme.first.is_scored and not scheme.first.seen)
@@ -143,6 +158,7 @@ class SeriesInvestigation:
             with self.report.doubting():
                 if not self._is_a_last_refit(scheme.first, schemes):
                     dated.append((scheme, self._date(scheme)))
+                    doubt_if_begun_at_the_end(self.runs, *dated[-1])
         inside = self._within_the_data(dated)
         if dated and not inside and not tuning:
             self.report.doubts.append(NO_TEST)
@@ -215,6 +231,8 @@ class SeriesInvestigation:
         first_unseen = dated.start if is_firm or dated.start + 1 >= dated.middle else dated.start + 1
         unseen = replace(dated, start=first_unseen)
         statistic = None if may_be_validation else full_sample(runs, unseen, explained=bool(crossed or ahead))
+        if not (ahead or statistic or crossed) and not may_be_validation:
+            self._tell(kept_weights(runs, dated), dated.start)
         if not ahead and not statistic and LOOK_AHEAD not in self._told:
             ahead = back_filled(runs, dated, with_gaps=dated.forecast_days is None)
             ahead = ahead or flag_set_by_later_days(runs, dated)
@@ -223,7 +241,10 @@ class SeriesInvestigation:
 
     def _crossing(self, dated: Dated, flipped: np.ndarray, rows_ahead: int) -> Finding | None:
         # Without dates, features that are a row ahead make the labels seem to cross as well. That is one leak.
-        if dated.split.vague or (rows_ahead == 1 and indexed_days(self.runs.history, dated.split.judged) is None):
+        if rows_ahead == 1 and indexed_days(self.runs.history, dated.split.judged) is None:
+            return None
+        if dated.split.vague:
+            self._may_cross_unseen |= not may_be_a_window(self.runs, dated, flipped)
             return None
         if not may_be_a_window(self.runs, dated, flipped):
             return crossing(self.runs, dated, flipped)
@@ -255,6 +276,11 @@ class SeriesInvestigation:
             ahead = (days_ahead(runs, dated) or (0, None))[1]
             self._tell(ahead)
             self._tell(full_sample(runs, dated, explained=bool(ahead)))
+        elif scheme.tuning and not self.report.findings and all(_has_other_features(scheme, own) for own, _ in tests):
+            with contextlib.suppress(Doubt):
+                dated, (_, latest_test) = date_split(runs, scheme.splits[-1]), tests[0]
+                if not self._ends_before(scheme, dated, latest_test.middle):  # so these folds are a second test
+                    self._tell((days_ahead(runs, dated) or (0, None))[1])
 
     def _purges_one_row(self, test: Test) -> bool:
         """A program that purges its test shows that it takes a row to belong to the day of its features."""
@@ -266,7 +292,7 @@ class SeriesInvestigation:
         return fold_leak(self.runs, scheme, date_split(self.runs, split), rows_are_forecasts) if split else None
 
     def _examine_choices(self, tests: list[Test], tuning: list[Scheme]) -> None:
-        if tests and all(dated.split.vague for _, dated in tests):
+        if self._may_cross_unseen and all(dated.split.vague for _, dated in tests):
             self.report.doubts.append("every row is predicted at once, so the first test day is unknown")
         in_order = [test for test in tests if not test[1].out_of_order]
         with self.report.doubting():
@@ -308,3 +334,8 @@ class SeriesInvestigation:
         if not (identities := boundary if leak.kind == BOUNDARY else {leak.kind}) & self._told:
             self._told.update(identities)
             self.report.findings.append(leak)
+
+
+def _has_other_features(folds: Scheme, test: Scheme) -> bool:
+    own, tested = folds.splits[-1].train.event, test.first.train.event
+    return (own.columns, own.raw.shape[1]) != (tested.columns, tested.raw.shape[1])

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 _MOST_TRIED = 20  # of the latest predictions at one place
+_ROUNDING = 1e-6  # of the range of a prediction
 
 
 class Predictions:
@@ -27,7 +28,8 @@ class Predictions:
         latest = next((key for key, scores in self._of_length(len(values)) if _rises_with(column, scores)), "")
         if latest and _is_trend(column):
             # A trend rises with any other trend, so what is surer comes first.
-            return self.equal_to(values) or self._behind_trends.setdefault(column.tobytes(), latest)
+            undone = (key for key, scores in self._of_length(len(values)) if _undoes_a_scaling(column, scores))
+            return self.equal_to(values) or self._behind_trends.setdefault(column.tobytes(), next(undone, latest))
         return latest
 
     def equal_to(self, values: np.ndarray) -> str:
@@ -47,6 +49,17 @@ class Predictions:
 def _is_trend(values: np.ndarray) -> bool:
     steps = np.diff(values)
     return bool((steps >= 0).all() or (steps <= 0).all()) and len(np.unique(values)) > 2
+
+
+def _undoes_a_scaling(values: np.ndarray, scores: np.ndarray) -> bool:
+    """Whether the values, or their logarithms, are the scores after a shift and a stretch."""
+
+    def from_0_to_1(own: np.ndarray) -> np.ndarray:
+        return (own - own.min()) / np.ptp(own)
+
+    with np.errstate(all="ignore"):
+        forms = (values, np.log(values), np.log1p(values))
+        return any(np.allclose(from_0_to_1(form), from_0_to_1(scores), atol=_ROUNDING) for form in forms)
 
 
 def _rises_with(values: np.ndarray, scores: np.ndarray) -> bool:

@@ -67,6 +67,7 @@ class Event:
     days: np.ndarray | None = None  # from an index of dates
     found_days: np.ndarray | None = None  # from a dated table of the program's that holds the same rows
     value: float | None = None
+    learned: int = 0  # how many of a fit's first rows it learns from, if it sets the others aside itself
     model: str = ""  # the key of the fit behind a prediction
     continues: str = ""  # the key of an earlier fit, whose weights this one starts from
     scored: str = ""  # the key of the prediction that a metric was given, if it was recognised
@@ -159,11 +160,12 @@ def _event(order: int, data: dict[str, Any], arrays: dict[int, Any]) -> Event:
         event.cell, event.line = int(data["cell"]) % _MOST_LINES, int(data["line"]) % _MOST_LINES
     event.place, event.folds_from = _place(data.get("place")), _place(data.get("folds_from"))
     event.traced_before = None if data.get("traced_before") is None else int(data["traced_before"])
+    event.learned = min(max(int(data.get("learned", 0)), 0), count)
     event.value = None if data.get("value") is None else float(data["value"])
     event.model, event.continues, event.scored = (str(data.get(key, "")) for key in ("model", "continues", "scored"))
     event.columns = [str(name)[:60] for name in data.get("columns", ())]
-    event.width = int(data.get("width", event.X.shape[1]))
-    event.empty_columns = int(data["empty_columns"] if "width" in data else (~event.X.any(axis=0)).sum())
+    event.width = int(data["width"]) if "width" in data else event.X.shape[1]
+    event.empty_columns = int(data["empty_columns"]) if "width" in data else int(np.sum(~event.X.any(axis=0)))
     for name in ("settings", "chosen"):
         setattr(event, name, {str(key): str(value) for key, value in data.get(name, {}).items()})
     for flag in (item.name for item in fields(Event) if item.type is bool):

@@ -191,6 +191,9 @@ def _scheme(splits: list[Split]) -> Scheme | None:
     distinct: dict[object, Split] = {}
     for split in splits:
         distinct.setdefault((split.train.identity, split.judged.identity), split)
+    labels, last_labels = first.train.event.y, splits[-1].train.event.y
+    if len(distinct) == 1 and labels.shape == last_labels.shape and not np.array_equal(labels, last_labels):
+        distinct["last target"] = splits[-1]  # a loop over targets gives them all the same features
     candidates = {(split.train.event.name, *split.train.event.settings.items()) for split in splits}
     backwards = len(distinct) > 2 and len(candidates) > 1 and _trains_on_what_it_judges_later(list(distinct.values()))
     tuning = splits[0].judged.event.in_tuner or backwards
@@ -224,7 +227,7 @@ def is_beside_a_test(split: Split, tests: Sequence[Split], is_refit: bool) -> bo
     if any(test.train.event is fit for test in tests):
         return True
     earlier = [test for test in tests if test.judged.event.order < fit.order]
-    return is_refit and bool(earlier) and not any(map(split.repeats, earlier))
+    return is_refit and bool(earlier) and not any(split.repeats(own) or split.shares_labels(own) for own in earlier)
 
 
 def _scores_its_fit(split: Split, held_out: list[Split]) -> bool:

@@ -54,6 +54,15 @@ class Split:
         """Whether most of the judged rows are training rows."""
         return bool(rows_among(self.judged.event, self.train.event)[self.judged.index].mean() > 1 / 2)
 
+    def shares_labels(self, test: "Split") -> bool:
+        """Whether it is scored on days of its own fit, against that test's labels or a stretch of them."""
+        if not (self.seen and self.is_scored and self.truth and test.truth):
+            return False
+        own, fit, labels = self.judged.event, self.train.event, self.truth.event.y
+        if own.extrapolates and not _scores_fitted_days(self.truth.event, own, fit) and not own.is_in_sample:
+            return False
+        return len(np.unique(labels)) >= LEAST_SCORED and labels.tobytes() in test.truth.event.y.tobytes()
+
     def repeats(self, test: "Split") -> bool:
         """Whether it is scored on just the rows of that test."""
         if self.truth and test.truth and self.judged.event.extrapolates:  # only its labels say which days it is for
@@ -96,6 +105,9 @@ def split_of(records: Records, fit: Event, prediction: Event) -> Split | None:
         return None
     seen, count = rows_among(prediction, fit), len(prediction.X)
     train = Rows.all_of(fit)
+    if fit.learned and seen.all() and not set(map(bytes, fit.raw[: fit.learned])) & set(map(bytes, prediction.raw)):
+        held_out = split_of_all_rows(records, fit, prediction, seen=False)  # by `validation_split`
+        return Split(Rows(fit, np.arange(fit.learned)), held_out.judged, held_out.truth)
     # A sampler puts its new rows after the real ones, of which there are about as many.
     shared = int(seen.sum())
     opens_alike = shared >= len(train) / 2 and np.array_equal(fit.raw[:shared], prediction.raw[:shared])
