@@ -7,7 +7,7 @@ import pytest
 from grader.commands.audit.projects import find_projects
 from grader.portable.errors import UsageError
 from grader.stages.files import GRADEBOOK_FILE
-from tests.support import code, grade, notebook, write_files
+from tests.support import code, grade, notebook, write_files, zip_of
 
 IRIS = """\
 from sklearn.datasets import load_iris
@@ -191,3 +191,19 @@ def test_a_folder_with_nothing_but_common_files_is_refused(tmp_path):
 def test_the_pages_are_not_written_among_the_notebooks(tmp_path):
     write_files(tmp_path, {"a.ipynb": notebook(code("1"))})
     assert "--out must not be" in grade("audit", ".", "--out", ".", expect=2, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    ("student", "files"),
+    [
+        ("c", {"c.zip": zip_of({"report.pdf": "1", "rows.csv": "1"})}),
+        ("DataTeam", {"DataTeam/steps.py": "1"}),
+        ("pandas", {"pandas.py": "1"}),
+    ],
+)
+def test_work_that_only_looks_like_a_common_file_stays_its_students(tmp_path, student, files):
+    importing = notebook(code("import pandas, DataTeam.steps\nopen('c.zip')"))
+    write_files(tmp_path, {"a.ipynb": importing, "b.ipynb": importing, **files})
+    projects = {own.submission.origin.student: own for own in find_projects(tmp_path, None, [])}
+    assert student in projects
+    assert [work.files for _, work in projects["a"].notebooks()] == [{}]

@@ -56,3 +56,7 @@ def test_an_output_that_cannot_be_shown_is_announced(kernel):
 def test_a_command_of_several_lines_does_not_shift_the_lines_after_it(kernel):
     _, line = kernel.run_cell(2, "!pip install numpy \\\n  pandas \\\n  scipy\n1 / 0", Outputs(), 60)["failure"]
     assert line == 4
+
+
+def test_a_string_that_looks_like_such_a_command_stays_as_it_is(kernel):
+    assert shown_by(kernel, 'print(len("""\n!a\\\nb"""))') == ["4\n"]

@@ -41,11 +41,15 @@ def test_a_solution_that_needs_more_memory_than_the_container_has_is_reported(tm
 
 def test_a_requirements_file_beside_an_imported_notebook_adds_what_is_installed(tmp_path):
     files = {"rain.ipynb": sources.ipynb(sources.OTTER), "key.txt": "10", **sources.FILES}
-    write_files(tmp_path / "ps1", {**files, "requirements.txt": "# tools\r\npytest-timeout==0.1\r\nno-such-package"})
+    write_files(
+        tmp_path / "ps1",
+        {**files, "requirements.txt": "# tools\r\npytest-timeout==0.1\r\nno-such-package\r\nflask; os_name == 'nt'"},
+    )
     grade("import", "ps1/rain.ipynb", "--course", "course", cwd=tmp_path)
     grade("gradescope", "rain", "--course", "course", cwd=tmp_path)
     pins = zipfile.ZipFile(tmp_path / "rain-autograder.zip").read("requirements.txt").decode()
-    assert "pytest-timeout==" in pins and "==0.1\n" not in pins and "no-such" not in pins
+    assert "pytest-timeout==" in pins and "==0.1\n" not in pins
+    assert "no-such" not in pins and "flask" not in pins
 
 
 TESTED = """\

@@ -206,5 +206,14 @@ def test_the_self_check_is_seeded_as_grading_is_and_the_instructors_readme_is_ke
     starter = tmp_path / "hw" / "hw.ipynb"
     starter.write_text(handed_in(starter, {"draw = ": "draw = np.random.randint(10**6)"}))
     assert subprocess.run([sys.executable, "check.py"], cwd=starter.parent).returncode == 0
+    handout = Handout.read(starter.parent)
+    assert len(read_saved(handout, starter).arrangement.cells) == len(read_notebook(starter.read_bytes()))
     assert (tmp_path / "hw" / "README.md").read_text() == "Ours."
     assert "check.py" in (tmp_path / "hw" / "SELF-CHECK.md").read_text()
+
+
+def test_a_requirements_file_that_students_write_is_not_given_to_them_in_grading(tmp_path):
+    config = cell("raw", "# ASSIGNMENT CONFIG\nstudent_files: [requirements.txt]")
+    write_files(tmp_path, {"hw.ipynb": ipynb([config, *OTTER[2:]]), "requirements.txt": "numpy"})
+    files = NotebookAssignment(tmp_path).files
+    assert (list(files.solution), list(files.grading)) == (["requirements.txt"], [])

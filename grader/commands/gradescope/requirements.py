@@ -4,10 +4,9 @@ import ast
 import contextlib
 import importlib.metadata
 import json
-import re
 from collections.abc import Collection, Iterator, Mapping
 
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
@@ -54,10 +53,13 @@ def _needs(package: str, extras: list[str]) -> Iterator[Requirement]:
 
 
 def _listed_in(files: Mapping[str, bytes]) -> Iterator[str]:
-    """The packages in a `requirements.txt`, without their versions."""
-    for name, content in files.items():
-        if name.endswith(f"/{REQUIREMENTS_FILE}"):
-            yield from re.findall(r"(?m)^\w[\w.-]*", content.decode("utf-8-sig", errors="replace"))
+    """The packages that a `requirements.txt` asks for on Gradescope's system, without their versions."""
+    lists = (content for name, content in files.items() if name.endswith(f"/{REQUIREMENTS_FILE}"))
+    for line in b"\n".join(lists).decode("utf-8-sig", errors="replace").splitlines():
+        with contextlib.suppress(InvalidRequirement):  # a comment, or an option of pip's
+            listed = Requirement(line.partition("#")[0].strip())
+            if not listed.marker or listed.marker.evaluate(_GRADESCOPE):
+                yield listed.name
 
 
 def _code_in(files: Mapping[str, bytes]) -> Iterator[str]:

@@ -124,6 +124,7 @@ def statements_of(source: str, cell: int = 0) -> list[ast.stmt]:
 
 def keeping_line_numbers(source: str) -> str:
     """IPython drops leading blank lines, joins the lines of a command, and runs a timed cell under another name."""
-    source = _CONTINUED_COMMAND.sub(lambda lines: lines[0].replace("\\\n", " ") + "\n" * lines[0].count("\n"), source)
+    if _CONTINUED_COMMAND.search(source) and not parsed(source):  # in plain Python it is part of a string
+        source = _CONTINUED_COMMAND.sub(lambda own: own[0].replace("\\\n", " ") + "\n" * own[0].count("\n"), source)
     source = re.sub(r"\A(\s*)%%(time|timeit|prun)\b.*", r"\1", source)
     return re.sub(r"\A(?:[ \t]*\n)+(?=[^\s%])", lambda blank: "#\n" * blank[0].count("\n"), source)

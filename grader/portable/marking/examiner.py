@@ -52,6 +52,7 @@ class Arrangement:
     places: Mapping[str, int] = field(default_factory=dict)  # by id: the cell after which to ask, if not the last
     answers: Mapping[str, Answer] = field(default_factory=dict)  # for the questions that a person marks
     notes: list[str] = field(default_factory=list)
+    opening: str = ""  # code that the self-check runs before the cells, so that they keep their numbers
 
 
 @dataclass

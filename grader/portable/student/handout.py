@@ -2,7 +2,7 @@
 
 import json
 import urllib.parse
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +83,7 @@ class Handout:
         """How grading would run these cells, as an answer to the starter of this name."""
         if self.imported:
             layout = self._unpacked(LAYOUTS)[list(self.notebooks).index(notebook)]
-            return layout.arrange(cells)
+            return replace(replace(layout, first_cell="").arrange(cells), opening=layout.first_cell)
         return arrange_like(self.starter(notebook), cells, self.notebooks[notebook])
 
     def _unpacked(self, name: str) -> Any:

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,20 +19,18 @@ from ..cell_running.notes import Notes
 from ..cell_running.questioning import Questioner
 from ..cell_running.shell import NotebookShell
 from ..errors import UsageError
+from ..marking.procedure import Marking
 from ..results import Cell
-from ..wire.scripts import Script
 from .handout import Handout
 
 _START_SECONDS = 300  # the first import of the libraries can take minutes on a slow disk
 
 
-def start_notebook(
-    handout: Handout, home: Path, cells: list[Cell], scripts: Iterable[Script], functions: Iterable[str]
-) -> Questioner:
-    """A notebook of these cells, which runs in `home` by the same rules as in grading."""
-    host = _StudentsHost(home, [str(handout.folder / name) for name in handout.data])
+def start_notebook(handout: Handout, home: Path, marking: Marking) -> Questioner:
+    """The notebook of this marking, which runs in `home` by the same rules as in grading."""
+    host = _StudentsHost(home, [str(handout.folder / name) for name in handout.data], marking.arrangement.opening)
     budget = Budget(handout.timeout, default_budget(handout.timeout))
-    return Questioner(host, cells, budget, scripts, functions, handout.watches_fits)
+    return Questioner(host, marking.arrangement.cells, budget, marking.scripts, marking.functions, handout.watches_fits)
 
 
 class _StudentsHost:
@@ -43,11 +40,14 @@ class _StudentsHost:
     shares_copies = False
     tests_have_own_folder = False
 
-    def __init__(self, home: Path, data: list[str]) -> None:
-        self._home, self._data = home, data
+    def __init__(self, home: Path, data: list[str], opening: str) -> None:
+        self._home, self._data, self._opening = home, data, opening
 
     def start_kernel(self) -> "_Process":
-        return _Process(self._home, self._data)
+        kernel = _Process(self._home, self._data)
+        if self._opening:
+            kernel.request(_START_SECONDS, (0, self._opening))
+        return kernel
 
     def start_tester(self) -> "_Process":
         return _Process(self._home, self._data)

@@ -65,7 +65,7 @@ def check_saved(handout: Handout, notebook: Path | None = None) -> Report:
 def _check_one(handout: Handout, saved: Saved, report: Report) -> None:
     cells, home = saved.arrangement.cells, saved.path.parent
     marking = begin_marking(handout, saved.arrangement)
-    with start_notebook(handout, home, cells, marking.scripts, marking.functions) as running:
+    with start_notebook(handout, home, marking) as running:
         try_public(marking, running)
     report.attempts |= marking.attempts
     report.notes += [

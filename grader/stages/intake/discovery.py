@@ -59,6 +59,7 @@ def find_submissions(path: Path, roster: Path | None = None, exclude: Collection
     grade_file = read_roster(roster) if roster else None
     warnings: list[str] = []
     entries = _entries(path, [*exclude, roster] if roster else exclude)
+    outermost = entries
     submitted = nbgrader_layout.inside_submitted(entries)
     entries = submitted or entries
     lms, labels = recognise(_top_level_names(entries), grade_file)
@@ -90,7 +91,8 @@ def find_submissions(path: Path, roster: Path | None = None, exclude: Collection
     unused = {entry.name: entry.cause or _WHY_NOBODYS for entry in strays}
     warnings += [f"{name} was not used: {cause}." for name, cause in unused.items()]
     collected = bool(submitted) or path.resolve().name == "submitted" or nbgrader_layout.has_timestamps(submissions)
-    loose = [entry for entry in unnamed if len(entry.parts) == 1 and entry.kind == "file"]
+    top = (entry for entry in dict.fromkeys([*outermost, *unnamed]) if len(entry.parts) == 1)
+    loose = [entry for entry in top if entry.kind == "file" and entry.parts[0] not in labels]
     return Intake(submissions, warnings, unused, is_nbgrader_layout=collected and not lms, loose=loose)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from grader.portable.results import Origin
 from grader.stages.intake import limits
 from grader.stages.intake.bundle import Submission
-from grader.stages.intake.entries import Entry, is_zip_of_data, moved, printable
+from grader.stages.intake.entries import Entry, listing_of, moved, printable
 from grader.stages.intake.limits import Unreadable
 from grader.stages.lms.roster import Roster
 from grader.stages.lms.system import Label, Lms, Upload
@@ -45,8 +45,8 @@ def lms_submissions(lms: Lms, files: list[Downloaded], roster: Roster | None, wa
 
 def _upload(lms: Lms, files: list[Downloaded]) -> Upload:
     work = [file for file in files if _as_handed_in(file.label, file.entry).holds_work]
-    if len({file.label.attempt for file in work}) > 1:  # data that was forgotten often follows in a second attempt
-        work = [file for file in work if not is_zip_of_data(_as_handed_in(file.label, file.entry))] or work
+    if len({file.label.attempt for file in work}) > 1:
+        work = [file for file in work if not _is_zip_of_data(_as_handed_in(file.label, file.entry))] or work
     newest = max(work or files, key=lambda file: (file.label.submitted_at, file.label.recency, file.entry.modified))
     graded, labels = newest.label, [file.label for file in files]
     details = {name: value for name, value in graded.details.items() if value}
@@ -58,6 +58,12 @@ def _upload(lms: Lms, files: list[Downloaded]) -> Upload:
             with contextlib.suppress(Unreadable):
                 receipts.append(entry.read(limits.MB).decode("utf-8-sig", errors="replace").splitlines())
     return Upload(origin, labels, graded, receipts)
+
+
+def _is_zip_of_data(entry: Entry) -> bool:
+    """Such a zip is often sent in a second attempt, after it was forgotten in the first."""
+    inside = listing_of(entry) if entry.suffix == ".zip" else []
+    return bool(inside) and not any(own.holds_work or own.is_script for own in inside)
 
 
 def _note_on_attempts(upload: Upload, warnings: list[str]) -> list[str]:
@@ -86,7 +92,7 @@ def _entries(lms: Lms, upload: Upload, files: list[Downloaded]) -> list[Entry]:
         if label.attempt == upload.graded.attempt:
             if own.parts in entries and own.is_notebook:  # two uploads of one name: both may be chosen from
                 own = moved(own, (*own.parts[:-1], f"{label.recency}_{own.parts[-1]}"))
-        elif own.kind != "file" or (own.holds_work and not is_zip_of_data(own)):
+        elif own.kind != "file" or (own.holds_work and not _is_zip_of_data(own)):
             continue
         # Canvas dates every file at the download, but numbers uploads in order.
         entries.setdefault(own.parts, replace(own, modified=label.recency or own.modified))

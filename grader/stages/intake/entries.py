@@ -246,10 +246,9 @@ def moved(entry: Entry, parts: Parts) -> Entry:
     return replace(entry, parts=parts)
 
 
-def is_zip_of_data(entry: Entry) -> bool:
-    """Whether it is a zip with no notebook, script or other zip in it."""
-    if entry.suffix == ".zip":
-        with contextlib.suppress(Unreadable):
-            inside = zip_entries(io.BytesIO(entry.read(limits.FILE_BYTES)), limits.STUDENT_INDEX_BYTES)
-            return not any(own.holds_work or own.is_script for own in inside)
-    return False
+def listing_of(archive: Entry) -> list[Entry]:
+    """What a zip holds, or nothing if it cannot be read."""
+    try:
+        return zip_entries(io.BytesIO(archive.read(limits.FILE_BYTES)), limits.STUDENT_INDEX_BYTES)
+    except Unreadable:
+        return []

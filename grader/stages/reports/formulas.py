@@ -25,9 +25,16 @@ _REWRITES = [
     (re.compile(r"(?<!\\)%"), r"\\%"),  # it would start a comment, and hide the rest
 ]
 # Two dollar signs of money, as in "$5 or $10", "5$ or 10$" and "cost ($) by price ($)". A command marks a formula.
-_PRICES = re.compile(r"\$\d[^\\$]*+\$\d|(?:(?<=\d)\$|\$\))(?![\^_])[^\\$]++\$")
+_PRICES = re.compile(
+    r"""\$\d[^\\$]*+\$\d
+      | \$\d(?=[^$]*?[a-z]{2})[^\\$^_=]*+(?<=[\s(-])\$
+      | (?:(?<=\d)\$|\$\))(?![\^_])[^\\$]++\$""",
+    re.VERBOSE,
+)
 _CODE_OR_FORMULA = re.compile(
-    r"(?P<ticks>`++|~~~++).*?(?P=ticks)|\\.|(?P<display>\$\$.+?\$\$)|(?P<inline>\$(?=\S)[^$\n]++(?<=\S)\$)", re.DOTALL
+    r"""(?P<fence>```|~~~).*?(?:(?P=fence)|\Z) | `[^`\n]++` | \\.
+      | (?P<display>\$\$.+?\$\$) | (?P<inline>\$(?=\S)[^$\n]++(?<=\S)\$)""",
+    re.DOTALL | re.VERBOSE,
 )
 _PLAIN_BAR = re.compile(r"(?<!\\)\|")
 _ESCAPED_SIGN = re.compile(r"\\([_%&$#])")
@@ -55,8 +62,10 @@ def with_formulas_whole(source: str) -> str:
 
     def whole(found: re.Match[str]) -> str:
         text, line = found[0], source[source.rfind("\n", 0, found.start()) + 1 : found.start()].lstrip()
-        if found["display"] and not line.startswith(">") and (not line or "\n\n" not in text):
-            text = text.replace("\n", " ")
+        if line.startswith("|") and "\n" in text:
+            return text  # two rows of a table
+        if found["display"] and (not line or "\n\n" not in text):
+            text = text.replace("\n>" if line.startswith(">") else "\n", " ")
         is_formula = found["display"] or (found["inline"] and not _PRICES.match(source, found.start()))
         return _PLAIN_BAR.sub(r"\\vert ", text) if is_formula and line.startswith("|") else text
 

@@ -6,7 +6,7 @@ import shlex
 
 from grader.portable.errors import AssignmentFault, UsageError
 from grader.portable.marking.examiner import Arrangement, Attempt
-from grader.portable.marking.packages import absent_packages, imported_modules
+from grader.portable.marking.packages import absent_modules, absent_packages, imported_modules
 from grader.portable.marking.procedure import Marking
 from grader.portable.results import Cell, Outline, QuestionResult, Result
 from grader.portable.wire.invoke import describe_error
@@ -145,7 +145,9 @@ def _missing_packages(marked: Marked, files: dict[str, bytes]) -> list[str]:
     """The modules that the notebooks import, and that neither a kernel nor `files` has."""
     code = (cell.source for cell in marked.cells if cell.kind == "code")
     errors = [*marked.notes, *(attempt.result.message for attempt in marked.attempts.values())]
-    return beyond_a_kernel(imported_modules(code, files, errors))
+    # The grader may have a module that a kernel cannot reach. Whether it could is seen from the errors.
+    unreached = beyond_a_kernel(imported_modules((), files, errors))
+    return sorted({*absent_modules(imported_modules(code, files, errors)), *unreached})
 
 
 def _hold_for_packages(attempt: Attempt, missing: list[str]) -> None:

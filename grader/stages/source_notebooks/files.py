@@ -50,7 +50,8 @@ def sort_files(folder: Path, notebooks: Sequence[SourceNotebook], own_folder: bo
         files.solution |= _listed(folder, notebook, "student_files")
     if not files.public:
         _sort_unlisted(files, folder, notebooks, own_folder)
-    if REQUIREMENTS_FILE not in files.public and (folder / REQUIREMENTS_FILE).is_file():
+    has_a_role = REQUIREMENTS_FILE in (*files.public, *files.solution, *files.left_out)
+    if not has_a_role and (folder / REQUIREMENTS_FILE).is_file():
         files.grading[REQUIREMENTS_FILE] = folder / REQUIREMENTS_FILE
     return files
 

@@ -13,6 +13,7 @@ from grader.stages.execution.limits import MAX_CELL_CHARACTERS, MAX_CELL_OUTPUTS
 
 _SHOWN = ("error", "display_data", "update_display_data", "execute_result", "clear_output")
 _SHARE_OF_ONE_TEXT = 0.45  # of the characters that a cell has left, so that both streams fit, and something after them
+_MOST_HELD_CHARACTERS = 5 * MAX_CELL_CHARACTERS  # between two cuts, which would slow every `print` down
 
 
 def message_head(kind: str, content: dict[str, Any]) -> bytes:
@@ -20,23 +21,31 @@ def message_head(kind: str, content: dict[str, Any]) -> bytes:
 
 
 class _Printed:
-    """The start and the end of what a stream has printed, since the result of a long cell comes last."""
+    """What a stream has printed. Of a flood it keeps the start and the end, since a long cell's result comes last."""
 
     def __init__(self, limit: int) -> None:
         self._half = max(limit // 2, 1)
-        self._start = self._end = ""
-        self.left_out = 0
+        self._pieces: list[str] = []
+        self._held = self.left_out = 0
 
     def add(self, text: str) -> None:
-        room = self._half - len(self._start)
-        self._start += text[:room]
-        rest = self._end + text[room:]
-        self._end = rest[-self._half :]
-        self.left_out += len(rest) - len(self._end)
+        self._pieces.append(text)
+        self._held += len(text)
+        if self._held > _MOST_HELD_CHARACTERS:
+            self._drop_the_middle()
 
-    def __str__(self) -> str:
+    def text(self) -> str:
+        self._drop_the_middle()
+        kept = "".join(self._pieces)
         gap = f"\n[… {self.left_out:,} characters left out …]\n" if self.left_out else ""
-        return self._start + gap + self._end
+        return kept[: self._half] + gap + kept[self._half :]
+
+    def _drop_the_middle(self) -> None:
+        if (excess := self._held - 2 * self._half) > 0:
+            whole = "".join(self._pieces)
+            self._pieces = [whole[: self._half], whole[-self._half :]]
+            self._held -= excess
+            self.left_out += excess
 
 
 class Publisher:
@@ -81,8 +90,8 @@ class Publisher:
     def _send_text(self) -> None:
         pending, self._pending = self._pending, {}
         for stream, printed in pending.items():
+            self._characters_left -= len(text := printed.text())
             self.cut |= bool(printed.left_out)
-            self._characters_left -= len(text := str(printed))
             self._send("stream", {"name": stream, "text": text})
 
     def _send(self, kind: str, content: dict[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """Which parts of the file system a notebook may read."""
 
+import importlib.machinery
 import importlib.metadata
-import importlib.util
 import os
 import site
 import sys
@@ -36,7 +36,7 @@ def beyond_a_kernel(modules: Iterable[str]) -> list[str]:
     """Those of the top-level modules that are not installed, or lie where no kernel looks, as on PYTHONPATH."""
 
     def is_in_a_library(module: str) -> bool:
-        spec = importlib.util.find_spec(module)
+        spec = importlib.machinery.PathFinder.find_spec(module)
         places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
         return any(Path(place).is_relative_to(folder) for place in places for folder in library_folders())
 
