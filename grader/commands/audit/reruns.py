@@ -218,7 +218,7 @@ def _checked(table: Table) -> Table:
         isinstance(n, str) for n in [table.source, *table.names]
     ):
         raise ValueError("not a table")
-    table.one_hot = [int(at) for at in table.one_hot]
+    table.encoded = [int(at) for at in table.encoded]
     return table
 
 

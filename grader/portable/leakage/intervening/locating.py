@@ -63,6 +63,23 @@ def locate_part(
     return _best(candidates, _with_labels(rows, labels), table, _LEAST_ROWS_OF_A_PART, _LEAST_COLUMNS_OF_A_PART)
 
 
+def locate_few(
+    rows: Rows, train: Rows, trained: np.ndarray, table: Table, row_guesses: Sequence[np.ndarray]
+) -> np.ndarray | None:
+    """Like `locate`, for too few rows to follow a column by themselves. They must fit in among the training rows.
+
+    Those are at the positions `trained`.
+    """
+    if len(rows) >= _LEAST_ROWS or rows.event.raw.shape[1] != train.event.raw.shape[1]:
+        return None
+    some = trained[: _MOST_COMPARED - len(rows)]  # so that none of the few is passed over
+    known = train.event.raw[train.index[: len(some)]]
+    seen, least = np.vstack([known, rows.event.raw[rows.index]]), max(_agreement(some, known, table, _LEAST_ROWS), 1)
+    guesses = (own for own in _guessed_positions(rows, table, row_guesses, [0]) if (own != UNKNOWN).all())
+    new = (own for own in guesses if not np.isin(own, trained).any())  # a twin among them would pass for a leak
+    return next((own for own in new if _agreement(np.r_[some, own], seen, table, _LEAST_ROWS) >= least), None)
+
+
 def _with_labels(rows: Rows, labels: np.ndarray | None) -> np.ndarray:
     return np.column_stack([rows.event.raw[rows.index], *([] if labels is None else [labels])])
 

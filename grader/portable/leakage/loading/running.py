@@ -91,7 +91,7 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     answer = {"records": recorder.stop(in_functions.all() | namespace), "failures": failures}
     if request["time_hints"] is not None:
         answer |= {
-            "tables": {key: vars(own) | {"one_hot": categories.in_table(own)} for key, own in loading.tables.items()},
+            "tables": {key: vars(own) | {"encoded": categories.in_table(own)} for key, own in loading.tables.items()},
             "indexes": [*dropped.labels, *_indexes(namespace, given_indexes)],
             "duplicates": dropped.duplicates,
             "splits": splitters.made,

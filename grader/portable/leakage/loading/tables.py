@@ -30,7 +30,7 @@ class Table:
     is_series: bool = False
     times: np.ndarray | None = None  # NaT for a row that has none
     groups: np.ndarray | None = None  # which of several series each row belongs to
-    one_hot: Sequence[int] = ()  # the columns of numbers whose values the notebook gives a column each
+    encoded: Sequence[int] = ()  # the columns of numbers whose values the notebook numbers, or gives a column each
 
     def __len__(self) -> int:
         return len(self.values)

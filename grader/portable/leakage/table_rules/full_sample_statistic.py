@@ -17,7 +17,8 @@ from ..evidence.origin import arising_at
 from ..intervening.runs import Runs
 from ..kinds import FULL_SAMPLE, finding
 from ..watching.records import Event
-from ..watching.splits import Rows, Split, rows_among
+from ..watching.schemes import Scheme
+from ..watching.splits import Rows, Split, rows_among, split_of
 from . import origin
 from .held_out import Contrast, HeldOut, LocatedModel
 
@@ -86,13 +87,34 @@ def transformer_saw_test_rows(held_out: HeldOut, contrasts: Sequence[Contrast]) 
     """A selector can be fitted with test rows and still choose alike, so ask whether its choice is used at all."""
     experiments = itertools.product(contrasts, held_out.models)
     moved = [fit for contrast, model in experiments for fit in _moved_fits(held_out, model, contrast)]
-    return _first_in_use(held_out.runs, moved, [model.split for model in held_out.models])
+    splits = [model.split for model in held_out.models]
+    return _first_in_use(held_out.runs, moved, splits) or _refitted_for_the_test(held_out.runs, moved, splits)
+
+
+def _refitted_for_the_test(runs: Runs, transformers: Sequence[Event], splits: Sequence[Split]) -> Finding | None:
+    """A change among small whole numbers keeps their range, so a `MinMaxScaler` of the test rows moves no other row."""
+    scalers = {fit.site: fit for fit in transformers if fit.name.endswith("Scaler")}
+    for fit in list(scalers.values())[-MOST_TRIED:]:
+        tests = (split.judged.event for split in splits if split.is_scored and len(split.judged) == len(fit.X))
+        if any(feeds(runs, fit, test) for test in tests):
+            return statistic_leak(fit, "Giving it other data changed the rows that the model is tested on.", fit)
+    return None
 
 
 def transformer_saw_all_judged_rows(runs: Runs, splits: Sequence[Split]) -> Finding | None:
     """A transformer in use was given all the rows that these splits judge. They need not be found in a table."""
     fits = (fit for fit in runs.control.records.of_kind("fit") if not (fit.predicts or fit.in_tuner or fit.resamples))
     return _first_in_use(runs, [fit for fit in fits if _has_all(fit, splits)], splits)
+
+
+def transformer_saw_a_later_turn(runs: Runs, scheme: Scheme) -> Finding | None:
+    """A loop may try the table as it is and then scaled. The other experiments examine only its first turn."""
+    records, turns = runs.control.records, {scheme.first.train.event.X.tobytes(): scheme.first}
+    for prediction in scheme.predictions:
+        fit = records.events[prediction.model]
+        if fit.X.tobytes() not in turns and (split := split_of(records, fit, prediction)) and not split.seen:
+            turns[fit.X.tobytes()] = split
+    return transformer_saw_all_judged_rows(runs, list(turns.values())) if len(turns) > 1 else None
 
 
 def _first_in_use(runs: Runs, transformers: Sequence[Event], splits: Sequence[Split]) -> Finding | None:

@@ -10,13 +10,13 @@ import numpy as np
 from ..common_rules.transformers import only_numbers_categories
 from ..intervening.codes import coded_columns, given_to_encoders, is_renumbered
 from ..intervening.differences import differing
-from ..intervening.locating import UNKNOWN, locate, locate_part
+from ..intervening.locating import UNKNOWN, locate, locate_few, locate_part
 from ..intervening.runs import Runs
 from ..intervening.tables import Replacement, Strength, changeable_rows, changed, with_a_rare_category_common
 from ..loading.tables import Table
 from ..watching.records import Event, Records
 from ..watching.schemes import Scheme
-from ..watching.splits import Rows, Split
+from ..watching.splits import SHORTEST_TEST, Rows, Split
 
 _LEAST_FOLLOWING = 1 / 3  # of the changed rows. Some keep their values, such as blanks and rare categories
 
@@ -93,9 +93,19 @@ class Contrast:
         cells = differing(first, second)
         if self.is_of_target and part != "y":
             return cells
+        if part == "X" and cells.any() and self._began_renumbered(rows):
+            return np.zeros_like(cells)
         for at in np.flatnonzero(cells.any(axis=0)):
             cells[:, at] &= not is_renumbered(first[:, at], second[:, at])
         return cells
+
+    def _began_renumbered(self, rows: Rows) -> bool:
+        """Whether the rows differed only in the numbers of their categories, before any transformer.
+
+        An honest scaler then moves them too. One that is given test rows still shows by its own fit.
+        """
+        first, second = (event.raw[rows.index] for event in self.pair(rows) or (rows.event, rows.event))
+        return not self.moved(rows, "raw").any() and bool(differing(first, second).any())
 
 
 @dataclass(eq=False)
@@ -111,7 +121,7 @@ class HeldOut:
     def _as_encoded(self) -> Table:
         """The table, in which the numbers that a model takes for categories count as text."""
         encoders = filter(only_numbers_categories, self.runs.control.records.of_kind("fit"))
-        coded = given_to_encoders(self.table, [fit.raw for fit in encoders]) | set(self.table.one_hot)
+        coded = given_to_encoders(self.table, [fit.raw for fit in encoders]) | set(self.table.encoded)
         for model in {model.split.train.identity: model for model in self.models}.values():
             if (positions := model.trained) is not None:
                 train = model.split.train
@@ -184,6 +194,8 @@ def _may_gain_a_category(contrast: Contrast, train: Rows) -> bool:
     for own, other in ((first, second), (second, first)):
         if not own.columns and 0 < own.width - train.event.width <= own.empty_columns:
             return True  # an array has no names, but it is wider by its empty columns
+        if 0 < own.raw.shape[1] - train.event.raw.shape[1] <= np.sum(~own.raw.any(axis=0)):
+            return True  # the same, before a PCA or a selector that keeps a fixed number of columns
         new = [at for at, name in enumerate(own.columns) if name not in other.columns]
         is_whole = len(own.columns) == own.X.shape[1]  # of a wide table, only some columns are recorded
         if new and not (is_whole and own.X[:, new].any(axis=0).all()):
@@ -216,10 +228,19 @@ def locate_models(
         are_others = by_features is not None and not np.isin(by_features, by_labels).any()
         return by_features if are_others else by_labels
 
+    def few_positions(split: Split, key: str) -> np.ndarray | None:
+        """The test of a tiny table, or one of its folds."""
+        if not split.is_scored or split.seen or len(split.judged) < SHORTEST_TEST:
+            return None
+        trained = positions(split.train, labels_of(split.train), key, split.train.event)
+        return None if trained is None else locate_few(split.judged, split.train, trained, tables[key], row_guesses)
+
     def located(scheme: Scheme) -> list[LocatedModel]:
         split, fit, found = scheme.first, scheme.first.train.event, []
         for key in tables:
-            if (judged := judged_positions(split, key)) is not None:
+            if (judged := judged_positions(split, key)) is None:
+                judged = few_positions(split, key)
+            if judged is not None:
                 found.append(
                     LocatedModel(scheme, key, judged, positions(split.train, labels_of(split.train), key, fit))
                 )

@@ -22,6 +22,7 @@ from .fitted_setting import fitted_setting
 from .full_sample_statistic import (
     merges_rare_categories,
     moved_by_test_rows,
+    transformer_saw_a_later_turn,
     transformer_saw_all_judged_rows,
     transformer_saw_test_rows,
 )
@@ -79,8 +80,9 @@ class TableInvestigation:
     ) -> None:
         self.runs, self.tables, self.loop_variables = runs, tables, loop_variables
         self.report, self._training_sizes, self._keys = Report(), training_sizes, keys
-        self.located = locate_models(runs.schemes.certain, tables, row_guesses)
-        self.unlocated = unlocated_tests(runs.schemes.certain, self.located)
+        schemes = [scheme for scheme in runs.schemes.certain if not scheme.is_inside_a_fit]
+        self.located = locate_models(schemes, tables, row_guesses)
+        self.unlocated = unlocated_tests(schemes, self.located)
         self.located += located_apart(runs.schemes.short, self.located, tables, row_guesses)
         self.series: dict[str, Table] = {}  # those that `conduct` finds to be used as time series
         # A raw file and its cleaned copy both hold the test rows, but only one of them feeds the model.
@@ -118,6 +120,9 @@ class TableInvestigation:
                 self._examine(held_out)
         if not tests and not self._training_sizes:
             self._tell(transformer_saw_all_judged_rows(self.runs, [scheme.first for scheme in self.unlocated]))
+        for model in tests:
+            if not self.report.findings:
+                self._tell(transformer_saw_a_later_turn(self.runs, model.scheme))
         self._examine_folds_over(tests)
         self._tell(kept_from_earlier_splits(self.runs.control.records, [model.scheme for model in tests]))
         self._tell(stops_on_test_rows(self.runs.control.records))

@@ -24,6 +24,8 @@ _MOST_FOLDS = 10  # leave-one-out has as many as there are rows
 _DATED_AT_ONE_PLACE = 12  # calls whose rows are looked up in the program's tables, which is slow
 # These choose or make columns, so what goes into them is not what the model learns from.
 _RESHAPING = ("ColumnTransformer", "FunctionTransformer")
+# The folds of these modules' models, such as `LassoCV` and stacks, only serve the fit. No score comes of them.
+_FOLD_FOR_THEMSELVES = ("sklearn.linear_model", "sklearn.ensemble", "sklearn.calibration")
 _FIT_KEY = "_grader_fit"  # an attribute of each fitted model, which stays with it through a pickle or a copy
 
 Event = dict[str, Any]
@@ -278,3 +280,4 @@ class Journal:
             folds = list(check_cv(cv, y, classifier=is_classifier(estimator)).split(X, y))
             rows = np.arange(len(event["X"]), dtype=np.int32)
             event["folds"] = [(rows[train], rows[judged]) for train, judged in folds[:_MOST_FOLDS]]
+            event["has_inner_folds"] = type(estimator).__module__.startswith(_FOLD_FOR_THEMSELVES)

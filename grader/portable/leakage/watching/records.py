@@ -83,6 +83,7 @@ class Event:
     transforms: bool = False  # has a transformer inside
     reshapes: bool = False  # has a part that makes columns, so `X` is what its last step was given
     shuffles: bool = False  # calibrates itself on shuffled folds
+    has_inner_folds: bool = False  # its `folds` only serve its own fit, and give no score
     searches: bool = False  # a forecaster that chooses its own orders, or whose AIC is read
     has_own_loop: bool = False  # a network that the program trains batch by batch
     resamples: bool = False  # a sampler, which makes up or drops rows

@@ -56,6 +56,12 @@ class Scheme:
         return len(self.splits) < _LEAST_REFITS and self.rows_judged < _least_rows(self.first)
 
     @property
+    def is_inside_a_fit(self) -> bool:
+        """Whether these are the folds that a model such as `LassoCV` cuts for itself, and reports no score of."""
+        fit = self.first.train.event
+        return self.tuning and fit is self.first.judged.event and fit.has_inner_folds
+
+    @property
     def refits(self) -> bool:
         """Whether its training rows change from split to split. Rivals in a loop all have the same."""
         return len({split.train.identity for split in self.splits}) > 1
@@ -93,9 +99,10 @@ class Schemes:
 
 
 def _possible(records: Records) -> list[Scheme]:
-    by_place: dict[tuple[str, str], list[Split]] = defaultdict(list)
+    by_place: dict[tuple[str, str, bool], list[Split]] = defaultdict(list)
     for split in without_what_ifs(_without_borrowed_labels(list(_splits(records)))):
-        by_place[split.train.event.site, split.judged.event.site].append(split)
+        judged = split.judged.event  # one line may both cross-validate and test
+        by_place[split.train.event.site, judged.site, judged.in_tuner].append(split)
     groups = (group for splits in by_place.values() for own in _by_features(splits) for group in _by_turn(own))
     return list(filter(None, map(_scheme, groups)))
 
