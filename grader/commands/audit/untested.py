@@ -1,6 +1,7 @@
 """Notebooks that test no model: they never score the rows that they set aside, or they set none aside."""
 
 import ast
+import bisect
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from grader.commands.audit.program import CALLED_A_TEST, Program
 from grader.commands.audit.reruns import Survey
 from grader.portable.leakage.common_rules.early_stopping import stopping_leak, stops_without_a_test
+from grader.portable.leakage.intervening.differences import differing
 from grader.portable.leakage.intervening.runs import Runs
 from grader.portable.leakage.intervening.series_runs import SeriesRuns, cut
 from grader.portable.leakage.kinds import BOUNDARY, FULL_SAMPLE, SHUFFLED
@@ -18,7 +20,7 @@ from grader.portable.leakage.series_rules.investigation import SeriesInvestigati
 from grader.portable.leakage.table_rules.investigation import TableInvestigation
 from grader.portable.leakage.watching.records import Event, Records
 from grader.portable.leakage.watching.schemes import NO_TEST
-from grader.portable.leakage.watching.splits import NEARLY_ALL, Rows
+from grader.portable.leakage.watching.splits import NEARLY_ALL, Rows, rows_among
 
 NEVER_SCORED = (
     "No model was seen to predict the rows that `train_test_split` sets aside. They were examined as its test all the "
@@ -31,6 +33,7 @@ TESTS_NOTHING = (
 _WOULD_LEAK = "It tests no model, but a test would show a leak. {}"
 _STOPS_ON_ITS_ONLY_ROWS = "its only held-out rows decide when the training in cell {} stops, so no test is left"
 _ACROSS_THE_SPLIT = (FULL_SAMPLE, BOUNDARY)  # leaks that need a test to leak from
+_MOST_SHOWN = 1  # new values that an untested model may predict, such as tomorrow's. More may be drawn as a test
 _HOLDS_OUT_UNSEEN = {"validation_split", "validation_fraction", "oob_score"}  # arguments by which a model tests itself
 
 
@@ -77,16 +80,30 @@ def settle_untested_tables(
 def settle_untested_series(
     report: Report, program: Program, runs: SeriesRuns, anew: Callable[[], SeriesInvestigation]
 ) -> None:
-    """The same for a series, where each model must be fitted up to the last day."""
+    """The same for a series, where each model must be fitted up to the last day, or leave the later days alone."""
     records = runs.control.records
     if NO_TEST not in report.doubts or not _scores_only_whole_fits(program, records, runs.history.last_time):
         return
     fitted = [Rows.all_of(fit) for fit in _fits_with_features(records)]
     with report.doubting():
-        if all(runs.labels(rows, cut(len(runs.history) - 1)).any() for rows in fitted):
+        last_day = cut(len(runs.history) - 1)
+        if all(runs.labels(rows, last_day).any() or _leaves_later_days_alone(runs, rows) for rows in fitted):
             fits = [rows.event for rows in fitted if runs.features(rows, cut(1)).any()]  # the calendar holds no leak
             runs.schemes.pretend_to_test(fits)
             _settle(report, anew().conduct() if fits else Report())
+
+
+def _leaves_later_days_alone(runs: SeriesRuns, rows: Rows) -> bool:
+    """Whether a model of the early days is never tested, and takes nothing from the later ones, not even its scale."""
+    uses = [own for own in runs.control.records.of_kind("predict") if own.model == rows.event.key]
+    new = [own for own in uses if not rows_among(own, rows.event).all()]
+    if sum(max(own.scores.size, len(own.X)) for own in new) > _MOST_SHOWN:
+        return False
+    days = range(len(runs.history))
+    after = bisect.bisect(days, False, lo=1, key=lambda day: not runs.labels(rows, cut(day)).any())
+    if not 1 < after < len(days):
+        return False
+    return not (runs.inputs(rows, cut(after)).any() or runs.labels(rows, cut(after), differing).any())
 
 
 def _settle(report: Report, of_pretended_test: Report) -> None:

@@ -76,8 +76,8 @@ class History:
         self._names = [[str(name) for name in table.values.columns] for table in tables]
         self.families: list[list[Track]] = []  # tracks that quote one thing, as open, high, low and close do
         self._listed: dict[int, np.ndarray] = {}  # the days of each ticker's rows, by the number of its first family
-        for number, (table, own) in enumerate(zip(tables, times, strict=True)):
-            days = np.searchsorted(self.calendar, own)
+        self._days = [np.searchsorted(self.calendar, own) for own in times]
+        for number, (table, days) in enumerate(zip(tables, self._days, strict=True)):
             group = np.zeros(len(days)) if table.groups is None else pd.factorize(np.asarray(table.groups))[0]
             order = np.lexsort((days, group))
             for rows in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
@@ -174,7 +174,19 @@ class History:
             for track, values in _changed(family, change, number):
                 if (change.columns is None or track.id in change.columns) and change.family in (None, number):
                     tables[track.id[0]][track.rows, track.id[1]] = values
+        for table, rows in self._handed_over(change.day) if change else ():
+            tables[table][rows] = self._values[table][rows]
         return tables
+
+    def _handed_over(self, day: int) -> Iterator[tuple[int, np.ndarray]]:
+        """The last rows of a table that ends on the very day on which one with the same columns begins.
+
+        Published training and test files may overlap so. That is not the notebook's doing, so those rows stay still.
+        """
+        starting = [self._names[table] for table, days in enumerate(self._days) if days.min() == day < days.max()]
+        for table, days in enumerate(self._days):
+            if self.has_dates and days.min() < day == days.max() and self._names[table] in starting:
+                yield table, np.flatnonzero(days == day)
 
     def gaps(self) -> Iterator[Gap]:
         """The blanks of each ticker's leading column. Latest first."""

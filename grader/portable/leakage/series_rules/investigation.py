@@ -25,7 +25,7 @@ from .fitted_setting import fitted_setting
 from .full_sample_statistic import full_sample, transformer_on_both_sides
 from .label_crosses_boundary import MAY_LACK_A_PURGE, crossing, crossing_labels, may_be_a_window
 from .labels_alone import dated_by_labels, dated_by_share, forecast_start, leak_through_labels
-from .later_tests import has_the_last_label, later_tests, leaves_days_for_a_test, short_tests
+from .later_tests import has_no_labels_yet, has_the_last_label, later_tests, leaves_days_for_a_test, short_tests
 from .look_ahead_feature import days_ahead
 from .loops import doubt_if_begun_at_the_end, ends_with_a_rival
 from .rare_flags import flag_set_by_later_days
@@ -36,6 +36,7 @@ from .validation_leak import doubtful_fold, fold_leak, shuffles_inside
 
 Test = tuple[Scheme, Dated]
 _STRAY_SHARE = 0.1  # of a validation set's rows, which may follow the test period through features that look ahead
+_CHANCE_SHARE = 0.1  # of the rows of one set of features, which may equal those of another by chance
 _LOST_ITS_TEST = "its held-out rows end before its data does, so they may be validation for a test that was not seen"
 
 
@@ -103,7 +104,7 @@ class SeriesInvestigation:
             with contextlib.suppress(Doubt):
                 if scheme in by_labels:
                     self._examine_labels(replace(scheme, splits=scheme.splits[-1:]), is_only_test=False)
-                else:
+                elif scheme.splits[-1].is_scored or not has_the_last_label(self.runs, scheme.splits[-1]):
                     self._examine_test(date_split(self.runs, scheme.splits[-1]))
 
     def _examine_baselines(self, tested: list[Scheme]) -> None:
@@ -173,6 +174,8 @@ class SeriesInvestigation:
 
     def _within_the_data(self, dated: list[Test]) -> list[Test]:
         """A forecast of the days after the data ends is a use of the model, and no test of it."""
+        with contextlib.suppress(Doubt):
+            dated = [(scheme, own) for scheme, own in dated if not has_no_labels_yet(self.runs, own)]
         end = len(self.runs.history) - SHORTEST_TEST + 1
         if plain := [(scheme, own) for scheme, own in dated if own.start < end or own.split.truth]:
             return plain
@@ -232,7 +235,8 @@ class SeriesInvestigation:
         unseen = replace(dated, start=first_unseen)
         statistic = None if may_be_validation else full_sample(runs, unseen, explained=bool(crossed or ahead))
         if not (ahead or statistic or crossed) and not may_be_validation:
-            self._tell(kept_weights(runs, dated), dated.start)
+            with self.report.doubting():
+                self._tell(kept_weights(runs, dated), dated.start)
         if not ahead and not statistic and LOOK_AHEAD not in self._told:
             ahead = back_filled(runs, dated, with_gaps=dated.forecast_days is None)
             ahead = ahead or flag_set_by_later_days(runs, dated)
@@ -338,4 +342,5 @@ class SeriesInvestigation:
 
 def _has_other_features(folds: Scheme, test: Scheme) -> bool:
     own, tested = folds.splits[-1].train.event, test.first.train.event
-    return (own.columns, own.raw.shape[1]) != (tested.columns, tested.raw.shape[1])
+    has_other_columns = (own.columns, own.raw.shape[1]) != (tested.columns, tested.raw.shape[1])
+    return has_other_columns or bool(rows_among(tested, own).mean() < _CHANCE_SHARE)  # arrays have no names

@@ -3,7 +3,9 @@
 import contextlib
 from collections.abc import Sequence
 
-from ..intervening.dating import FEW_ROWS
+import numpy as np
+
+from ..intervening.dating import FEW_ROWS, Dated
 from ..intervening.series_runs import SeriesRuns, cut
 from ..watching.records import Doubt
 from ..watching.schemes import Scheme
@@ -48,6 +50,15 @@ def leaves_days_for_a_test(runs: SeriesRuns, scheme: Scheme) -> bool:
 def has_the_last_label(runs: SeriesRuns, split: Split) -> bool:
     """Whether its model is fitted up to the last day, which leaves no later one to test it on."""
     return bool(runs.labels(split.train, cut(len(runs.history) - 1)).any())
+
+
+def has_no_labels_yet(runs: SeriesRuns, dated: Dated) -> bool:
+    """Whether it predicts the last rows, whose labels lie beyond the data, as after `shift(-30)`. That is no test."""
+    split = dated.split
+    if split.truth or split.seen or dated.out_of_order or runs.features(split.train, cut(dated.middle)).any():
+        return False
+    # A threshold or a smoothing that takes in the last day moves other labels than the last.
+    return np.flatnonzero(runs.labels(split.train, cut(len(runs.history) - 1))).tolist() == [len(split.train) - 1]
 
 
 def _comes_after(runs: SeriesRuns, scheme: Scheme, holdout: Scheme) -> bool:

@@ -12,9 +12,11 @@ from ..watching.splits import LEAST_JUDGED, SHORTEST_TEST, Rows
 def ends_with_a_rival(scheme: Scheme) -> bool:
     """Whether a loop's last fit is for another target, horizon or set of features, and not for later days."""
     first, last = scheme.first, scheme.splits[-1]
-    is_as_long = abs(len(last.train) - len(first.train)) < len(first.judged) / 2
+    # A longer horizon costs rows. A loop that moves back through time loses a whole test's worth.
+    is_as_long = -len(first.judged) < len(last.train) - len(first.train) < len(first.judged) / 2
     has_other_labels = not np.array_equal(last.train.event.y, first.train.event.y)
-    is_a_test = not scheme.tuning and last.is_scored and len(last.judged) >= LEAST_JUDGED
+    is_judged_alike = last.is_scored or not (first.is_scored or last.seen or last.judged.event.extrapolates)
+    is_a_test = not scheme.tuning and is_judged_alike and len(last.judged) >= LEAST_JUDGED
     return is_a_test and is_as_long and has_other_labels
 
 

@@ -42,10 +42,13 @@ def kept_weights(runs: SeriesRuns, dated: Dated) -> Finding | None:
     """A network goes on from its earlier fits, so none of those may have had the test rows."""
     events, split = runs.control.records.events, dated.split
     fit = split.train.event
-    while split.is_scored and (earlier := events.get(fit.continues)) and earlier.order < fit.order:
+    while (earlier := events.get(fit.continues)) and earlier.order < fit.order:
         fit = earlier
-        had_them = not fit.learned and rows_among(split.judged.event, fit).mean() > NEARLY_ALL
-        if had_them and (flipped := runs.labels(Rows.all_of(fit), cut(dated.middle))).any():
+        had_them = rows_among(split.judged.event, fit).mean() > NEARLY_ALL
+        learned = Rows(fit, np.arange(fit.learned or len(fit.y)))  # without those that `validation_split` sets aside
+        if had_them and (flipped := runs.labels(learned, cut(dated.middle))).any():
+            if not split.is_scored:
+                raise Doubt("a network keeps its weights from an earlier fit on the rows that it may be tested on")
             message = (
                 "The tested network keeps its weights from an earlier fit on its test rows: changing the "
                 f"{runs.history.noun} from {runs.history.date(dated.middle)} on changed "

@@ -28,7 +28,7 @@ class Predictions:
         latest = next((key for key, scores in self._of_length(len(values)) if _rises_with(column, scores)), "")
         if latest and _is_trend(column):
             # A trend rises with any other trend, so what is surer comes first.
-            undone = (key for key, scores in self._of_length(len(values)) if _undoes_a_scaling(column, scores))
+            undone = (key for key, scores in self._of_length(len(values)) if undoes_a_scaling(column, scores))
             return self.equal_to(values) or self._behind_trends.setdefault(column.tobytes(), next(undone, latest))
         return latest
 
@@ -51,7 +51,7 @@ def _is_trend(values: np.ndarray) -> bool:
     return bool((steps >= 0).all() or (steps <= 0).all()) and len(np.unique(values)) > 2
 
 
-def _undoes_a_scaling(values: np.ndarray, scores: np.ndarray) -> bool:
+def undoes_a_scaling(values: np.ndarray, scores: np.ndarray) -> bool:
     """Whether the values, or their logarithms, are the scores after a shift and a stretch."""
 
     def from_0_to_1(own: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .predictions import undoes_a_scaling
 from .records import Event, Records
 
 LEAST_JUDGED = 20  # fewer rows, such as tomorrow's alone, are a use of the model and no test of it
@@ -121,9 +122,26 @@ def split_of(records: Records, fit: Event, prediction: Event) -> Split | None:
     if len(unseen) < LEAST_JUDGED:
         return None
     metrics = _scores_of(records, prediction)
-    if tail := next((metric for metric in metrics if len(unseen) // 2 < len(metric.y) <= len(unseen)), None):
-        return Split(train, Rows(prediction, unseen[-len(tail.y) :]), Rows.all_of(tail))
-    return Split(train, Rows(prediction, unseen), None, vague=True)
+    tail = next((metric for metric in metrics if len(unseen) // 2 < len(metric.y) <= len(unseen)), None)
+    # Labels rise with the last predictions of a line through one feature, so the two may have been mistaken.
+    if tail is None or (tail.scored == prediction.key and tail.y.tobytes() in prediction.scores[unseen].tobytes()):
+        return Split(train, Rows(prediction, unseen), None, vague=True)
+    # The scored rows need not be the last: those may have no label yet, or be a test that follows this validation.
+    placed = [(rows, metric) for metric in metrics if len(rows := _rows_behind(metric.given, prediction, unseen))]
+    if placed and tail.scored != prediction.key:
+        rows, metric = max(placed, key=lambda own: (own[0][-1], len(own[0])))
+        return Split(train, Rows(prediction, rows), Rows.all_of(metric))
+    return Split(train, Rows(prediction, unseen[-len(tail.y) :]), Rows.all_of(tail))
+
+
+def _rows_behind(values: np.ndarray, prediction: Event, rows: np.ndarray) -> np.ndarray:
+    """The last stretch of these rows whose predictions give the values, as they are or rescaled. It may be empty."""
+    if len(values) < LEAST_JUDGED or len(prediction.scores) != len(prediction.X):
+        return rows[:0]
+    own, scores = values[:, -1], prediction.scores[rows, -1]
+    start = (np.diff(scores) > 0).tobytes().rfind((np.diff(own) > 0).tobytes())
+    stretch = slice(start, start + len(own))
+    return rows[stretch] if start >= 0 and undoes_a_scaling(own, scores[stretch]) else rows[:0]
 
 
 def split_of_all_rows(records: Records, fit: Event, prediction: Event, seen: bool) -> Split:
@@ -152,7 +170,8 @@ def _metrics_after(records: Records, prediction: Event) -> list[Event]:
 def _forecast(records: Records, fit: Event, prediction: Event) -> Split:
     """A forecast has no input rows, so only a score's labels say what it is judged on. Steps are scored together."""
     later = _metrics_after(records, prediction)
-    whole = [metric for metric in later if len(metric.y) == len(prediction.X)]
+    as_long = (metric for metric in later if len(metric.y) == len(prediction.X))
+    whole = [metric for metric in as_long if not _scores_a_longer_forecast(records, metric, fit, prediction)]
     if len(prediction.X) == 1:  # the next turn of its loop may take a training error first
         whole = [metric for metric in later if not _opening_with_the_fit(metric, fit)]
     # Prophet predicts the days of the fit and the later ones together, and only some of them are scored.
@@ -169,6 +188,24 @@ def _forecast(records: Records, fit: Event, prediction: Event) -> Split:
     if truth and not seen and (fitted := _opening_with_the_fit(truth, fit)) < len(truth.y):
         labels = Rows(truth, np.arange(fitted, len(truth.y)))
     return Split(Rows.all_of(fit), Rows.all_of(prediction), labels, seen or is_in_sample)
+
+
+def _scores_a_longer_forecast(records: Records, score: Event, fit: Event, prediction: Event) -> bool:
+    """A forecast may run on past its test. The score of its first steps is not that of a refit on the test days."""
+    count = len(score.given)
+    if count < LEAST_SCORED or np.array_equal(score.given, prediction.scores):
+        return False
+    earlier = (other for other in records.of_kind("predict") if other.extrapolates and other.order < score.order)
+    on_fewer_days = {other.key for other in records.models() if len(other.y) < len(fit.y)}
+    longer = (other for other in earlier if other.model in on_fewer_days and len(other.scores) > count)
+    return any(_is_made_from(score.given[:, -1], other.scores[:count, -1]) for other in longer)
+
+
+def _is_made_from(values: np.ndarray, forecast: np.ndarray) -> bool:
+    """A flat forecast has no shape to compare, but the values may be its own, or undo its logarithm."""
+    with np.errstate(all="ignore"):
+        forms = (values, np.log(values), np.log1p(values))
+    return any(np.allclose(form, forecast) for form in forms) or undoes_a_scaling(values, forecast)
 
 
 def _opening_with_the_fit(score: Event, fit: Event) -> int:
