@@ -109,3 +109,18 @@ def test_a_scaler_of_small_whole_numbers_is_not_fitted_anew_on_the_test(audit, m
     split = "A, B, a, b = train_test_split(df[['rooms', 'children']], y)\nscaler = MinMaxScaler()"
     scale = f"A = scaler.fit_transform(A)\nB = scaler.{method}(B)"
     assert audit(split, scale, "print(LogisticRegression().fit(A, a).score(B, b))") == expected
+
+
+def test_a_loop_that_turned_predictions_break_has_chosen_nothing(audit):
+    loop = (
+        "for model in (KNeighborsRegressor(), Ridge(), DummyRegressor()):\n"
+        "    if isinstance(model, Ridge):\n        fitted = model.set_params(alpha=5).fit(A, a)\n"
+        "    else:\n        fitted = model.fit(A, a)\n"
+        "    print(mean_squared_log_error(b, fitted.predict(B)))"
+    )
+    imports = (
+        "from sklearn.dummy import DummyRegressor\nfrom sklearn.linear_model import Ridge\n"
+        "from sklearn.metrics import mean_squared_log_error\nfrom sklearn.neighbors import KNeighborsRegressor"
+    )
+    split = "A, B, a, b = train_test_split(df[['age', 'rooms']], df.fee)"
+    assert audit(imports, split, loop) == "clean"
