@@ -119,13 +119,13 @@ class Program:
     def cuts_rows_for(self, statements: Collection[Statement]) -> bool:
         """Whether these statements, or any that feed them, may take only some of a table's rows."""
         needed = self._with_what_they_need(statements)
-        return any(own.calls & _CUTTING_CALLS or _has_a_cut(own.node) for own in needed)
+        return any(map(_may_cut_rows, needed))
 
     def cuts_a_test(self) -> bool:
         """Whether it takes some of a table's rows, and calls them a test."""
         assignments = (own for own in self.statements if isinstance(own.node, ast.Assign))
         named = (own for own in assignments if any(map(CALLED_A_TEST.search, own.binds)))
-        return any(own.calls & _CUTTING_CALLS or _has_a_cut(own.node) for own in named)
+        return any(map(_may_cut_rows, named))
 
     def imported_modules(self) -> list[str]:
         """Those of the notebook, and those of the project's own modules."""
@@ -193,6 +193,10 @@ def _as_python(source: str) -> str:
 
 def _may_be_a_score(function: str) -> bool:
     return bool(_LIKE_A_SCORE.search(function)) and not hasattr(builtins, function)  # as `ValueError` is
+
+
+def _may_cut_rows(statement: Statement) -> bool:
+    return bool(statement.calls & _CUTTING_CALLS) or _has_a_cut(statement.node)
 
 
 def _has_a_cut(node: ast.AST) -> bool:

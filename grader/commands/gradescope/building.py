@@ -23,9 +23,8 @@ def build_autograder(
 ) -> list[str]:
     """Write the zip to `out`, and return warnings for the instructor."""
     assignment, secret = load_assignment(course, name), course_secret(course)
-    Key(
-        course, assignment, secret, load_data(course, assignment, data_file)
-    ).compute()  # names a fault by its true path
+    data = load_data(course, assignment, data_file)
+    Key(course, assignment, secret, data).compute()  # the trial would blame any fault on the files that are left out
     course_files = course.contents(name)
     files = {f"course/{path}": content for path, content in course_files.items()}
     files["requirements.txt"] = requirements(assignment.packages, files).encode()

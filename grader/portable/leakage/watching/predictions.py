@@ -58,8 +58,18 @@ def undoes_a_scaling(values: np.ndarray, scores: np.ndarray) -> bool:
         return (own - own.min()) / np.ptp(own)
 
     with np.errstate(all="ignore"):
-        forms = (values, np.log(values), np.log1p(values))
-        return any(np.allclose(from_0_to_1(form), from_0_to_1(scores), atol=_ROUNDING) for form in forms)
+        return any(np.allclose(from_0_to_1(form), from_0_to_1(scores), atol=_ROUNDING) for form in _forms_of(values))
+
+
+def is_made_from(values: np.ndarray, forecast: np.ndarray) -> bool:
+    """A flat forecast has no shape to compare, but the values may be its own, or undo its logarithm."""
+    return any(np.allclose(form, forecast) for form in _forms_of(values)) or undoes_a_scaling(values, forecast)
+
+
+def _forms_of(values: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The forms in which a model may have been given these values."""
+    with np.errstate(all="ignore"):
+        return values, np.log(values), np.log1p(values)
 
 
 def _rises_with(values: np.ndarray, scores: np.ndarray) -> bool:

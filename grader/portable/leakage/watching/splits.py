@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .predictions import undoes_a_scaling
+from .predictions import is_made_from, undoes_a_scaling
 from .records import Event, Records
 
 LEAST_JUDGED = 20  # fewer rows, such as tomorrow's alone, are a use of the model and no test of it
@@ -198,14 +198,7 @@ def _scores_a_longer_forecast(records: Records, score: Event, fit: Event, predic
     earlier = (other for other in records.of_kind("predict") if other.extrapolates and other.order < score.order)
     on_fewer_days = {other.key for other in records.models() if len(other.y) < len(fit.y)}
     longer = (other for other in earlier if other.model in on_fewer_days and len(other.scores) > count)
-    return any(_is_made_from(score.given[:, -1], other.scores[:count, -1]) for other in longer)
-
-
-def _is_made_from(values: np.ndarray, forecast: np.ndarray) -> bool:
-    """A flat forecast has no shape to compare, but the values may be its own, or undo its logarithm."""
-    with np.errstate(all="ignore"):
-        forms = (values, np.log(values), np.log1p(values))
-    return any(np.allclose(form, forecast) for form in forms) or undoes_a_scaling(values, forecast)
+    return any(is_made_from(score.given[:, -1], other.scores[:count, -1]) for other in longer)
 
 
 def _opening_with_the_fit(score: Event, fit: Event) -> int:
