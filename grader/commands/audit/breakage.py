@@ -1,4 +1,4 @@
-"""Statements that only the audit's own changes to the data make fail, such as a check of ranges.
+"""Statements that only the audit's own changes make fail, such as a check of ranges, or a metric of turned predictions.
 
 Later statements then get variables that were never updated. Those differ from the control's, and that is no leak.
 """
@@ -30,6 +30,11 @@ class Breakage:
             if any(self._starts_otherwise(fit) for fit in records.of_kind("fit") if fit.site in lost and fit.predicts):
                 self.doubt = f"cell {statement.cell}, line {statement.node.lineno} fails once the values are changed"
             records.events = {key: event for key, event in records.events.items() if event.site not in lost}
+
+    def forget_variables(self, failed: Collection[Statement], records: Records) -> None:
+        """Take out of a tampered run's records what a newly failed statement set. A broken loop has chosen nothing."""
+        unfinished = {name for statement in failed if statement not in self.failing for name in statement.writes}
+        records.variables = {name: held for name, held in records.variables.items() if name not in unfinished}
 
     def _starts_otherwise(self, fit: Event) -> bool:
         """Whether even its first training row differs, as it does under a statistic of all rows."""

@@ -14,7 +14,7 @@ from grader.commands.audit.breakage import Breakage
 from grader.commands.audit.program import Program
 from grader.commands.audit.statements import Statement
 from grader.portable.leakage.intervening.locating import guess_rows
-from grader.portable.leakage.intervening.runs import MOST_RUNS, Run
+from grader.portable.leakage.intervening.runs import CONTROL, MOST_RUNS, Run
 from grader.portable.leakage.loading import running
 from grader.portable.leakage.loading.going_on import Spot
 from grader.portable.leakage.loading.stand_ins import TRACKING_PACKAGES
@@ -142,8 +142,10 @@ class Reruns:
         failed = [failure.statement for failure in self._failures(answer)]
         if changes:
             self.breakage.forget_what_follows(failed, records)
-        else:
+        elif instructions == CONTROL:
             self.breakage.failing.update(failed)
+        else:
+            self.breakage.forget_variables(failed, records)
         return Run(records)
 
     def _failures(self, answer: Mapping[str, Any]) -> list[Failure]:
@@ -218,7 +220,6 @@ def _checked(table: Table) -> Table:
         isinstance(n, str) for n in [table.source, *table.names]
     ):
         raise ValueError("not a table")
-    table.encoded = [int(at) for at in table.encoded]
     return table
 
 

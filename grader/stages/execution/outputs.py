@@ -25,10 +25,15 @@ class Outputs:
 
     def add(self, kind: str, content: dict[str, Any]) -> None:
         """Take in one of Jupyter's messages."""
-        if kind == "clear_output" and content.get("wait"):
+        if kind != "clear_output":
+            self._add_output(kind, content)
+        elif content.get("wait"):
             self._clears_before_next = True
-            return
-        if kind == "clear_output" or self._clears_before_next:
+        else:
+            self._clear()
+
+    def _add_output(self, kind: str, content: dict[str, Any]) -> None:
+        if self._clears_before_next:
             self._clear()
         display_id = str((content.get("transient") or {}).get("display_id", ""))[:_NAME_CHARACTERS]
         if kind == "update_display_data":
@@ -47,7 +52,7 @@ class Outputs:
             value = clean_text(content["evalue"], MAX_ERROR_CHARACTERS)
             self.room -= sum(map(len, lines))
             self.items.append({"output_type": kind, "ename": name, "evalue": value, "traceback": lines})
-        elif kind != "clear_output":
+        else:
             self.items.append({"output_type": "display_data", "data": self._data(content["data"]), "metadata": {}})
             self._displays[display_id] = self.items[-1]
 

@@ -89,20 +89,11 @@ class Choices:
                 values[name].add(value)
         candidates = {fit.key for fit in fits}.union(*(group for group in values.values() if len(group) > 1))
         candidates -= {"True", "False", "None"}
-        if _lost_a_score(control, tampered):  # a loop that broke there holds an earlier model, and chose nothing
-            candidates -= control.events.keys() - tampered.events.keys()
         for name, held in control.variables.items():
             before, after = candidates.intersection(held), candidates.intersection(tampered.variables.get(name, ()))
             if name not in self._loop_variables and before - after and after - before:
                 return name
         return None
-
-
-def _lost_a_score(control: Records, tampered: Records) -> bool:
-    """Whether a prediction is still made but no longer scored, as when a metric refuses negative numbers."""
-    scored = {metric.scored for metric in control.of_kind("metric")} & tampered.events.keys()
-    still_scored = {metric.scored for metric in control.of_kind("metric") if metric.key in tampered.events}
-    return not scored <= still_scored
 
 
 def chosen_by_folds(

@@ -14,7 +14,7 @@ from ..common_rules.transformers import statistic_leak
 from ..evidence import origin
 from ..evidence.timelines import timeline
 from ..intervening.differences import differing
-from ..intervening.runs import Run, Runs
+from ..intervening.runs import CONTROL, Run, Runs
 from ..intervening.series import History
 from ..kinds import BOUNDARY, FULL_SAMPLE, SELECTION, Timeline, finding
 from ..watching.records import Event, Records, read_records
@@ -55,7 +55,7 @@ def holdout_leaks(
 
     def runs_with(standing: Mapping[str, Any]) -> Runs:
         def perform(change: TestChange | None, instructions: Mapping[str, Any]) -> Run:
-            own = {name: value for name, value in instructions.items() if name != "find_dates"}
+            own = {name: value for name, value in instructions.items() if name not in CONTROL}
             outcome = run(train, tests[change], watch={**standing, **own})
             return Run(read_records(outcome.records), read(returned(outcome)))
 

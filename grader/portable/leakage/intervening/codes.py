@@ -9,15 +9,20 @@ import numpy as np
 import pandas as pd
 
 from ..loading.tables import Table
+from ..watching.categories import MOST_VALUES
+from ..watching.splits import NEARLY_ALL
 from .locating import UNKNOWN
 
 _LEAST_MARKED = 3  # rows in the columns of single values. Fewer may share a value by chance
-_MOST_DISTINCT = 0.9  # of a column's values
+_FILLED_IN = 1  # value that an encoder's column may have in the place of the table's blanks
 _MOST_DISTINCT_CODES = 0.25  # of the rows, for categories that a notebook makes itself
 
 
 def coded_columns(table: Table, seen: np.ndarray, positions: np.ndarray) -> set[int]:
-    """`seen` has a model's features and labels, for the rows at these `positions` in the table."""
+    """The columns that a model's rows show to be coded, as by hand.
+
+    `seen` has the model's features and labels, for the rows at these `positions` in the table.
+    """
     seen, loaded = seen[positions != UNKNOWN], table.values[positions[positions != UNKNOWN]]
     whole = [column for column in seen.T if (column % 1 == 0).all() and np.ptp(column)]
     flags = [column == 1 for column in whole if np.isin(column, (0, 1)).all()]
@@ -30,17 +35,16 @@ def coded_columns(table: Table, seen: np.ndarray, positions: np.ndarray) -> set[
     return {at for at, kind in enumerate(table.kinds) if kind == "number" and is_coded(at)}
 
 
-def given_to_encoders(table: Table, given: Sequence[np.ndarray]) -> set[int]:
-    """The same, from what encoders were fitted on. That also shows the columns that a wide model's record lacks."""
-    columns = [column for rows in given if len(rows) == len(table) for column in rows.T]
+def encoded_columns(table: Table, categories: Sequence[np.ndarray]) -> set[int]:
+    """The columns that have just the values of one that an encoder was given. `categories` has those values."""
 
-    def is_coded(at: int) -> bool:
-        known = np.isfinite(table.values[:, at])
-        codes, distinct = pd.factorize(table.values[known, at])
-        repeats = len(distinct) <= _MOST_DISTINCT * len(codes)  # without repeats, any two columns look alike
-        return repeats and any(np.array_equal(pd.factorize(column[known])[0], codes) for column in columns)
+    def is_encoded(column: np.ndarray) -> bool:
+        own = np.unique(column[np.isfinite(column)])
+        enough = min(NEARLY_ALL * len(own), MOST_VALUES - _FILLED_IN)
+        shared = (np.isin(levels, own) for levels in categories)
+        return any(known.sum() >= enough and (~known).sum() <= _FILLED_IN * np.isnan(column).any() for known in shared)
 
-    return {at for at, kind in enumerate(table.kinds) if columns and kind == "number" and is_coded(at)}
+    return {at for at, kind in enumerate(table.kinds) if kind == "number" and is_encoded(table.values[:, at])}
 
 
 def is_renumbered(old: np.ndarray, new: np.ndarray) -> bool:

@@ -11,7 +11,8 @@ from ..watching.records import Doubt, Records
 from ..watching.schemes import Schemes
 
 MOST_RUNS = 120  # three times what the most involved of our cases needs
-CONTROL = {"find_dates": True}  # the instructions of the unchanged run, whose answer is the program's own
+# The instructions of the unchanged run, whose answer is the program's own.
+CONTROL = {"find_dates": True, "find_categories": True}
 _Effect = TypeVar("_Effect")
 
 

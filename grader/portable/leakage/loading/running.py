@@ -28,7 +28,6 @@ from ...wire.invoke import describe_error
 from ..adapters import splitters
 from ..watching import recorder
 from . import going_on, local_variables
-from .categories import Categories
 from .caught_errors import CaughtErrors
 from .downloads import answer_downloads
 from .dropped_rows import DroppedRows
@@ -80,7 +79,6 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     answer_downloads(loading)
     answer_with_local_copies(files.find)
     dropped = DroppedRows(request["duplicates"])
-    categories = Categories()
     missing = replace_surroundings(files.find)
     namespace[_SEEN] = (unwatched := UnwatchedModels()).note
     namespace[local_variables.KEEP] = (in_functions := local_variables.LocalVariables()).keep
@@ -91,7 +89,7 @@ def run(namespace: dict[str, Any], request: Mapping[str, Any]) -> bytes:
     answer = {"records": recorder.stop(in_functions.all() | namespace), "failures": failures}
     if request["time_hints"] is not None:
         answer |= {
-            "tables": {key: vars(own) | {"encoded": categories.in_table(own)} for key, own in loading.tables.items()},
+            "tables": {key: vars(table) for key, table in loading.tables.items()},
             "indexes": [*dropped.labels, *_indexes(namespace, given_indexes)],
             "duplicates": dropped.duplicates,
             "splits": splitters.made,

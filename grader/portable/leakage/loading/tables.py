@@ -1,7 +1,6 @@
 """A loaded table as one array of numbers, which an experiment can change, and the way back."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -30,7 +29,6 @@ class Table:
     is_series: bool = False
     times: np.ndarray | None = None  # NaT for a row that has none
     groups: np.ndarray | None = None  # which of several series each row belongs to
-    encoded: Sequence[int] = ()  # the columns of numbers whose values the notebook numbers, or gives a column each
 
     def __len__(self) -> int:
         return len(self.values)

@@ -189,6 +189,9 @@ def _groupings(
         # Chance also makes pairs unique, but then each group has few of the times.
         if pairs.duplicated().mean() <= _MOST_REPEATED and pairs["group"].value_counts().max() > times.nunique() / 2:
             yield groups.to_numpy()
+    is_mostly_one_a_time = times.duplicated().mean() <= _MOST_LISTED_AGAIN
+    if is_mostly_one_a_time and _is_smooth(table.values[np.argsort(times.to_numpy(), kind="stable")], table.kinds):
+        yield np.zeros(len(times), int)  # as where two sources of one price were stacked
 
 
 def _only_repeats_its_readings(table: Table, times: pd.Series) -> bool:

@@ -23,6 +23,7 @@ from ..watching.splits import SHORTEST_TEST, Split, as_regression, rows_among
 from .back_fill import back_filled
 from .fitted_setting import fitted_setting
 from .full_sample_statistic import full_sample, transformer_on_both_sides
+from .kept_weights import kept_weights
 from .label_crosses_boundary import MAY_LACK_A_PURGE, crossing, crossing_labels, may_be_a_window
 from .labels_alone import dated_by_labels, dated_by_share, forecast_start, leak_through_labels
 from .later_tests import has_no_labels_yet, has_the_last_label, later_tests, leaves_days_for_a_test, short_tests
@@ -31,7 +32,7 @@ from .loops import doubt_if_begun_at_the_end, ends_with_a_rival
 from .rare_flags import flag_set_by_later_days
 from .same_day_forecast import same_day_forecast
 from .selection_on_test import selection, selection_by_hand
-from .shuffled_split import kept_weights, shuffled
+from .shuffled_split import shuffled
 from .validation_leak import doubtful_fold, fold_leak, shuffles_inside
 
 Test = tuple[Scheme, Dated]

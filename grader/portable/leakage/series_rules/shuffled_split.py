@@ -11,7 +11,7 @@ from ..intervening.differences import is_tail
 from ..intervening.series_runs import SeriesRuns, cut
 from ..kinds import BOUNDARY, SHUFFLED, finding
 from ..watching.records import Doubt
-from ..watching.splits import NEARLY_ALL, Rows, rows_among
+from ..watching.splits import NEARLY_ALL
 
 _LEAST_LATER_ROWS = 3  # one or two may be labels that cross the boundary, beside a feature that looks ahead
 
@@ -36,26 +36,6 @@ def shuffled(runs: SeriesRuns, dated: Dated) -> Finding | None:
         # No judged label is older than this day, so a judged row may merely have old features, such as last year's.
         raise Doubt("the days that a model is judged on cannot be told")
     return trained_on_later_rows(runs, dated, flipped)
-
-
-def kept_weights(runs: SeriesRuns, dated: Dated) -> Finding | None:
-    """A network goes on from its earlier fits, so none of those may have had the test rows."""
-    events, split = runs.control.records.events, dated.split
-    fit = split.train.event
-    while (earlier := events.get(fit.continues)) and earlier.order < fit.order:
-        fit = earlier
-        had_them = rows_among(split.judged.event, fit).mean() > NEARLY_ALL
-        learned = Rows(fit, np.arange(fit.learned or len(fit.y)))  # without those that `validation_split` sets aside
-        if had_them and (flipped := runs.labels(learned, cut(dated.middle))).any():
-            if not split.is_scored:
-                raise Doubt("a network keeps its weights from an earlier fit on the rows that it may be tested on")
-            message = (
-                "The tested network keeps its weights from an earlier fit on its test rows: changing the "
-                f"{runs.history.noun} from {runs.history.date(dated.middle)} on changed "
-                f"{counted(int(flipped.sum()), 'label')} of that fit."
-            )
-            return finding(BOUNDARY, message, fit, split_timeline(runs.history, dated, None, dated.middle))
-    return None
 
 
 def trained_on_later_rows(runs: SeriesRuns, dated: Dated, flipped: np.ndarray) -> Finding:

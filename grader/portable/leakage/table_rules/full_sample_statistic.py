@@ -17,8 +17,7 @@ from ..evidence.origin import arising_at
 from ..intervening.runs import Runs
 from ..kinds import FULL_SAMPLE, finding
 from ..watching.records import Event
-from ..watching.schemes import Scheme
-from ..watching.splits import Rows, Split, rows_among, split_of
+from ..watching.splits import Rows, Split, rows_among
 from . import origin
 from .held_out import Contrast, HeldOut, LocatedModel
 
@@ -105,16 +104,6 @@ def transformer_saw_all_judged_rows(runs: Runs, splits: Sequence[Split]) -> Find
     """A transformer in use was given all the rows that these splits judge. They need not be found in a table."""
     fits = (fit for fit in runs.control.records.of_kind("fit") if not (fit.predicts or fit.in_tuner or fit.resamples))
     return _first_in_use(runs, [fit for fit in fits if _has_all(fit, splits)], splits)
-
-
-def transformer_saw_a_later_turn(runs: Runs, scheme: Scheme) -> Finding | None:
-    """A loop may try the table as it is and then scaled. The other experiments examine only its first turn."""
-    records, turns = runs.control.records, {scheme.first.train.event.X.tobytes(): scheme.first}
-    for prediction in scheme.predictions:
-        fit = records.events[prediction.model]
-        if fit.X.tobytes() not in turns and (split := split_of(records, fit, prediction)) and not split.seen:
-            turns[fit.X.tobytes()] = split
-    return transformer_saw_all_judged_rows(runs, list(turns.values())) if len(turns) > 1 else None
 
 
 def _first_in_use(runs: Runs, transformers: Sequence[Event], splits: Sequence[Split]) -> Finding | None:

@@ -7,8 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..common_rules.transformers import only_numbers_categories
-from ..intervening.codes import coded_columns, given_to_encoders, is_renumbered
+from ..intervening.codes import coded_columns, encoded_columns, is_renumbered
 from ..intervening.differences import differing
 from ..intervening.locating import UNKNOWN, locate, locate_few, locate_part
 from ..intervening.runs import Runs
@@ -120,8 +119,7 @@ class HeldOut:
     @cached_property
     def _as_encoded(self) -> Table:
         """The table, in which the numbers that a model takes for categories count as text."""
-        encoders = filter(only_numbers_categories, self.runs.control.records.of_kind("fit"))
-        coded = given_to_encoders(self.table, [fit.raw for fit in encoders]) | set(self.table.encoded)
+        coded = encoded_columns(self.table, self.runs.control.records.categories)
         for model in {model.split.train.identity: model for model in self.models}.values():
             if (positions := model.trained) is not None:
                 train = model.split.train

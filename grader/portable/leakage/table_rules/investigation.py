@@ -22,7 +22,6 @@ from .fitted_setting import fitted_setting
 from .full_sample_statistic import (
     merges_rare_categories,
     moved_by_test_rows,
-    transformer_saw_a_later_turn,
     transformer_saw_all_judged_rows,
     transformer_saw_test_rows,
 )
@@ -120,9 +119,6 @@ class TableInvestigation:
                 self._examine(held_out)
         if not tests and not self._training_sizes:
             self._tell(transformer_saw_all_judged_rows(self.runs, [scheme.first for scheme in self.unlocated]))
-        for model in tests:
-            if not self.report.findings:
-                self._tell(transformer_saw_a_later_turn(self.runs, model.scheme))
         self._examine_folds_over(tests)
         self._tell(kept_from_earlier_splits(self.runs.control.records, [model.scheme for model in tests]))
         self._tell(stops_on_test_rows(self.runs.control.records))

@@ -1,6 +1,6 @@
 """The same row, or one that is made from it, is both trained and tested on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ..evidence.origin import arising_at
 from ..intervening.differences import differing_beyond_scale
 from ..intervening.runs import Runs
 from ..kinds import ROWS_IN_BOTH, finding
-from ..watching.records import Event, Records
+from ..watching.records import Records
 from ..watching.schemes import Scheme
 from ..watching.splits import Rows, rows_among
 from .held_out import Contrast, HeldOut
@@ -64,7 +64,7 @@ def kept_from_earlier_splits(records: Records, schemes: Sequence[Scheme]) -> Fin
         if not fit.continues or not judged.event.has_distinct_rows:
             continue
         known = np.zeros(len(judged.event.X), bool)
-        for earlier in _continued_by(records, fit):
+        for earlier in records.continued_by(fit):
             known |= rows_among(judged.event, earlier)
         count = int((known & ~rows_among(judged.event, fit))[judged.index].sum())
         if count > _MORE_THAN_TWINS * len(judged):
@@ -77,12 +77,6 @@ def kept_from_earlier_splits(records: Records, schemes: Sequence[Scheme]) -> Fin
             leak.impact = _share(count, len(judged), "were trained on")
             return leak
     return None
-
-
-def _continued_by(records: Records, fit: Event) -> Iterator[Event]:
-    """The earlier fits of the same weights, latest first."""
-    while (earlier := records.events.get(fit.continues)) and earlier.order < fit.order:
-        yield (fit := earlier)
 
 
 def _own_moves(rows: Rows, garbled: Records) -> int:

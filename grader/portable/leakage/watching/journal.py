@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from . import places, row_dates, snapshots
+from .categories import Categories
 from .predictions import Predictions
 from .snapshots import never_disturbing
 from .tracing import Tracer
@@ -70,6 +71,7 @@ class Journal:
     def __init__(self, finds_dates: bool, tracer: Tracer | None) -> None:
         self._finds_dates, self._tracer = finds_dates, tracer
         self.events: list[Event] = []
+        self.categories = Categories()
         self.indexes: dict[str, pd.Index] = {}  # of the first table that was given at each place
         self._counts: Counter[str] = Counter()
         self._arrays: dict[tuple[Any, ...], np.ndarray] = {}
@@ -187,6 +189,7 @@ class Journal:
                 break
         data["complete"] &= self._bytes <= _MOST_HELD_BYTES
         data["trace"] = self._tracer.as_data() if self._tracer else None
+        data["categories"] = list(self.categories.levels.values())
         data["variables"] = {}
         with never_disturbing():
             data["variables"] = snapshots.variables(namespace, _own_fit)

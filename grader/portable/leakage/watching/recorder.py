@@ -8,7 +8,8 @@
 - `choose_otherwise` names a site, and changes what the searches there choose.
 
 `skip_training` shortens every fit, and `imitate_training` says that a model need not even follow all of its rows.
-`find_dates` looks up the dates of rows that have lost theirs, and `trace` follows the program line by line.
+`find_dates` looks up the dates of rows that have lost theirs, and `find_categories` notes the numbers that are encoded.
+`trace` follows the program line by line.
 `test_set_aside` records a split's test rows as if each model that is fitted on its training rows predicted them.
 `fixed_splits` makes splitters note their rows and ignore `stratify`, so that a changed label moves no row.
 `most_bytes` allows larger records than one reply holds.
@@ -68,6 +69,8 @@ def start(options: Any) -> None:
     BaseEstimator.__getattribute__ = _attribute
     _undo.callback(delattr, BaseEstimator, "__getattribute__")
     _undo.enter_context(joblib.parallel_config(backend="sequential"))  # fits in other processes would go unseen
+    if options.get("find_categories"):
+        _undo.enter_context(_journal.categories.following())
     if tracer:
         _undo.callback(tracer.stop)
         tracer.start()

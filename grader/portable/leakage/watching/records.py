@@ -1,5 +1,6 @@
 """What the recorder sent. It comes from the student's process, so it is checked, and never clears a function."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
@@ -124,6 +125,7 @@ class Records:
     variables: dict[str, list[str]] = field(default_factory=dict)
     complete: bool = False
     trace: list[Traced] = field(default_factory=list)
+    categories: list[np.ndarray] = field(default_factory=list)  # the numbers in each column that was encoded
 
     def of_kind(self, kind: str) -> list[Event]:
         return [event for event in self.events.values() if event.kind == kind]
@@ -132,6 +134,12 @@ class Records:
         """The fits of whatever predicts, without those of transformers and samplers."""
         return [fit for fit in self.of_kind("fit") if fit.predicts]
 
+    def continued_by(self, fit: Event) -> Iterator[Event]:
+        """The earlier fits of the same weights, latest first. A network goes on from where its last fit ended."""
+        while (earlier := self.events.get(fit.continues)) and earlier.order < fit.order:
+            yield earlier
+            fit = earlier
+
 
 def read_records(data: Any) -> Records:
     """No events, unless the data has the form that the recorder gives it."""
@@ -139,7 +147,8 @@ def read_records(data: Any) -> Records:
         events = [_event(order, event, data["arrays"]) for order, event in enumerate(data["events"])]
         variables = {str(name): [*map(str, held)] for name, held in data["variables"].items()}
         trace = [_traced(column, data["trace"]["arrays"]) for column in (data["trace"] or {}).get("columns", ())]
-        return Records({event.key: event for event in events}, variables, data["complete"] is True, trace)
+        categories = [_array(levels, "float64", 1) for levels in data.get("categories", ())]
+        return Records({event.key: event for event in events}, variables, data["complete"] is True, trace, categories)
     except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
         return Records()
 

@@ -145,12 +145,17 @@ def _without_borrowed_labels(splits: list[Split]) -> list[Split]:
 
 
 def _by_features(splits: list[Split]) -> list[list[Split]]:
-    """A loop may give the same labels one set of features after another. Each set may have a leak of its own."""
-    features_of: dict[bytes, dict[object, int]] = defaultdict(dict)
+    """A loop may give the same labels one set of features after another, or scale them in a later turn.
+
+    Each set may have a leak of its own.
+    """
+    features_of: dict[object, dict[object, int]] = defaultdict(dict)
     sets = defaultdict(list)
     for split in splits:
-        known = features_of[split.train.event.y.tobytes()]
-        number = 0 if split.judged.event.in_tuner else known.setdefault(split.train.identity, len(known))
+        fit = split.train.event
+        fold = split.train.identity if split.judged.event.in_tuner else None  # folds may have equal labels by chance
+        known = features_of[fit.y.tobytes(), fold]
+        number = known.setdefault((split.train.identity, hash(fit.X.tobytes())), len(known))
         sets[min(number, _MOST_FEATURE_SETS - 1)].append(split)
     return list(sets.values())
 
