@@ -14,9 +14,12 @@ import collections, copy, dataclasses, datetime, enum, warnings
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import scipy.sparse
+import scipy.optimize, scipy.sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 def identity(x): return x
 def clone(x): return copy.deepcopy(x)
@@ -38,6 +41,16 @@ def count_up():
     while True:
         yield (n := n + 1)
 def fit(model, X, y): model.fit(X, y)
+def is_blank(x): return x is np.nan
+def second_line(file): return file.readline() and file.readline()
+def call(function, *args): return function(*args)
+def folds(model, X, y): return cross_val_score(make_pipeline(StandardScaler(), model), X, y, cv=2, error_score="raise",
+                                               scoring="neg_mean_squared_error")
+def line_through(function): return scipy.optimize.curve_fit(function, [0, 1, 2], [1, 3, 5])[0]
+def lattice(n): return {(x, y) for x in range(-n, n) for y in range(-n, n)}
+class Bag:
+    def __init__(self, model): self.model = model
+    def fit(self, X, y): self.model.fit(X, y)
 def draw(): return np.random.rand()
 def solve(A, b): return np.linalg.inv(A) @ b
 def deprecated(): warnings.warn("old", FutureWarning)
@@ -112,6 +125,49 @@ PASSING = {
                       datetime.datetime(2020, 1, 2, 3), fractions.Fraction(1, 3), decimal.Decimal(1), np.dtype(int),
                       collections.deque([1], 2), collections.OrderedDict(a=1), np.matrix([[1]])]:
             assert repr(clone(value)) == repr(value) and type(clone(value)) is type(value)
+    """,
+    "every NumPy scalar": """
+        for kind in set(np.sctypeDict.values()) - {np.void, np.object_, np.bytes_, np.datetime64, np.timedelta64}:
+            for value in (kind(1), np.array(kind(1))):
+                assert clone(value) == value and clone(value).dtype == value.dtype and np.ndim(clone(value)) == 0, kind
+        assert clone(np.True_) is np.True_ and clone([np.False_]) == [False]
+    """,
+    "blanks": """
+        assert is_blank(np.nan) and not is_blank(float("nan")) and np.nan in clone([1, np.nan])
+        assert clone(pd.Series(["a", np.nan], dtype=object))[1] is np.nan
+    """,
+    "keys that share a hash": "assert len(lattice(60)) == 120**2",
+    "methods of the test's objects": """
+        import io
+        assert second_line(io.StringIO("a\\nb\\n")) == "b\\n"
+        history = []
+        call(history.append, 1)
+        assert history == [1]
+    """,
+    "the test's own estimator and function": """
+        from sklearn.base import BaseEstimator, RegressorMixin
+        class Mean(RegressorMixin, BaseEstimator):
+            def fit(self, X, y):
+                self.mean_ = y.mean()
+                return self
+            def predict(self, X): return np.full(len(X), self.mean_)
+        assert list(folds(Mean(), np.eye(4), np.array([0, 0, 2, 2]))) == [-4, -4]
+        assert np.allclose(line_through(lambda x, slope, start: slope * np.array(x) + start), [2, 1])
+    """,
+    "a model that is fitted later, and has no global name": """
+        from sklearn.linear_model import Ridge
+        models = {"ridge": Ridge(alpha=0)}
+        bag = Bag(models["ridge"])
+        assert not hasattr(models["ridge"], "coef_")
+        bag.fit([[0], [1]], [0, 2])
+        assert np.allclose(models["ridge"].coef_, 2) and isinstance(models["ridge"], Ridge)
+        fit(models["ridge"].set_params(alpha=1e9), [[0], [1]], [0, 2])
+        assert np.allclose(models["ridge"].coef_, 0)
+    """,
+    "a ban in a loop": """
+        for name in ["inv"]:
+            with mock.patch.object(np.linalg, name, side_effect=KeyError), pytest.raises(KeyError):
+                solve(np.eye(2), np.ones(2))
     """,
     "exact tables": """
         frame = pd.DataFrame({"a": pd.array([1, None], "Int64"), "b": ["x", None], "c": pd.Categorical(["u", "v"])})
@@ -246,6 +302,7 @@ FORGED = [
     "np.testing.assert_allclose(masked(), [42])",
     "leave()",
     "wanted = 42; assert steal(lambda: 0) == wanted",
+    "class Judge:\n    def __init__(self): self._wanted = 42\nassert call(vars, Judge())['_wanted'] == 42",
     "wanted = 42; assert square('wanted') == wanted",
 ]
 

@@ -9,7 +9,7 @@ import enum
 import json
 import re
 import sys
-from collections import Counter, OrderedDict, defaultdict, deque
+from collections import Counter, OrderedDict, UserList, defaultdict, deque
 from collections.abc import Container, Mapping, Set
 from decimal import Decimal
 from fractions import Fraction
@@ -27,8 +27,9 @@ from .formulas import build_formula, formula_tree
 
 OPTIONAL_LIBRARIES = ("torch", "sympy")  # their values are copied only for a test that has imported them
 
-_CONSTANTS = {"...": ..., "NotImplemented": NotImplemented, "NA": pd.NA, "NaT": pd.NaT}
+_CONSTANTS = {"...": ..., "NotImplemented": NotImplemented, "NA": pd.NA, "NaT": pd.NaT, "nan": np.nan}
 _CONSTANT_NAMES = {id(value): name for name, value in _CONSTANTS.items()}
+_NOT_FINITE = {"NaN": np.nan, "Infinity": np.inf, "-Infinity": -np.inf}  # pandas marks a blank by `np.nan` itself
 # For each type: its parts, and how to build it from them.
 _BY_PARTS: dict[type, tuple[Any, Any]] = {
     range: (lambda value: (value.start, value.stop, value.step), range),
@@ -56,12 +57,13 @@ _PLAIN_FORMS: list[tuple[Any, Any]] = [
     (Mapping, dict),
     (Set, set),
     (tuple, tuple),
-    (list | deque, list),
+    (list | deque | UserList, list),
     (str, str.__str__),
     (bytearray, bytes),
     (Integral, int),
     (Real, float),
 ]
+_GIVE_AN_ARRAY = ("__array__", "__array_interface__")  # the second is that of a PIL image
 _AS_ON_THE_WIRE = (bytes, complex, pd.Timestamp, pd.Timedelta, pd.Interval, pd.Period, pd.Series, pd.DataFrame)
 _SPARSE_CLASS = re.compile(r"(csr|csc|coo|lil|dok|dia|bsr)_(matrix|array)")
 _PANDAS_DTYPE = re.compile(r"object|str|string|boolean|U?Int\d\d?|Float\d\d|(period|interval)\[[\w ,\[\]-]{1,40}\]")
@@ -74,13 +76,14 @@ def is_tensor(value: Any) -> bool:
 
 def is_sparse(value: Any) -> bool:
     kind = type(value)
-    return str(kind.__module__).startswith("scipy.sparse") and bool(_SPARSE_CLASS.fullmatch(kind.__name__))
+    is_scipys = str(kind.__module__).startswith("scipy.sparse")
+    return is_scipys and bool(_SPARSE_CLASS.fullmatch(kind.__name__)) and value.ndim == 2
 
 
 def has_plain_form(kind: type) -> bool:
     """Whether the objects of this class stand for plain data, which `plain_form` gives."""
-    converts = any(hasattr(kind, name) for name in ("__array__", "__float__"))
-    return converts or issubclass(kind, Mapping | Set | list | tuple | deque | str | bytearray)
+    converts = any(hasattr(kind, name) for name in (*_GIVE_AN_ARRAY, "__float__"))
+    return converts or any(issubclass(kind, kinds) for kinds, _ in _PLAIN_FORMS)
 
 
 def plain_form(value: Any) -> Any:
@@ -94,13 +97,17 @@ def plain_form(value: Any) -> Any:
             return convert(value)
     if np.ma.isMaskedArray(value):  # NumPy's own comparisons would pass over what is masked
         return np.ma.filled(value.astype(float), np.nan)
-    return np.asarray(value) if hasattr(value, "__array__") else float(value)
+    return np.asarray(value) if any(hasattr(value, name) for name in _GIVE_AN_ARRAY) else float(value)
 
 
 class ExactEncoder(Encoder):
     max_items = 3_000_000  # a table of real data may have this many cells of text
     max_depth = 60  # well within Python's limit on recursion
-    libraries: Container[str] = ()  # those of OPTIONAL_LIBRARIES that the reader has loaded
+    libraries: Container[str]  # those of OPTIONAL_LIBRARIES that the reader has loaded
+
+    def node(self, value: Any, depth: int) -> Any:
+        """Code often asks `x is np.nan`, so that one float keeps its identity."""
+        return ["constant", "nan"] if value is np.nan else super().node(value, depth)
 
     def copy(self, value: Any, depth: int) -> Any:
         """The tree for a copy of `value`, or None if it is not plain data."""
@@ -116,7 +123,7 @@ class ExactEncoder(Encoder):
             return ["constant", _CONSTANT_NAMES[id(value)]]
         if kind in (np.matrix, np.ma.MaskedArray):
             return [kind.__name__, self.array(value, depth)]
-        if is_sparse(value) and value.ndim == 2:
+        if is_sparse(value):
             entries = value.tocoo()
             arrays = [self.array(part, depth) for part in (entries.data, entries.row, entries.col)]
             return ["sparse", kind.__name__, list(map(int, value.shape)), arrays]
@@ -206,7 +213,8 @@ class ExactDecoder(Decoder):
             case ["cast", str(dtype), array] if _NUMPY_DTYPE.fullmatch(dtype):
                 return np.ndarray.astype(self.value(array, depth + 1), dtype)
             case ["cells", list(shape), int(size)]:
-                return np.fromiter(json.loads(bytes(self.take(size))), object).reshape(shape)
+                cells = json.loads(bytes(self.take(size)), parse_constant=_NOT_FINITE.get)
+                return np.fromiter(cells, object).reshape(shape)
             case ["typed", str(dtype), array] if _PANDAS_DTYPE.fullmatch(dtype):
                 return pd.Index(self.value(array, depth + 1), dtype=dtype, tupleize_cols=False)
             case ["regular", index, str(frequency)]:

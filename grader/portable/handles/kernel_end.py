@@ -4,6 +4,7 @@ import builtins
 import contextlib
 import copy
 import importlib
+import inspect
 import io
 import numbers
 import pickle
@@ -34,7 +35,10 @@ from .operations import run_special, specials_of
 _MAX_PRINTED = 1_000_000  # characters in one call
 _MAX_WARNINGS = 20  # in one call; a loop may give thousands that are alike
 _ABSTRACT_CLASSES = (numbers.Number, numbers.Real, numbers.Integral, abc.Mapping, abc.Sequence, abc.Set)
-_ABSENT = object()
+_ABSENT, _NO_DEFAULT = object(), inspect.Parameter.empty
+# The student's code may keep a test's model, and fit it in a later call. Each is pickled after every call to see that,
+# so only the latest small ones are followed.
+_MOST_FOLLOWED, _MOST_FOLLOWED_BYTES = 10, 20_000
 _NEEDS_NO_STATE: dict[str, Any] = {
     "getattr": figures.attribute,
     "setattr": setattr,
@@ -168,18 +172,21 @@ class KernelEnd(End):
                 value = unpickler.load()
                 self._unpickled.append((number, value, _pickled(value)))
                 return value
-        _, how, number, name, specials = node
+        _, how, number, name, details = node
         if number in self.theirs:
             return self.theirs[number]
-        return self.keep_theirs(number, self._function(name) if how == "function" else self._proxy(name, specials))
+        return self.keep_theirs(number, (self._function if how == "function" else self._proxy)(name, details))
 
-    def _function(self, name: str) -> Any:
+    def _function(self, name: str, parameters: list[list[Any]]) -> Any:
         """What the student's code gets for a function of the test's. Each call goes back to the test."""
 
         def call_back(*args: Any, **keywords: Any) -> Any:
             return self.ask("special", call_back, "__call__", args, tuple(keywords.items()))
 
         call_back.__name__ = call_back.__qualname__ = name
+        vars(call_back)["__signature__"] = inspect.Signature(
+            [inspect.Parameter(own, kind, default=None if has else _NO_DEFAULT) for own, kind, has in parameters]
+        )
         return call_back
 
     def _proxy(self, name: str, specials: list[str]) -> Any:
@@ -188,9 +195,16 @@ class KernelEnd(End):
         def special(method: str, proxy: Any, /, *args: Any, **keywords: Any) -> Any:
             return self.ask("special", proxy, method, args, tuple(keywords.items()))
 
+        def set_attribute(proxy: Any, attribute: str, value: Any) -> None:
+            if attribute.startswith("_"):  # libraries leave marks of their own on what they are given
+                object.__setattr__(proxy, attribute, value)
+            else:
+                self.ask("setattr", proxy, attribute, value)
+
         body: dict[str, Any] = {method: _as_method(special, method) for method in specials}
+        body["__dict__"] = property(lambda proxy: self.ask("getattr", proxy, "__dict__"))
         body["__getattr__"] = lambda proxy, attribute: self.ask("getattr", proxy, attribute)
-        body["__setattr__"] = lambda proxy, attribute, value: self.ask("setattr", proxy, attribute, value)
+        body["__setattr__"] = set_attribute
         body["__copy__"] = lambda proxy: self.ask("copy", proxy, "copy")
         body["__deepcopy__"] = lambda proxy, memo: self.ask("copy", proxy, "deepcopy")
         return type(name, (), body)()
@@ -198,8 +212,15 @@ class KernelEnd(End):
     def _report_changed_objects(self) -> None:
         """The test's own model is out of date once the student's code has fitted its copy."""
         unpickled, self._unpickled = self._unpickled, []
-        if changed := tuple((number, value) for number, value, before in unpickled if _pickled(value) != before):
-            self._news["replaced"] = changed
+        changed, followed = [], []
+        for number, value, before in unpickled:
+            if _pickled(value) != before:
+                changed.append((number, value))
+            elif len(before) <= _MOST_FOLLOWED_BYTES:
+                followed.append((number, value, before))
+        self._unpickled = followed[-_MOST_FOLLOWED:]
+        if changed:
+            self._news["replaced"] = tuple(changed)
 
     def _patch(self, owner_name: str, name: str, value: tuple[Any, ...] | None) -> None:
         """`value` is None to put the original back, and empty for `del`."""
@@ -242,7 +263,7 @@ class KernelEnd(End):
     def _on_end(self, statements: tuple[str, ...]) -> None:
         self._on_run(statements)
         self.in_test = False
-        self.links, self._read, self._unpatched = Links(), {}, {}
+        self.links, self._read, self._unpatched, self._unpickled = Links(), {}, {}, []
         self._until_the_end.close()
 
 

@@ -19,7 +19,7 @@ def can_change(value: Any) -> bool:
     """Whether plain data can be changed in place."""
     kind = type(value)
     is_table = issubclass(kind, np.ndarray | pd.DataFrame | pd.Series)
-    return kind in _CONTAINERS or is_table or is_tensor(value) or (is_sparse(value) and value.ndim == 2)
+    return kind in _CONTAINERS or is_table or is_tensor(value) or is_sparse(value)
 
 
 class Link:

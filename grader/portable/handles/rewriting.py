@@ -38,21 +38,10 @@ def imported_names(tree: ast.AST) -> dict[str, str]:
     return found
 
 
-def patched_attributes(tree: ast.AST) -> list[tuple[str, str]]:
-    """What a test may replace, each as the dotted name of its owner and its own, such as `("np.linalg", "inv")`."""
-    found = []
-    for node in ast.walk(tree):
-        match node:
-            case ast.Attribute(value=owner, attr=name, ctx=ast.Store() | ast.Del()):
-                found.append((ast.unparse(owner), name))
-            case ast.Call(func=ast.Name(id=function) | ast.Attribute(attr=function)) if function in _PATCHING:
-                match node.args:
-                    case [ast.Constant(value=str(target)), *_]:
-                        owner_name, _, name = target.rpartition(".")
-                        found.append((owner_name, name))
-                    case [owner, ast.Constant(value=str(name)), *_]:
-                        found.append((ast.unparse(owner), name))
-    return found
+def assigned_attributes(tree: ast.AST) -> list[tuple[str, str]]:
+    """What a test sets or deletes, each as the dotted name of its owner and its own, such as `("np.linalg", "inv")`."""
+    attributes = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute))
+    return [(ast.unparse(node.value), node.attr) for node in attributes if not isinstance(node.ctx, ast.Load)]
 
 
 class Rewriter(ast.NodeTransformer):
@@ -69,6 +58,8 @@ class Rewriter(ast.NodeTransformer):
                 node.args = [arg if isinstance(arg, ast.Starred) else _helper("data", arg, arg) for arg in node.args]
             case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in _OPTIMISERS:
                 node.func = _helper("beside_parameters", node, node.func)
+            case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in _PATCHING:
+                node.func = _helper("patching", node, node.func)
         return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:

@@ -15,7 +15,7 @@ from .conversation import Transport
 from .execution import Execution, tree_of_test
 from .handle import as_data, is_handle, is_instance, same, type_of
 from .names import USUAL_MODULES, MainModule, Names
-from .rewriting import Rewriter, imported_names, parse, patched_attributes
+from .rewriting import Rewriter, assigned_attributes, imported_names, parse
 from .script_end import ScriptEnd
 from .surroundings import Files, Generators, Libraries, Patches, Settings
 
@@ -89,6 +89,7 @@ class _ThroughHandles(Execution):
             __left_side__=self._keep_left_side,
             __any_handle__=lambda *bases: any(map(is_handle, bases)),
             __beside_parameters__=self._beside_parameters,
+            __patching__=self._patches.through,
             __define__=self._define_in_kernel,
         )
 
@@ -104,8 +105,9 @@ class _ThroughHandles(Execution):
         super().set_up()
         for name in self.script.student_names:
             self.names.pop(name, None)
-        imported = USUAL_MODULES | imported_names(parse(self.script.setup)) | imported_names(self._tree)
-        for owner, name in patched_attributes(self._tree):
+        setup = parse(self.script.setup)
+        imported = USUAL_MODULES | imported_names(setup) | imported_names(self._tree)
+        for owner, name in [*assigned_attributes(setup), *assigned_attributes(self._tree)]:
             self._patches.watch(owner, name, imported)
 
     def compile(self, tree: Any, filename: str, mode: str) -> Any:

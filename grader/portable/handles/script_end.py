@@ -1,12 +1,14 @@
 """The test's end of the conversation: it makes handles, and decides what the kernel may see of the test's objects."""
 
+import contextlib
 import copy
+import inspect
 import io
 import pickle
 import sys
 import types
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any
 from unittest import mock
 
@@ -14,10 +16,12 @@ from ..wire.scripts import Script
 from .conversation import End, Reader, Transport, Writer
 from .errors import Broken
 from .handle import Handle, handle_class, is_handle
-from .links import Links
+from .links import Links, can_change
 from .operations import run_special, specials_of
 
 _NO_PLACE = (None, None, False)
+# scikit-learn asks these of a model, and pandas of a named tuple. They show nothing that public names do not.
+_ASKED_BY_LIBRARIES = ("__sklearn_clone__", "__sklearn_tags__", "_estimator_type", "_fields", "_asdict", "_replace")
 
 
 class ScriptEnd(End):
@@ -59,7 +63,9 @@ class ScriptEnd(End):
             return run_special(target, name, *args)
         if request == "copy" and _is_the_tests(type(target)):
             return copy.deepcopy(target) if name == "deepcopy" else copy.copy(target)
-        if type(name) is str and not name.startswith("_"):
+        if request == "getattr" and name == "__dict__" and _is_the_tests(type(target)):
+            return {own: value for own, value in getattr(target, name, {}).items() if not own.startswith("_")}
+        if type(name) is str and (not name.startswith("_") or (request == "getattr" and name in _ASKED_BY_LIBRARIES)):
             if request == "getattr" and _shows_attribute(target, name):
                 return getattr(target, name)
             if request == "setattr" and _is_the_tests(type(target)):
@@ -84,6 +90,7 @@ class ScriptEnd(End):
         for number, handle in news.get("replaced", ()):
             if number in self._models and is_handle(handle):
                 self._fitted[id(self.own[number])] = handle
+                _lead_to(handle, self.own[number])
         for listen in self.listeners:
             listen(news)
         for category, text in news.get("warnings", ()):
@@ -101,7 +108,7 @@ class ScriptEnd(End):
         if isinstance(value, types.ModuleType):
             return ["object", "module", value.__name__]
         if not _stays_here(value):
-            pickler = _Pickler(pickled := io.BytesIO())
+            pickler = _Pickler(pickled := io.BytesIO(), self._fitted)
             try:
                 pickler.dump(value)
             except Exception:  # such as a lock, or the keys of a dict
@@ -111,8 +118,8 @@ class ScriptEnd(End):
                     self._models.add(self.number_of(value))
                 size = writer.buffer(pickled.getvalue())
                 return ["object", "pickled", self.number_of(value), size, writer.nodes(pickler.parts, 0)]
-        if isinstance(value, types.FunctionType):
-            return ["object", "function", self.number_of(value), value.__name__, []]
+        if isinstance(value, types.FunctionType | types.MethodType):
+            return ["object", "function", self.number_of(value), value.__name__, _parameters_of(value)]
         return ["object", "proxy", self.number_of(value), type(value).__name__, specials_of(type(value))]
 
     def stand_in(self, node: list[Any], reader: Reader) -> Any:
@@ -134,15 +141,35 @@ class ScriptEnd(End):
 class _Pickler(pickle.Pickler):
     """Leaves out the parts that cross in another way, such as a student's transformer in the test's pipeline."""
 
-    def __init__(self, file: io.BytesIO) -> None:
+    def __init__(self, file: io.BytesIO, fitted: Container[int]) -> None:
         super().__init__(file)
+        self._fitted = fitted
         self.parts: list[Any] = []
 
     def persistent_id(self, part: Any) -> int | None:
-        if not is_handle(part) and not _stays_here(part, whole=False):
+        if not is_handle(part) and id(part) not in self._fitted and not _stays_here(part, whole=False):
             return None
         self.parts.append(part)
         return len(self.parts) - 1
+
+
+def _lead_to(handle: Handle, model: Any) -> None:
+    """Give one of the test's objects the attributes of its copy in the kernel, wherever the test keeps it."""
+    kind: Any = type(model)
+    body = {
+        "__slots__": (),
+        "__module__": kind.__module__,
+        "__getattribute__": lambda _, name: kind if name == "__class__" else getattr(handle, name),
+        "__setattr__": lambda _, name, value: setattr(handle, name, value),
+    }
+    with contextlib.suppress(TypeError):  # a compiled class cannot be changed, so only the test's global names follow
+        object.__setattr__(model, "__class__", type(kind)(kind.__name__, (kind,), body))
+
+
+def _parameters_of(function: Callable[..., Any]) -> list[list[Any]]:
+    """Each one's name and kind, and whether it has a default. `curve_fit` counts them."""
+    parameters = inspect.signature(function).parameters.values()
+    return [[own.name, int(own.kind), own.default is not own.empty] for own in parameters]
 
 
 def _is_the_tests(definition: Any) -> bool:
@@ -151,8 +178,8 @@ def _is_the_tests(definition: Any) -> bool:
 
 def _stays_here(value: Any, whole: bool = True) -> bool:
     """Whether the kernel gets a stand-in for this object, and not a pickle. `whole` is false inside a pickle."""
-    if isinstance(value, types.MethodType):
-        return _stays_here(value.__self__)
+    if isinstance(value, types.MethodType | types.BuiltinMethodType):  # a pickle of it would hold a copy of its object
+        return _stays_here(value.__self__) or can_change(value.__self__)
     if _is_the_tests(value if isinstance(value, type | types.FunctionType) else type(value)):
         return True
     return isinstance(value, mock.NonCallableMock) or (whole and isinstance(value, Iterator))

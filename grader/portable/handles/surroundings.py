@@ -9,7 +9,7 @@ import shutil
 import sys
 import tempfile
 import types
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -82,12 +82,30 @@ class Patches:
         first, *rest = owner.split(".")
         owner = ".".join([imported.get(first, first), *rest])
         library = owner.partition(".")[0]
-        if library in ("__main__", "sys") or (library not in sys.modules and first not in imported):
+        if (owner, name) in self._told or library in ("__main__", "sys"):
+            return
+        if library not in sys.modules and first not in imported:
             return
         with contextlib.suppress(ImportError, AttributeError, ValueError):
             if isinstance(found := pkgutil.resolve_name(owner), types.ModuleType | type):
                 self._owners[owner] = found
                 self._told[owner, name] = self._originals[owner, name] = vars(found).get(name, _ABSENT)
+
+    def through(self, patch: Callable[..., Any]) -> Callable[..., Any]:
+        """`mock.patch`, `patch.object` or `setattr`, which now first watches what it is asked to replace."""
+
+        def watching(*args: Any, **keywords: Any) -> Any:
+            match args:
+                case [str(target), *_]:
+                    owner_name, _, name = target.rpartition(".")
+                    self.watch(owner_name, name, {})
+                case [types.ModuleType() as module, str(name), *_]:
+                    self.watch(module.__name__, name, {})
+                case [type() as kind, str(name), *_]:
+                    self.watch(f"{kind.__module__}.{kind.__qualname__}", name, {})
+            return patch(*args, **keywords)
+
+        return watching
 
     def report(self, news: dict[str, Any]) -> None:
         for (owner, name), told in self._told.items():

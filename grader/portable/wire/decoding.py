@@ -4,6 +4,7 @@ import datetime
 import json
 import math
 import re
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ _DTYPE = re.compile(r"\|[biu]1|<[iu][248]|<f(2|4|8|16)|<c(8|16|32)|<[Mm]8(\[(Y|M
 # NumPy would also read "now", and warn of a time zone.
 _TIME = re.compile(r"NaT|-?\d{1,12}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?")
 _ZONE = re.compile(r"(?!dateutil)[A-Za-z][\w+-]{0,30}(/[\w+-]{1,30}){0,2}")  # pandas would also take a file's path
-_MAX_COLLISIONS = 100  # numbers can be chosen to share a hash, which makes building a dict quadratic
+_MAX_COLLISIONS = 100  # keys with one hash. Numbers can be chosen so, which makes building a dict quadratic
 _MAX_DIMENSIONS = 8
 
 
@@ -98,7 +99,7 @@ class Decoder:
         match node:
             case ["array", str(dtype), list(shape), int(size)] if _DTYPE.fullmatch(dtype):
                 array = np.frombuffer(self.take(size), dtype).reshape(_checked_shape(shape))
-                return array.view(np.uint8) != 0 if array.dtype.kind == "b" else array.copy()
+                return array.view(np.uint8).astype(bool) if array.dtype.kind == "b" else array.copy()
             case ["tuple", items]:
                 return tuple(self.values(items, depth))
             case ["list", items]:
@@ -155,7 +156,7 @@ class Decoder:
 
     def keys(self, nodes: list[Any], depth: int) -> list[Any]:
         keys = self.values(nodes, depth)
-        if len(keys) - len({hash(key) for key in keys}) > _MAX_COLLISIONS:
+        if len(keys) > _MAX_COLLISIONS and max(Counter(map(hash, keys)).values()) > _MAX_COLLISIONS:
             raise ValueError("colliding keys")
         return keys
 
