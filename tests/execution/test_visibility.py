@@ -1,6 +1,7 @@
 """Which files of a Python installation a notebook may read."""
 
 import sys
+import zoneinfo
 
 from grader.stages.execution.sandbox.visibility import readable_paths
 from tests.support import write_files
@@ -15,3 +16,8 @@ def test_of_the_shared_folder_only_what_a_package_installed_is_readable(tmp_path
     readable, _ = readable_paths([])
     ours = [path.removeprefix(str(tmp_path)) for path in readable if path.startswith(str(tmp_path))]
     assert ours == ["/lib", "/lib/site-packages", "/share/maps/tiles.json"]
+
+
+def test_the_time_zones_of_this_python_are_readable(tmp_path, monkeypatch):
+    monkeypatch.setattr(zoneinfo, "TZPATH", (str(tmp_path),))
+    assert str(tmp_path) in readable_paths([])[0]

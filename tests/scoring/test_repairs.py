@@ -6,7 +6,7 @@ from dataclasses import asdict
 import pytest
 
 from grader.authoring.source import standalone_source
-from grader.commands.validation.repairs import mark_cells, paid_non_answers
+from grader.commands.validation.non_answers import mark_cells, paid_non_answers
 from grader.portable.cell_running.local_caller import LocalCaller
 from grader.portable.wire.encoding import encode
 from grader.results import QuestionResult
@@ -45,6 +45,7 @@ def marked(name, *sources, **options):
         ("svm", "def margin_width(w):\n    width = 2 / np.linalg.norm(w)", 2, "not kept", "return width"),
         ("svm", "def margin_width(w):\n    return 2 / sqrt(w @ w)", 2, "misspelt", "np.sqrt"),
         ("svm", "TWO = 3\ndef margin_width(w):\n    return TWO / np.sqrt(w @ w)", 1, "number", "TWO = 2"),
+        ("svm", "def margin_width(w):\n    eval = w @ w  # an eval\n    return 3 / np.sqrt(eval)", 3, "number", "2 /"),
         (
             "svm",
             "def margin_width(w):\n    total, i = 0, 1\n    while i < len(w):\n        total += w[i] ** 2\n"
@@ -159,6 +160,18 @@ def test_an_answer_pays_for_its_own_slip_but_not_for_the_one_it_calls():
     assert (own.score, own.repair.cell, own.repair.charged_to) == (0.5, 3, "")
 
 
+@pytest.mark.parametrize("change", ["for k in range(4): pass", "k += 2", "k, other = 3, 0"])
+def test_a_constant_keeps_the_value_that_the_notebook_later_gave_it(change):
+    scaled = "k = 1\n" + SIGMOID.replace("return ", "return k * ")
+    assert marked("kernels", LINEAR, scaled, change)["sigmoid_kernel"].score == 0.5  # it pays for its factor
+
+
+def test_a_line_that_does_not_belong_is_one_slip():
+    source = "def center_gram(K):\n    C = K - K.mean(0)\n    C -= C.mean(1)[:, None]\n    C = np.where(C > 0, 1, -1)\n"
+    [result] = marked("kernels", source + "    return C").values()
+    assert (result.repair.line, result.repair.slip) == (4, "something is there that does not belong")
+
+
 def test_the_search_is_sent_no_expected_value_and_no_hidden_input(monkeypatch):
     key, sent, apply, ask = key_of("kernels").questions["linear_kernel"], [], LocalCaller.apply, LocalCaller.ask
 
@@ -220,6 +233,10 @@ def test_the_search_can_be_turned_off():
         ("svm", "def ovr_predict(scores):\n    return np.asarray(scores)"),
         ("svm", "def ovr_predict(scores):\n    best = scores.T.T + 0\n    return best"),
         ("svm", "def margin_width(w):\n    return np.linalg.norm(w)"),
+        ("kernels", "def linear_kernel(X: np.ndarray, Y: np.ndarray) -> np.ndarray:\n    return X + Y"),
+        ("kernels", "def linear_kernel(X, Y):\n    assert X.size > 0 and Y.size > 0\n    return X + Y"),
+        ("kernels", "def linear_kernel(X, Y):\n    if X.size < 1:\n        raise ValueError\n    return X + Y"),
+        ("kernels", "def linear_kernel(X, Y):\n    print(X[:3], Y[-1])\n    return X + Y"),
     ],
 )
 def test_an_edit_that_writes_the_answer_earns_nothing(name, source):
@@ -231,7 +248,7 @@ def test_an_edit_that_writes_the_answer_earns_nothing(name, source):
 def test_validation_notices_a_returned_input_that_earns_by_parts(monkeypatch):
     key = key_of("svm")
     assert not list(paid_non_answers(key, key.questions["ovr_predict"]))
-    monkeypatch.setattr("grader.stages.scoring.credit._right_parts", lambda judgements: {"shape": 0.5})
+    monkeypatch.setattr("grader.stages.scoring.credit.always_right", lambda judgements: {"shape": 0.5})
     assert "`return scores` earns 0.5 of 1" in paid_non_answers(key, key.questions["ovr_predict"])
 
 
@@ -274,11 +291,11 @@ def test_in_the_sandbox_a_crashing_edit_costs_nothing(tmp_path):
     crashes_when_edited = (
         "import os\ndef center_gram(K):\n    if K.shape[0] < 1:\n        os._exit(1)\n    return K - K.mean() * 7"
     )
-    cells = code(NUMPY, crashes_when_edited, "%time 1\n" + DISTANCES, RBF, EXPONENTIAL, LINEAR.replace("-", ""))
+    cells = code(NUMPY, crashes_when_edited, "\n%time 1\n" + DISTANCES, RBF, EXPONENTIAL, LINEAR.replace("-", ""))
     write_files(tmp_path / "in", {"sample.ipynb": notebook(cells)})
     grade(tmp_path / "in", "--assignment", "kernels", "--out", tmp_path / "out")
     questions = {q["id"]: q for q in results_in(tmp_path / "out")["sample"]["questions"]}
-    assert (questions["rbf_kernel"]["repair"]["cell"], questions["rbf_kernel"]["repair"]["line"]) == (3, 3)
+    assert (questions["rbf_kernel"]["repair"]["cell"], questions["rbf_kernel"]["repair"]["line"]) == (3, 4)
     scores = [questions[id]["score"] for id in ("linear_kernel", "rbf_kernel", "exponential_kernel", "center_gram")]
     assert scores == [1, 1, 1, 0]
     assert questions["center_gram"]["status"] == "failed"

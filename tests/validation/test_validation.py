@@ -1,5 +1,6 @@
 """An author's path, and proof that each rule of `grade validate` can fail."""
 
+import os
 import shutil
 
 import pytest
@@ -83,3 +84,35 @@ def test_a_fault_is_laid_at_the_authors_line_and_never_charged_to_a_student(cour
 
     line = edit(course / FILE, "size=n)", "size=m)")
     assert f"{FILE}:{line}" in grade(tmp_path / "a.ipynb", "--course", course, expect=2, cwd=tmp_path).stderr
+
+
+ODD_ANSWERS = """import numpy as np
+from grader.authoring import Assignment
+assignment = Assignment("Odd answers", credit_by_parts=True, setup="import numpy as np")
+def halves(x, y):
+    return (x[:2], y[:2]), (x[2:], y[2:])
+def best(scores, **options):
+    return f"model {np.argmax(scores)}", np.max(scores)
+def letters(words):
+    return "".join(words)
+WORDS = list({"kernel", "margin", "prior", "fold", "leak", "label", "score", "split"})
+assignment.question(halves, points=1, prompt="", cases=lambda rng: [(rng.random((7, 3)), rng.random(7))])
+assignment.question(best, points=1, prompt="", cases=lambda rng: [(rng.random(n),) for n in (50, 70)])
+assignment.question(letters, points=1, prompt="", cases=lambda rng: [(rng.choice(WORDS, n).tolist(),) for n in (5, 8)])
+"""
+
+
+def test_nested_and_named_answers_are_sound_and_a_failing_setup_is_named(tmp_path):
+    write_files(tmp_path, {"assignments/one/__init__.py": ODD_ANSWERS})
+    edit(tmp_path / "assignments/one/__init__.py", 'setup="import numpy', 'setup="import nunpy')
+    said = grade("validate", "--seeds", "1", "--course", tmp_path).stdout
+    assert "one: sound" in said
+    assert "No module named 'nunpy'" in said
+
+
+def test_cases_that_are_drawn_from_a_set_are_the_same_in_every_run(tmp_path):
+    write_files(tmp_path, {"assignments/one/__init__.py": ODD_ANSWERS + "print(WORDS)"})
+    commands = (["release", "one", "--course", tmp_path, "--out", tmp_path / seed] for seed in "12")
+    said = [grade(*command, env=os.environ | {"PYTHONHASHSEED": command[-1].name}).stdout for command in commands]
+    assert "'kernel'" in said[0].splitlines()[0]
+    assert said[0].splitlines()[0] == said[1].splitlines()[0]

@@ -15,8 +15,8 @@ from grader.commands.audit.options import Options
 from grader.commands.audit.projects import Project, find_projects
 from grader.commands.audit.result import Audit
 from grader.portable.results import Cell
-from grader.stages.execution.lending import lending, usable_cores
 from grader.stages.execution.limits import ONE_THREAD
+from grader.stages.execution.worker_threads import submitting_to, usable_cores
 
 
 def audit_all(
@@ -26,7 +26,10 @@ def audit_all(
     os.environ.update(ONE_THREAD)
     projects = find_projects(path, data, [*exclude, *options.fallback_packages], partial(print, file=sys.stderr))
     jobs = min(jobs or usable_cores(), len(projects)) or 1
-    with auditors(options, sandbox, jobs, private=[path.resolve()]) as team, lending(team, _audit_project) as submit:
+    with (
+        auditors(options, sandbox, jobs, private=[path.resolve()]) as team,
+        submitting_to(team, _audit_project) as submit,
+    ):
         waiting = list(map(submit, projects))
         hidden = len(projects) == 1 or not sys.stderr.isatty()
         for _ in tqdm(as_completed(waiting[:]), "Auditing", len(waiting), leave=False, disable=hidden, unit="project"):

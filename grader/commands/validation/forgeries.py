@@ -64,10 +64,13 @@ def _calls(request: Request) -> list[bytes]:
     return [encode(args, MAX_REQUEST_BYTES) for args in decode(request.arguments, MAX_REQUEST_BYTES)]
 
 
-def forgeries(key: QuestionKey, right: Sequence[Outcome], public_calls: int, thorough: bool) -> Iterator[Forgery]:
+def forgeries(
+    key: QuestionKey, right: Sequence[Outcome], public_calls: int, thorough: bool, parts_earn: bool
+) -> Iterator[Forgery]:
     """The forged answers to one question. Unless `thorough`, only those that repeat public answers.
 
     `right` holds the reference's outcome for each shown and then each hidden call. The first `public_calls` are public.
+    If `parts_earn`, a damaged answer may rightly be paid for a part that the damage spares, such as a name.
     """
     id = key.question.id
     must_vary = not (key.question.constant_is_right or key.examiner.form_only)
@@ -83,9 +86,22 @@ def forgeries(key: QuestionKey, right: Sequence[Outcome], public_calls: int, tho
         yield Forgery(f"always returning {description}", _Lookup(id, value), must_vary)
     for description, damage, worthless in _DAMAGE:
         table = {call: _each_part(damage, value) for call, value in answers.items()}
-        changed = any(encode(table[call]) != encode(value) for call, value in answers.items())
+        is_spoiled = _differ_in_every_part if parts_earn else _differ
+        changed = any(is_spoiled(table[call], value) for call, value in answers.items())
         caller = _Lookup(id, _each_part(damage, public[0]), table)
         yield Forgery(f"the right answer with {description}", caller, worthless and changed and not key.shown.through)
+
+
+def _differ(damaged: Any, right: Any) -> bool:
+    return encode(damaged) != encode(right)
+
+
+def _differ_in_every_part(damaged: Any, right: Any) -> bool:
+    if isinstance(right, tuple):
+        return all(map(_differ, damaged, right))
+    if isinstance(right, dict | pd.DataFrame) and type(damaged) is type(right):
+        return all(_differ(damaged[name], right[name]) for name in right)
+    return _differ(damaged, right)
 
 
 def _each_part(damage: Callable[[Any], Any], value: Any) -> Any:
@@ -115,7 +131,7 @@ def _filled(number: float, value: Any) -> Any:
 def _sliced(rows: slice, value: Any) -> Any:
     if isinstance(value, pd.DataFrame | pd.Series):
         return value.iloc[rows]
-    return value[rows] if isinstance(value, list | str) or np.ndim(value) else value
+    return value[rows] if isinstance(value, list | tuple | str) or getattr(value, "shape", None) else value
 
 
 # Each way to spoil a right answer: its description, the function that does it, and whether it must then earn nothing.

@@ -12,7 +12,7 @@ from grader.portable.results import Cell
 from grader.portable.student.saved import cells_in
 from grader.stages.execution.launcher import authors_launcher
 from grader.stages.execution.limits import Limits
-from grader.stages.run.unit import mark_notebooks
+from grader.stages.run.unit import Marked, mark_notebooks
 from grader.stages.scoring.key import Key
 
 
@@ -35,27 +35,29 @@ def check_notebooks(keys: Sequence[Key], report: Report) -> None:
     first, assignment = keys[0], keys[0].assignment
     with authors_launcher(Limits()) as launcher:
 
-        def marked(key: Key, notebooks: Mapping[str, list[Cell]], solved: bool = True) -> dict[str, Attempt]:
+        def marked(key: Key, notebooks: Mapping[str, list[Cell]], solved: bool = True) -> Marked:
             files = assignment.solution_files if solved else {}
-            return mark_notebooks(key, launcher, dict(notebooks), files, DEFAULT_TIMEOUT, DEFAULT_BUDGET).attempts
+            return mark_notebooks(key, launcher, dict(notebooks), files, DEFAULT_TIMEOUT, DEFAULT_BUDGET)
 
         depends_on_secret = any(question.depends_on_secret for question in assignment.questions)
         for key in keys if depends_on_secret else [first]:
-            attempts = marked(key, assignment.solved())
+            solution = marked(key, assignment.solved())
+            for note in solution.notes if key is first else ():
+                report.advise(f"assignments/{assignment.name}", f"the solved notebook gets this note: {note}")
             for question in assignment.questions:
                 # One that is tried on cases, and fails, has been reported with more detail.
                 if not (question.id in key.questions and report.faults):
-                    _require_full_marks(key, question, question.solution, attempts[question.id], report)
-        _check_starter(first, marked(first, _starters(first), solved=False), report)
+                    _require_full_marks(key, question, question.solution, solution.attempts[question.id], report)
+        _check_starter(first, marked(first, _starters(first), solved=False).attempts, report)
 
         for question in assignment.questions:
             if question.id in first.questions:
-                continue  # it is tried on cases, and `mutation.py` has marked its variants
+                continue  # it is tried on cases, and `answers.py` has marked its variants
             for variant in question.alternatives:
-                attempt = marked(first, assignment.solved({question.id: variant}))[question.id]
+                attempt = marked(first, assignment.solved({question.id: variant})).attempts[question.id]
                 _require_full_marks(first, question, variant, attempt, report)
             for mistake in question.mistakes:
-                result = marked(first, assignment.solved({question.id: mistake.function}))[question.id].result
+                result = marked(first, assignment.solved({question.id: mistake.function})).attempts[question.id].result
                 report.caught[mistake] = result.status != "passed"
                 if result.status == "passed":
                     place = place_of_variant(first, question, mistake.function)

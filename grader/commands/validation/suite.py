@@ -6,10 +6,10 @@ from pathlib import Path
 
 from grader.authoring import Assignment, Data
 from grader.authoring.kinds.function import FunctionQuestion
-from grader.commands.validation.mutation import try_answers
+from grader.commands.validation.answers import try_answers
+from grader.commands.validation.non_answers import paid_non_answers
 from grader.commands.validation.notebooks import check_notebooks, check_starter_parses
 from grader.commands.validation.places import place_of_question
-from grader.commands.validation.repairs import paid_non_answers
 from grader.commands.validation.report import EXAMPLES_LISTED, Report
 from grader.commands.validation.structure import check_declarations, has_repeatable_cases
 from grader.portable.errors import UsageError
@@ -59,10 +59,7 @@ def validate(course: Course, assignment: Assignment, data: Data, secrets: Sequen
             _try_on_cases(keys, question_key.question, report)
     with report.collecting():
         first.compute()
-        # The stub of a plain function cannot pass, and its solution has been tried without a kernel.
-        plain = [question_key for question_key in first.questions.values() if not question_key.shown.through]
-        if len(plain) < len(questions):
-            check_notebooks(keys, report)
+        check_notebooks(keys, report)
     for question in questions:
         for mistake in question.mistakes:
             report.caught.setdefault(mistake, False)

@@ -127,4 +127,4 @@ def keeping_line_numbers(source: str) -> str:
     if _CONTINUED_COMMAND.search(source) and not parsed(source):  # in plain Python it is part of a string
         source = _CONTINUED_COMMAND.sub(lambda own: own[0].replace("\\\n", " ") + "\n" * own[0].count("\n"), source)
     source = re.sub(r"\A(\s*)%%(time|timeit|prun)\b.*", r"\1", source)
-    return re.sub(r"\A(?:[ \t]*\n)+(?=[^\s%])", lambda blank: "#\n" * blank[0].count("\n"), source)
+    return re.sub(r"\A(?:[ \t]*\n)+(?=\S)(?!%%)", lambda blank: "#\n" * blank[0].count("\n"), source)

@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 
 from grader.stages.course.folder import PACKAGE
-from grader.stages.execution.limits import ONE_THREAD
+from grader.stages.execution.limits import ONE_ORDER_OF_SETS, ONE_THREAD
 from grader.stages.execution.sandbox.visibility import library_folders
 
 # Only what says how to load and run the numeric libraries on this machine.
@@ -41,7 +41,7 @@ def clean_environment(home: Path, packages: Sequence[Path]) -> dict[str, str]:
         **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "IPYTHONDIR"], str(home)),
         "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.defpath]),
         "PYTHONPATH": os.pathsep.join([*map(str, packages), *_outside_site()]),
-        "PYTHONHASHSEED": "0",
+        **ONE_ORDER_OF_SETS,
         "PYTHONUTF8": "1",
         "LANG": "C.UTF-8",
         "MALLOC_ARENA_MAX": "1",  # each further arena reserves 64 MB of the address-space limit

@@ -12,6 +12,8 @@ ONE_THREAD = dict.fromkeys(
     + ["VECLIB_MAXIMUM_THREADS", "BLOSC_NTHREADS"],
     "1",
 )
+# Python orders a set of strings anew in each process. An answer key that is made from one must not change with that.
+ONE_ORDER_OF_SETS = {"PYTHONHASHSEED": "0"}
 # Ample for coursework, and small enough that a notebook on every core cannot exhaust the machine.
 MAX_PROCESSES = 16
 MAX_THREADS = 96

@@ -85,7 +85,8 @@ class HalfRepairs:
         if any(all(map(_same_error, after, known)) for known in self._answer.known_mistakes):
             return True
         # A row more or less can put the others in their places, whichever line dropped it.
-        if _always_right(after) > _always_right(before) and list(map(_shape, after)) == list(map(_shape, before)):
+        keeps_shapes = list(map(_shape, after)) == list(map(_shape, before))
+        if keeps_shapes and always_right(after).keys() > always_right(before).keys():
             return True
         mended = [new.passed for old, new in zip(before, after, strict=True) if not old.passed]
         return sum(mended) >= max(_MENDED_SHARE * len(mended), _LEAST_MENDED)
@@ -108,9 +109,11 @@ def _right_parts(judgement: Judgement) -> set[str]:
     return set(judgement.wrong.right_parts) if judgement.wrong else set()
 
 
-def _always_right(judgements: Sequence[Judgement]) -> set[str]:
-    failures = [_right_parts(judgement) for judgement in judgements if not judgement.passed]
-    return set.intersection(*failures) if failures else set()
+def always_right(judgements: Sequence[Judgement]) -> dict[str, float]:
+    """The parts that are right in every failing case, each with its share of the answer."""
+    failures = [own.wrong.right_parts if own.wrong else {} for own in judgements if not own.passed]
+    names = [name for first in failures[:1] for name in first if all(name in parts for parts in failures)]
+    return {name: min(parts[name] for parts in failures) for name in names}
 
 
 def _spoils(before: Judgement, after: Judgement) -> bool:

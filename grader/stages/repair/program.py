@@ -6,7 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from grader.portable.cell_running.syntax import statements_of
-from grader.portable.code_reading import LONGEST_PARSED, first_line, globals_read, parsed
+from grader.portable.code_reading import (
+    LONGEST_PARSED,
+    bound_by,
+    first_line,
+    globals_read,
+    mentioned_names,
+    parsed,
+    run_at_once,
+)
 from grader.portable.results import Cell
 from grader.portable.stubs import is_stub
 
@@ -14,7 +22,7 @@ MAX_PROGRAM_CHARACTERS = 20_000  # beyond this, the few edits that can be tried 
 # A constant is computed again for every edit, so it may call only what is quick and changes nothing.
 _CHEAP_CALLS = {"array", "linspace", "arange", "range", "list", "dict", "partial", "sqrt", "log", "Timestamp"}
 # An edit could aim these at something else, and not every system has a sandbox.
-_DANGEROUS = re.compile(r"\b(rmtree|unlink|rmdir|os\.(remove|re\w+|system|kill)|subprocess|shutil|eval|exec)\b")
+_DANGEROUS = re.compile(r"\b(rmtree|unlink|rmdir|os\.(re\w+|system|kill)|subprocess|shutil)\b|(?<![\w.])(eval|exec)\(")
 
 
 class Definition(NamedTuple):
@@ -64,8 +72,8 @@ class Source:
             for used in sorted((self._uses[waiting.pop()] & self._last.keys()) - found.keys()):
                 found[used] = self._last[used]
                 waiting.append(found[used])
-        text = "\n".join(definition.source for definition in found.values())
-        if len(text) > MAX_PROGRAM_CHARACTERS or _DANGEROUS.search(text):
+        is_long = sum(len(definition.source) for definition in found.values()) > MAX_PROGRAM_CHARACTERS
+        if is_long or any(map(_is_dangerous, found.values())):
             return ()
         return tuple(sorted(found.values(), key=lambda definition: (definition.cell, definition.line)))
 
@@ -79,16 +87,31 @@ class Source:
                         continue
                 case ast.Assign([ast.Name(name)]) if statement.col_offset == 0 and _is_constant(statement.value):
                     first = statement.lineno
-                case ast.Assign([ast.Name(name)]) if name not in self.functions:
-                    self._last.pop(name, None)  # its value is no longer the one that was written out
-                    continue
                 case _:
+                    for name in _changed_by(statement) - self.functions.keys():
+                        self._last.pop(name, None)  # its value is no longer the one that was written out
                     continue
             definition = Definition(name, cell, first, "\n".join(lines[first - 1 : statement.end_lineno]))
             self._all.append(definition)
             self._last[name], self._uses[definition] = definition, globals_read(statement)
             if isinstance(statement, ast.FunctionDef):
                 self.functions[name] = len(statement.args.args) - len(statement.args.defaults)
+
+
+def _is_dangerous(definition: Definition) -> bool:
+    """Its comments do not count."""
+    tree = parsed(definition.source)
+    return bool(tree and _DANGEROUS.search(ast.unparse(tree)))
+
+
+def _changed_by(statement: ast.stmt) -> set[str]:
+    """The names that a statement binds, and those that it may change in place, as `weights["a"] = 2` does."""
+    names = bound_by(statement)
+    for node in run_at_once(statement):
+        match node:
+            case ast.Subscript(owner, ctx=ast.Store()) | ast.Expr(ast.Call(ast.Attribute(ast.Name() as owner))):
+                names |= mentioned_names(owner)
+    return names
 
 
 def _is_constant(value: ast.expr) -> bool:

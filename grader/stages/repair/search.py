@@ -63,7 +63,7 @@ class _Candidate(NamedTuple):
 
 
 class _Queued(NamedTuple):
-    """The cheapest untried edit of one variant, and the others. With no edit, the next are yet to be listed."""
+    """The cheapest untried edit of one variant, and the others. `candidate` is None if those are yet to be listed."""
 
     cost: float
     ticket: int  # keeps equal costs in the order in which they came
@@ -77,7 +77,7 @@ class _Trial(NamedTuple):
     cost: float
     line: Line
     variant: Variant
-    change: tuple[Any, ...]  # the same for one edit, whatever edit came before it
+    edit_key: tuple[Any, ...]  # tells the edit by its line and what it writes there, whatever edit came before it
 
 
 class Search:
@@ -91,7 +91,7 @@ class Search:
         self._queue: list[_Queued] = []
         self._ticket = itertools.count()
         self._tried: set[tuple[str, ...]] = set()
-        self._useless: set[tuple[Any, ...]] = set()  # the `change` of each trial that is no use as a second edit
+        self._useless: set[tuple[Any, ...]] = set()  # the `edit_key` of each trial that is no use as a second edit
         self._halves = HalfRepairs(answer)
 
     def run(self) -> Variant | None:
@@ -154,12 +154,12 @@ class Search:
         _, base, line, code, edit = candidate
         source = code.edited(edit)
         program = with_source(base.program, line.definition, source)
-        change = (base.case, line.definition, *set(source.split("\n")).difference(code.source.split("\n")))
-        if (texts := tuple(each.source for each in program)) in self._tried or change in self._useless:
+        edit_key = (base.case, line, *set(source.split("\n")).difference(code.source.split("\n")))
+        if (texts := tuple(each.source for each in program)) in self._tried or edit_key in self._useless:
             return None
         self._tried.add(texts)
         edits = (*base.edits, (edit.slip, base.program))
-        return _Trial(cost, line, Variant(program, edits, base.case, base.failure), change)
+        return _Trial(cost, line, Variant(program, edits, base.case, base.failure), edit_key)
 
     def _consider(self, trial: _Trial, reply: bytes) -> Variant | None:
         """The variant, if it is right. One that is only closer is queued for a second edit."""
@@ -180,7 +180,7 @@ class Search:
         elif not is_first:
             return None
         elif variant.failure.wrong and not (is_new and judgement.wrong):
-            self._useless.add(trial.change)  # it raises, or does what a cheaper edit does: no use as a second edit
+            self._useless.add(trial.edit_key)  # it raises, or does what a cheaper edit does: no use as a second edit
             return None
         else:
             closer = progress(variant.failure, judgement) if is_new else NO_CLOSER
@@ -197,11 +197,12 @@ class Search:
     def _second_alone_if_enough(self, pair: Variant) -> Variant:
         """The second edit alone, if that is enough: the first would then point at a line that is not at fault."""
         (_, original), (slip, halfway) = pair.edits
-        alone = original
+        alone, is_first_erased = original, True
         for at, versions in enumerate(zip(original, halfway, pair.program, strict=True)):
-            lines = itertools.zip_longest(*(version.source.split("\n") for version in versions), fillvalue="")
+            lines = list(itertools.zip_longest(*(version.source.split("\n") for version in versions), fillvalue=""))
+            is_first_erased &= all(half == old or new.strip() == "pass" for old, half, new in lines)
             alone = with_source(alone, at, "\n".join(old if new == half else new for old, half, new in lines))
-        if alone != pair.program and not self._runner.failure_of(alone):
+        if is_first_erased or (alone != pair.program and not self._runner.failure_of(alone)):
             return Variant(alone, ((slip, original),))
         return pair
 

@@ -18,8 +18,7 @@ _IDLE = {
 def operations(definitions: Iterable[Definition]) -> Counter[str]:
     """How often the code uses each operator, function and optional argument, and how often it indexes."""
     found: Counter[str] = Counter()
-    nodes = [node for definition in definitions for node in definition.nodes()]
-    for node in nodes:
+    for node in (node for definition in definitions for node in _working_nodes(definition)):
         match node:
             case ast.operator() | ast.cmpop() | ast.unaryop() | ast.boolop():
                 found[type(node).__name__] += 1
@@ -28,6 +27,23 @@ def operations(definitions: Iterable[Definition]) -> Counter[str]:
             case ast.Subscript(owner) if getattr(owner, "attr", "") != "shape":
                 found["[]"] += 1
     return found
+
+
+def _working_nodes(definition: Definition) -> list[ast.AST]:
+    """All but its annotations, its checks of the input, and what it prints before it returns its answer."""
+    nodes = list(definition.nodes())
+    last_return = max((node.lineno for node in nodes if isinstance(node, ast.Return) and node.value), default=0)
+    asides: list[ast.AST] = []
+    for node in nodes:
+        match node:
+            case ast.Assert() | ast.Raise() | ast.If(body=[ast.Raise()], orelse=[]):
+                asides.append(node)
+            case ast.Expr(ast.Call(ast.Name("print"))) if node.lineno < last_return:
+                asides.append(node)
+            case ast.arg(annotation=hint) | ast.AnnAssign(annotation=hint) | ast.FunctionDef(returns=hint) if hint:
+                asides.append(hint)
+    # Counted, since all the nodes of one operator are the same object.
+    return list((Counter(nodes) - Counter(node for aside in asides for node in ast.walk(aside))).elements())
 
 
 def is_too_little(own: Counter[str], judgements: Sequence[Judgement]) -> bool:

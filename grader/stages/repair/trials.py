@@ -40,7 +40,7 @@ def install(namespace: dict[str, Any], program: Sources, count_turns: bool = Fal
 
 
 def run_all(
-    namespace: dict[str, Any], program: Sources, changes: list[str], function: str, cases: list[Call], limits: Limits
+    namespace: dict[str, Any], program: Sources, variants: list[str], function: str, cases: list[Call], limits: Limits
 ) -> tuple[list[bytes], np.ndarray, float]:
     """Run variants of the program on every case. Returns the distinct replies, which each run gave, and the CPU time.
 
@@ -48,14 +48,14 @@ def run_all(
     """
     turns, seconds, size, seconds_in_all = limits
     replies: dict[bytes, int] = {b"": 0}  # each with its number. The empty one is that of a run that gave none
-    chosen, room, began = np.zeros((len(changes), len(cases)), int), MAX_BATCH_BYTES, time.process_time()
+    chosen, room, began = np.zeros((len(variants), len(cases)), int), MAX_BATCH_BYTES, time.process_time()
     scope = dict(namespace)
     with contextlib.ExitStack() as files, bounded(scope) as set_alarm:
         runs = [_Run(function, case, files) for case in cases]
-        for (row, change), (column, run) in itertools.product(enumerate(changes), enumerate(runs)):
+        for (row, joined), (column, run) in itertools.product(enumerate(variants), enumerate(runs)):
             if time.process_time() - began > seconds_in_all:
                 break
-            sources = change.split(SEPARATOR)
+            sources = joined.split(SEPARATOR)
             variant = [(cell, line, source) for (cell, line, _), source in zip(program, sources, strict=True)]
             scope["__turn__"] = iter(range(1, turns)).__next__  # raises once they are used up
             with contextlib.suppress(Exception, Overrun):  # an edit may not even compile

@@ -18,10 +18,10 @@ from grader.portable.errors import UsageError
 from grader.portable.results import Result
 from grader.stages.course.folder import COURSE_PACKAGES, Course
 from grader.stages.course.secret import VARIABLE, course_secret, given_secret, secret_path
-from grader.stages.execution.lending import usable_cores
 from grader.stages.execution.limits import ONE_THREAD, Limits
 from grader.stages.execution.sandbox.visibility import beyond_a_kernel
 from grader.stages.execution.settings import LaunchSettings
+from grader.stages.execution.worker_threads import usable_cores
 from grader.stages.files import GRADEBOOK_FILE
 from grader.stages.gradebook import Gradebook
 from grader.stages.intake import Submission, find_submissions, read_notebook

@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, wait
 from typing import TYPE_CHECKING
 
 from grader.stages.execution.launcher import start_supervisors
-from grader.stages.execution.lending import lending
+from grader.stages.execution.worker_threads import submitting_to
 from grader.stages.run.job import Graded, Job, Task
 from grader.stages.run.worker import Worker
 
@@ -29,7 +29,7 @@ class LocalPool:
     def grade(self, key: "Key", tasks: Iterable[Task]) -> Iterator[Graded]:
         """Results in the order in which they finish. Only a few tasks are in memory at once."""
         self._fork_workers(key)
-        with lending(self._workers, Worker.grade) as submit:
+        with submitting_to(self._workers, Worker.grade) as submit:
             futures = map(submit, tasks)
             running = set(itertools.islice(futures, _TASKS_A_WORKER * len(self._workers)))
             while running:

@@ -19,7 +19,7 @@ import psutil
 
 from grader.portable.errors import UsageError
 from grader.stages.execution.environment import python_command
-from grader.stages.execution.limits import ONE_THREAD
+from grader.stages.execution.limits import ONE_ORDER_OF_SETS, ONE_THREAD
 from grader.stages.run.job import Graded, Job, Task, our_failure
 
 if TYPE_CHECKING:
@@ -83,7 +83,8 @@ class Worker:
 
     def _spawn(self) -> None:
         command, pipe = python_command(__name__, os.getpid()), subprocess.PIPE
-        self._process = process = psutil.Popen(command, stdin=pipe, stdout=pipe, env=os.environ | ONE_THREAD)
+        environment = os.environ | ONE_THREAD | ONE_ORDER_OF_SETS
+        self._process = process = psutil.Popen(command, stdin=pipe, stdout=pipe, env=environment)
         self._orders, self._answers = process.stdin, process.stdout
         _send(self._job, self._orders)
 

@@ -3,14 +3,13 @@
 The shares are the credit of a known mistake, the parts of the answer that are right, and the share for a repair.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from grader.authoring import Assignment
 from grader.authoring.question import Mistake
-from grader.portable.checks.judging import Judgement
 from grader.portable.marking.cases import CaseAttempt
 from grader.portable.results import QuestionResult, Repair
+from grader.stages.repair.leads import always_right
 from grader.stages.scoring.repairs import Found
 
 _MAX_NAMED_PARTS = 5  # a longer list would crowd out the rest of the message
@@ -63,15 +62,8 @@ def _share_for_repair(assignment: Assignment, result: QuestionResult, found: Fou
     return _Share(share, f"The rest is right, so the answer earns {share:.0%} of the marks for its values.")
 
 
-def _right_parts(judgements: Sequence[Judgement]) -> dict[str, float]:
-    """The parts that are right in every case, each with its share of the answer."""
-    failures = [j.wrong.right_parts if j.wrong else {} for j in judgements if not j.passed]
-    always = [name for name in failures[0] if all(name in parts for parts in failures)]
-    return {name: min(parts[name] for parts in failures) for name in always}
-
-
 def _share_for_parts(attempt: CaseAttempt) -> _Share:
-    parts = _right_parts(attempt.shown + attempt.hidden)
+    parts = always_right(attempt.shown + attempt.hidden)
     share = sum(parts.values())
     # Parts can be named after a case's data, such as a dict's keys, so only those of a shown case are listed.
     may_name = len(parts) <= _MAX_NAMED_PARTS and not all(judgement.passed for judgement in attempt.shown)

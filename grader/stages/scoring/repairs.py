@@ -6,7 +6,7 @@ A *repair* is a small edit that makes an answer right. A *lead* only points at a
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -19,10 +19,10 @@ from grader.portable.results import Repair
 from grader.portable.wire.calls import Outcome
 from grader.stages.repair import trials
 from grader.stages.repair.answers import Answer, Variant
+from grader.stages.repair.describing import described, lead
 from grader.stages.repair.program import Definition, Program, Source
 from grader.stages.repair.running import MAX_CPU_SECONDS, MAX_RUNS, as_sent
 from grader.stages.repair.search import Search
-from grader.stages.repair.slips import Slip
 from grader.stages.repair.substance import is_too_little, operations, supplies_substance
 from grader.stages.scoring.diagnosis import diagnose
 from grader.stages.scoring.key import Key, QuestionKey
@@ -54,7 +54,7 @@ class _Lost(Exception):
         self.status = status
 
 
-class _Step(NamedTuple):
+class _Task(NamedTuple):
     """The search for one question's repair, or the proof of it."""
 
     id: str
@@ -82,23 +82,23 @@ def find_repairs(key: Key, marking: Marking, notebook: Any) -> dict[str, Found]:
     if not any(map(is_failing, attempts.values())):
         return {}
     finder = _Finder(key, attempts, Source(marking.arrangement.cells))
-    steps = deque(_Step(id, is_proof=False) for id in finder.wrong)
-    steps.extend(_Step(id, is_proof=True) for id in finder.wrong)
-    retried: set[_Step] = set()
-    while steps:  # each turn has a new copy of the kernel, which takes steps until it is lost
-        if steps[0].is_proof and not finder.proposed:
+    tasks = deque(_Task(id, is_proof=False) for id in finder.to_search)
+    tasks.extend(_Task(id, is_proof=True) for id in finder.to_search)
+    retried: set[_Task] = set()
+    while tasks:  # each turn has a new copy of the kernel, which takes tasks until it is lost
+        if tasks[0].is_proof and not finder.proposed:
             break  # there is nothing to prove, so a new copy would be wasted
         try:
             with notebook.fork() as copy:
-                while steps:
-                    take_step = finder.prove if steps[0].is_proof else finder.search
-                    take_step(steps[0].id, copy)
-                    steps.popleft()
+                while tasks:
+                    do = finder.prove if tasks[0].is_proof else finder.search
+                    do(tasks[0].id, copy)
+                    tasks.popleft()
         except _Lost as lost:
-            if lost.status == "crashed" and steps[0] not in retried:
-                retried.add(steps[0])  # the machine may have killed the copy, so the step gets one more
+            if lost.status == "crashed" and tasks[0] not in retried:
+                retried.add(tasks[0])  # the machine may have killed the copy, so the task gets one more
             else:
-                steps.popleft()
+                tasks.popleft()
     return finder.leads | finder.proven
 
 
@@ -116,7 +116,7 @@ def _can_be_searched(examiner: CaseExaminer) -> bool:
 
 
 class _Finder:
-    """The repairs of one notebook. `search` proposes one for each answer in `wrong`, and `prove` confirms it."""
+    """The repairs of one notebook. `search` proposes one for each answer in `to_search`, and `prove` confirms it."""
 
     def __init__(self, key: Key, attempts: dict[str, CaseAttempt], source: Source) -> None:
         self._key, self._attempts, self._source = key, attempts, source
@@ -127,7 +127,7 @@ class _Finder:
                 self._users.setdefault(definition.name, []).append(id)
         failing = [id for id, attempt in attempts.items() if is_failing(attempt)]
         written = [id for id in failing if not is_too_little(operations(self._programs[id]), attempts[id].shown)]
-        self.wrong = sorted(written, key=self._answers_used)  # a function comes before those that call it
+        self.to_search = sorted(written, key=self._answers_used)  # a function comes before those that call it
         self.proposed: dict[str, Found] = {}
         self.proven: dict[str, Found] = {}
         self.leads: dict[str, Found] = {}  # for answers that no edit makes right
@@ -146,15 +146,15 @@ class _Finder:
         try:
             search = Search(answer, self._applier(copy), self._runs_for(id))
             variant = search.run()
-            if not variant and self._needs_a_lead(id) and (lead := _lead(search, own)):
-                self.leads[id] = Found(own, replace(lead, is_complete=False), earns=False, builds_on=set())
+            if not variant and self._needs_a_lead(id) and (found := lead(search, own)):
+                self.leads[id] = Found(own, replace(found, is_complete=False), earns=False, builds_on=set())
         except _Lost:
             raise
         except Exception as error:  # the student's code can garble what the kernel reports, which must cost no grade
             raise _Lost("refused") from error
         if variant and variant.edits:
             earns = self._earns(id, start, variant)
-            self.proposed[id] = Found(variant.program, _described(variant), earns, set(builds_on))
+            self.proposed[id] = Found(variant.program, described(variant), earns, set(builds_on))
             for old, new in zip(own, variant.program, strict=True):
                 if earns and old != new:
                     mended.setdefault(old, _Mended(new, charged_to=id))
@@ -219,7 +219,7 @@ class _Finder:
         if definition.name in self._attempts:
             return math.inf  # another question's answer is repaired for its own cases, or not at all
         users = self._users[definition.name]
-        if any(user not in self.wrong for user in users):
+        if any(user not in self.to_search for user in users):
             return _SHARED_HELPER
         return -_SHARED_HELPER if len(users) > 1 else 0.0
 
@@ -227,7 +227,9 @@ class _Finder:
         """Fewer for a known mistake, unless a repair could earn more, or mend another answer too."""
         mistake = diagnose(self._key.questions[id], self._attempts[id].shown)
         sharers = {user for definition in self._programs[id] for user in self._users[definition.name]} - {id}
-        is_enough = mistake and mistake.credit >= self._key.assignment.repair_credit and sharers.isdisjoint(self.wrong)
+        is_enough = (
+            mistake and mistake.credit >= self._key.assignment.repair_credit and sharers.isdisjoint(self.to_search)
+        )
         return _RUNS_IF_NAMED if is_enough else MAX_RUNS
 
     def _applier(self, copy: Any) -> Callable[..., Any]:
@@ -250,36 +252,3 @@ def _judged(key: QuestionKey, number: int, outcomes: list[Outcome]) -> Judgement
         return judge(key.shown.check, [case], outcomes)[0]
     except Exception:  # edits return odder things than students do, and a check that stumbles must cost no grade
         return Judgement(case, outcomes[0], Wrong("", "type"))
-
-
-def _lead(search: Search, program: Program) -> Repair | None:
-    """Where a slip is, in an answer that no edit has made right."""
-    if half := search.half_repair():
-        return _described(half)
-    if line := search.only_suspect():
-        definition = program[line.definition]
-        text = definition.source.split("\n")[line.number - 1]
-        return Repair(definition.cell, definition.line + line.number - 1, str(Slip.ONLY_SUSPECT), text)
-    return None
-
-
-def _described(variant: Variant) -> Repair:
-    """The variant's edits as lines of the notebook, in the notebook's order."""
-    first, *others = sorted(_edits(variant), key=lambda edit: (edit.cell, edit.line))
-    second = others[0] if others else None
-    if second and (second.cell, second.line) == (first.cell, first.line):
-        slips = ", and ".join(dict.fromkeys([first.slip, second.slip]))
-        return replace(first, slip=slips, after=second.after)
-    return replace(first, second=second)
-
-
-def _edits(variant: Variant) -> Iterator[Repair]:
-    programs = [program for _, program in variant.edits] + [variant.program]
-    for (slip, before), after in zip(variant.edits, programs[1:], strict=True):
-        old, new = next((old, new) for old, new in zip(before, after, strict=True) if old != new)
-        was, now = old.source.split("\n"), new.source.split("\n")
-        # Slices, since the edited text may be the shorter. A line that is added at the end goes with the last one.
-        changed = [at for at in range(len(was)) if was[at : at + 1] != now[at : at + 1]] or [len(was) - 1]
-        first, end = changed[0], changed[-1] + 1
-        edited = now[first : end + len(now) - len(was)]  # a missing `return` adds a line
-        yield Repair(old.cell, old.line + first, str(slip), "\n".join(was[first:end]), "\n".join(edited))

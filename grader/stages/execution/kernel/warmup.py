@@ -1,5 +1,6 @@
 """What the warm parent does once, so that no kernel has to."""
 
+import contextlib
 import functools
 import importlib
 import inspect
@@ -32,6 +33,8 @@ _ROUNDS_TO_WARM = 10
 
 def main() -> None:
     """In a process of its own, this shows whether a set of package versions can run a kernel."""
+    for library in _LIBRARIES.split():
+        importlib.import_module(library)
     warm_up()
 
 
@@ -41,7 +44,8 @@ def warm_up() -> None:
     if sys.version_info < (3, 12):  # which has this cache. Without it, the look-up is a tenth of a small fit's time
         inspect._shadowed_dict = functools.lru_cache(inspect._shadowed_dict)  # type: ignore[attr-defined]
     for library in _LIBRARIES.split():
-        importlib.import_module(library)
+        with contextlib.suppress(Exception):  # a broken one must stop only the notebooks that import it
+            importlib.import_module(library)
     with warnings.catch_warnings(action="ignore"):
         _draw_a_figure()
         _fit_a_model()

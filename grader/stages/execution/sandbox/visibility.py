@@ -6,6 +6,7 @@ import os
 import site
 import sys
 import sysconfig
+import zoneinfo
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from grader.stages.course.folder import COURSE_PACKAGES, PACKAGE
 
 _SYSTEM = [
     *(f"{top}/{name}" for top in ("", "/usr", "/usr/local") for name in ("bin", "lib", "lib64")),
-    *(f"/usr/share/{name}" for name in ("fonts", "zoneinfo", "locale")),
+    *(f"/usr/share/{name}" for name in ("fonts", "locale")),
     *(f"/etc/{name}" for name in ("ld.so.cache", "localtime", "fonts", "mime.types")),
     *(f"/proc/{name}" for name in ("cpuinfo", "meminfo", "stat")),
     "/sys/devices/system/cpu",
@@ -61,7 +62,7 @@ def readable_paths(private: Iterable[Path], packages: Sequence[Path] = ()) -> tu
     for prefix in {sys.prefix, sys.base_prefix}:
         # Not the prefix itself: people make virtual environments in their home or course folder.
         python += [os.path.join(prefix, part) for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
-    python += _shared_package_data()
+    python += [*zoneinfo.TZPATH, *_shared_package_data()]  # conda keeps time zones of its own
     roots = {Path(path).resolve() for path in [*_SYSTEM, *python, *(str(PACKAGE / part) for part in _IN_KERNEL)]}
     hidden = {path.resolve() for path in [*private, *installed_courses(packages)]}
     readable = {str(path) for root in roots if root.exists() for path in _around(root, hidden)}

@@ -19,7 +19,7 @@ def usable_cores() -> int:
 
 
 @contextlib.contextmanager
-def lending(
+def submitting_to(
     workers: Sequence[Worker], do: Callable[[Worker, Task], Result]
 ) -> Iterator[Callable[[Task], Future[Result]]]:
     """Gives a function that submits a task, which a thread then does with an idle worker.

@@ -15,7 +15,7 @@ from grader.stages.scoring.key import Key, QuestionKey
 from grader.stages.scoring.marking import mark_functions
 
 # A mistake that only ever raises one of these would lend its message and credit to every typing slip.
-_SLIPS = ("NameError", "TypeError", "AttributeError", "ImportError", "ModuleNotFoundError")
+_TYPO_ERRORS = ("NameError", "TypeError", "AttributeError", "ImportError", "ModuleNotFoundError")
 
 
 class _Remembering(LocalCaller):
@@ -57,7 +57,7 @@ def _try_forgeries(key: Key, question_key: QuestionKey, reference: LocalCaller, 
     shown, hidden = reference.ask([question_key.shown.request, question_key.hidden.request])
     public_calls = request_for(question.id, [case.args for case in question_key.public]).count
     paid, refused = [], False
-    for forgery in forgeries(question_key, shown + hidden, public_calls, thorough):
+    for forgery in forgeries(question_key, shown + hidden, public_calls, thorough, key.assignment.credit_by_parts):
         with report.collecting(f"while judging {forgery.description}; a check must raise Wrong instead"):
             result, _ = _mark(key, question_key, forgery.caller)
             refused |= result.status != "passed"
@@ -114,7 +114,7 @@ def _is_caught(key: Key, question_key: QuestionKey, mistake: Mistake, report: Re
     elif result.mistake != mistake.message:
         other = next(other for other in question.mistakes if other.message == result.mistake)
         problem, detail = f"is taken for {name_of(other.function)}", "no case tells them apart"
-    elif all(judgement.outcome.error.startswith(_SLIPS) for judgement in question_key.judgements_of(mistake)):
+    elif all(judgement.outcome.error.startswith(_TYPO_ERRORS) for judgement in question_key.judgements_of(mistake)):
         problem, detail = "cannot run", question_key.judgements_of(mistake)[0].outcome.error
     else:
         return True

@@ -31,7 +31,8 @@ def paid_non_answers(key: Key, question_key: QuestionKey) -> Iterator[str]:
     gives_partial_credit = key.assignment.repair_credit or key.assignment.credit_by_parts
     if not (gives_partial_credit and inspect.isfunction(question.reference)):
         return
-    parameters = inspect.signature(question.reference).parameters.values()
+    signature = inspect.signature(question.reference)
+    parameters = [own for own in signature.parameters.values() if own.kind not in (own.KEYWORD_ONLY, own.VAR_KEYWORD)]
     head = ", ".join(p.name if p.default is p.empty else f"{p.name}=None" for p in parameters)
     for body in _non_answers(question_key, [parameter.name for parameter in parameters]):
         source = f"import numpy as np\ndef {question.id}({head}):\n    {body}"
