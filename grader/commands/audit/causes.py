@@ -34,7 +34,8 @@ _INTERFACES = ("gradio", "streamlit", "ipywidgets")
 # Packages that hold no model, so that a notebook is seen whole without them.
 _NO_MODELS = {
     *_INTERFACES,
-    *("dotenv", "pyngrok", "git", "shap", "lime", "eli5"),
+    *("dotenv", "pyngrok", "git", "shap", "lime", "eli5", "dtreeviz", "aequitas"),
+    *("opendatasets", "kaggle", "gdown", "wget", "pydrive", "boto3", "xlwt", "xlsxwriter", "fpdf", "reportlab"),
     *("dataprep", "dtale", "autoviz", "phik", "pingouin", "pymannkendall"),
 }
 

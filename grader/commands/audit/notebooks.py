@@ -34,6 +34,7 @@ from grader.portable.leakage.loading.tables import Table
 from grader.portable.leakage.loading.times import may_have_lost_its_dates
 from grader.portable.leakage.report import Report
 from grader.portable.leakage.series_rules.investigation import SeriesInvestigation
+from grader.portable.leakage.series_rules.scattered_rows import scattered_rows
 from grader.portable.leakage.table_rules.investigation import TableInvestigation
 from grader.portable.leakage.watching.records import Doubt, Records
 from grader.stages.execution.launcher import Launcher
@@ -186,6 +187,8 @@ class _Examination:
             SeriesInvestigation, runs, loop_variables, self.failures.lacks_a_prediction()
         )
         report = new_investigation().conduct()
+        if report.doubts and not report.findings:
+            report.findings += filter(None, [scattered_rows(runs, series.values(), self.survey.row_guesses)])
         settle_untested_series(report, self.program, runs, new_investigation)
         if self.reruns.breakage.doubt:
             report.doubts.append(self.reruns.breakage.doubt)

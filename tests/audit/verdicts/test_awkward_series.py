@@ -6,6 +6,7 @@ import pytest
 
 from grader.portable.leakage.loading.tables import as_table
 from grader.portable.leakage.loading.times import add_times
+from tests.support import outcome
 
 IMPORTS = """\
 import pandas as pd
@@ -215,3 +216,19 @@ def test_a_trend_that_is_scored_by_hand_is_judged_on_the_days_left_over(audit_ce
         "print(np.sqrt(np.mean((y[test] - model.predict(test[:, None])) ** 2)))",
     )
     assert found.verdict == verdict
+
+
+def test_two_sources_of_one_price_are_one_series():
+    prices = pd.DataFrame({"day": DAYS.strftime("%F"), "price": walk(len(DAYS))})
+    both = pd.concat([prices, prices[250:].assign(price=prices.price + 0.1)], ignore_index=True)
+    assert times_of(both)[1] == {0}
+
+
+@pytest.mark.parametrize(("shuffle", "expected"), [(True, ["shuffled-split"]), (False, "undecided")])
+def test_a_shuffled_split_is_found_though_every_change_drops_other_rows(audit_cells, shuffle, expected):
+    weather = pd.DataFrame({"day": DAYS, "heat": walk(len(DAYS)).round(1), "wind": walk(2 * len(DAYS))[::2].round(1)})
+    known = "df = df[df.heat.round(1) == df.heat]"
+    split = f"A, B, a, b = train_test_split(df[['heat']], df.wind, shuffle={shuffle})"
+    score = "print(DecisionTreeRegressor().fit(A, a).score(B, b))"
+    files = {"weather.csv": weather.to_csv(index=False).encode()}
+    assert outcome(audit_cells(IMPORTS, known, split, score, files=files)) == expected

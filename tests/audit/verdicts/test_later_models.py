@@ -54,6 +54,13 @@ def test_a_prediction_of_every_row_is_a_doubt_only_if_labels_could_cross(audit_c
     assert outcome(audit_cells(LOAD, labels, score)) == expected
 
 
+@pytest.mark.parametrize(("end", "expected"), [(300, "clean"), (420, "undecided"), (None, ["full-sample-statistic"])])
+def test_the_first_held_out_days_of_a_prediction_of_every_row_may_be_validation(audit_cells, end, expected):
+    scaled = f"X = X / X[:{end}].mean()"
+    score = "print(np.abs(Ridge().fit(X[:300], y[:300]).predict(X) - y)[420:].mean())"
+    assert outcome(audit_cells(LOAD, scaled, score)) == expected
+
+
 @pytest.mark.parametrize(("window", "expected"), [("values[-34:-24]", "clean"), ("values[-10:]", "undecided")])
 def test_a_forecast_that_feeds_on_itself_must_begin_before_its_test(audit_cells, window, expected):
     steps = (

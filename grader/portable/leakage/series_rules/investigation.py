@@ -38,6 +38,8 @@ from .validation_leak import doubtful_fold, fold_leak, shuffles_inside
 Test = tuple[Scheme, Dated]
 _STRAY_SHARE = 0.1  # of a validation set's rows, which may follow the test period through features that look ahead
 _CHANCE_SHARE = 0.1  # of the rows of one set of features, which may equal those of another by chance
+_LATE_SHARE = 0.9  # of the held-out days: past any validation days among them
+_FIRST_TEST_DAY_UNKNOWN = "every row is predicted at once, so the first test day is unknown"
 _LOST_ITS_TEST = "its held-out rows end before its data does, so they may be validation for a test that was not seen"
 
 
@@ -235,6 +237,9 @@ class SeriesInvestigation:
         first_unseen = dated.start if is_firm or dated.start + 1 >= dated.middle else dated.start + 1
         unseen = replace(dated, start=first_unseen)
         statistic = None if may_be_validation else full_sample(runs, unseen, explained=bool(crossed or ahead))
+        if statistic and dated.split.vague and not _reaches_the_last_days(runs, dated):
+            statistic = None
+            self.report.doubts.append(_FIRST_TEST_DAY_UNKNOWN)
         if not (ahead or statistic or crossed) and not may_be_validation:
             with self.report.doubting():
                 self._tell(kept_weights(runs, dated), dated.start)
@@ -298,7 +303,7 @@ class SeriesInvestigation:
 
     def _examine_choices(self, tests: list[Test], tuning: list[Scheme]) -> None:
         if self._may_cross_unseen and all(dated.split.vague for _, dated in tests):
-            self.report.doubts.append("every row is predicted at once, so the first test day is unknown")
+            self.report.doubts.append(_FIRST_TEST_DAY_UNKNOWN)
         in_order = [test for test in tests if not test[1].out_of_order]
         with self.report.doubting():
             if leak := selection(self.runs, in_order, tuning, self.loop_variables) if in_order else None:
@@ -339,6 +344,14 @@ class SeriesInvestigation:
         if not (identities := boundary if leak.kind == BOUNDARY else {leak.kind}) & self._told:
             self._told.update(identities)
             self.report.findings.append(leak)
+
+
+def _reaches_the_last_days(runs: SeriesRuns, dated: Dated) -> bool:
+    """Whether a statistic takes in days that are surely the test's. The first held-out days may be validation."""
+    if dated.forecast_days is not None:  # a function is told where its test begins
+        return True
+    late = dated.start + int(_LATE_SHARE * (len(runs.history) - dated.start))
+    return full_sample(runs, replace(dated, middle=late), explained=True) is not None
 
 
 def _has_other_features(folds: Scheme, test: Scheme) -> bool:
