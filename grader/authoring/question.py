@@ -42,10 +42,11 @@ class Materials:
 
     def code_above(self, question: "Question") -> list[str]:
         """The ready-made cells and the solutions between the setup and a question."""
-        cells = []
-        for part in self.parts[: list(self.parts).index(question)]:
-            cells.append(part if isinstance(part, Cell) else part.answer_cells(part.solution)[0])
-        return [cell.source for cell in cells if cell.kind == "code"]
+        return _code_of(self.parts[: list(self.parts).index(question)])
+
+    def code_below(self, question: "Question") -> list[str]:
+        """The ready-made cells and the solutions after a question."""
+        return _code_of(self.parts[list(self.parts).index(question) + 1 :])
 
     def rng(self, question: str, round_name: str) -> np.random.Generator:
         """The generator for one round of a question's cases. All rounds but the public ones depend on the secret."""
@@ -131,3 +132,8 @@ class Question(ABC):
     def with_check(self, source: str) -> list[Cell]:
         """The answer's cell, and under it the cell in which a student checks it."""
         return [Cell("code", source), Cell("code", f'check("{self.id}")')]
+
+
+def _code_of(parts: Sequence[Question | Cell]) -> list[str]:
+    cells = (part if isinstance(part, Cell) else part.answer_cells(part.solution)[0] for part in parts)
+    return [cell.source for cell in cells if cell.kind == "code"]

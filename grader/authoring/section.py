@@ -308,7 +308,7 @@ class Section:
             stub=stub,
             tests=scored_tests(tests),
             all_or_nothing=all_or_nothing,
-            needs_imports=True,
+            is_authored=True,
             defines=set(names_in(solution).binds) if isinstance(solution, str) else {solution.__name__},
         )
         return self._add_from_author(question)

@@ -4,7 +4,7 @@ import ast
 import textwrap
 from collections.abc import Container, Iterable, Iterator
 
-from .code_reading import LONGEST_PARSED, bound_by, plainly_defined, run_at_once, statements
+from .code_reading import LONGEST_PARSED, bound_by, names_in, plainly_defined, run_at_once, statements
 from .results import Cell
 
 _PARSED_IN_ALL = 2_000_000  # characters of one notebook; past these, cells are only searched as text
@@ -13,6 +13,11 @@ _PARSED_IN_ALL = 2_000_000  # characters of one notebook; past these, cells are 
 def defined_names(cells: Iterable[Cell]) -> set[str]:
     """The names that the code cells bind at top level, whatever magics and syntax errors they hold."""
     return {name for names, _ in _bindings(cells) for name in names}
+
+
+def bound_in(cells: Iterable[Cell]) -> set[str]:
+    """The names that these cells bind. Unlike `defined_names` it is cached, and so quick to ask again."""
+    return {name for cell in cells if cell.kind == "code" for name in names_in(cell.source).binds}
 
 
 def answered_names(cells: Iterable[Cell], starter: Iterable[Cell]) -> set[str]:

@@ -16,13 +16,13 @@ STUB = 'def f(x):\n    """Add one."""\n    raise NotImplementedError\n'
 
 @pytest.fixture
 def run():
-    def run(*sources):
+    def run(*sources, answers=("f", "g")):
         shell = NotebookShell()
         shell.notes = {}
         shell.definitions = Definitions(shell.user_ns, shell.note)
         shell.compile.get_code_name = shell._code_name
         failures = [shell.run_numbered(number, source) for number, source in enumerate(sources, 1)]
-        shell.restore_definitions(["f", "g"])
+        shell.definitions.restore(answers)
         return shell.user_ns, failures, " ".join(shell.take_notes())
 
     with pytest.MonkeyPatch.context() as patch:
@@ -128,3 +128,24 @@ def test_the_error_in_a_pasted_table_is_found_in_little_memory():
     tracemalloc.stop()
     assert error.lineno == 1
     assert peak < 10 * len(table)
+
+
+@pytest.mark.parametrize("library", ["numpy", "statistics"])
+def test_a_librarys_namesake_does_not_answer_for_the_student(run, library):
+    namespace, _, _ = run("def median(x):\n    return 0", f"from {library} import median", answers=["median"])
+    assert namespace["median"]([5]) == 0
+
+
+def test_a_timing_runs_once_and_keeps_its_names_to_itself(run):
+    in_a_function = "def f(x):\n    %timeit -n 100 calls.append(x)\nf(2)"
+    namespace, failures, _ = run("x, calls = 1, []", "%%timeit\nx = 5", in_a_function, "t = %timeit -o -r 3 x")
+    assert (namespace["x"], namespace["calls"], namespace["t"].loops, any(failures)) == (1, [2], 1, False)
+
+
+def test_a_captured_cell_goes_on_after_a_missing_import(run):
+    namespace, [failure], _ = run("%%capture\nimport an_absent_package\nanswer = len('ab')")
+    assert (namespace["answer"], "an_absent_package" in failure[0], failure[1]) == (2, True, 2)
+
+
+def test_an_answer_under_its_stub_is_told_why_it_did_not_run(run):
+    assert "Line 1 of cell 1 raises" in run("raise NotImplementedError()\nanswer = len('ab')")[2]

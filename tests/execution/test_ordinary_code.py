@@ -22,6 +22,12 @@ subprocess.run(['bash', '-c', 'cd . && pip install a-package'], check=True)
 assert os.system(f'{sys.executable} -m pip install a-package') == 0
 import pip
 assert pip.main(['install', 'a-package']) == 0""",
+    "pylab, a bar for notebooks, and a figure in a folder that was not handed in": """
+%pylab inline
+from tqdm.notebook import tqdm
+for n in tqdm(range(1)):
+    plot(arange(3)); savefig('figures/week 1/line.png')
+assert os.path.exists('figures/week 1/line.png')""",
     "other commands still run": """
 assert subprocess.check_output(['echo', 'pip', 'install']) == b'pip install\\n'
 assert subprocess.check_output([sys.executable, '-c', 'uv = 2; pip = 3; print(uv * pip)']) == b'6\\n'

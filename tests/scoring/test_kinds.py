@@ -211,6 +211,14 @@ def test_grading_and_the_self_check_agree_in_real_kernels(tour, tmp_path):
         ("{'a', 'b'}", "{'b', 'a'}", "{'a'}"),
         ("['a', 'b']", "np.array(['a', 'b'])", "['b', 'a']"),
         ("(150, 4)", "[150, 4]", "(4, 150)"),
+        ("123456", "123456.00001", "123457"),
+        ("'iris'", "pd.Series(['iris', 'iris']).mode()", "pd.Series(['iris', 'rose']).mode()"),
+        ("{'a', 'b'}", "pd.Series(list('aba')).unique()", "list('aba')"),
+        ("{frozenset('ab'): 2}", "{frozenset('ba'): 2}", "{frozenset('ac'): 2}"),
+        ("pd.Timestamp(0).time()", "pd.Timestamp('2020').time()", "pd.Timestamp('2020 10:00').time()"),
+        ("np.empty((0, 2))", "np.array([])", "np.ones((1, 2))"),
+        ("shops.groupby('shop').sold.sum()", "shops.groupby('shop', as_index=False).sum()", "shops[['sold']][1:]"),
+        ("shops.groupby('shop').agg(['min', 'max'])", "given.copy()", "given[::-1].set_axis(given.index)"),
         ("np.eye(2)", "[[1, 0], [0, 1]]", "np.ones(2)"),
     ],
 )
@@ -218,7 +226,8 @@ def test_a_variable_may_be_any_plain_value(value, right, wrong):
     def answer(given):
         return given
 
-    assignment = Assignment("Values", setup=f"import numpy as np\ngiven = {value}")
+    shops = "shops = pd.DataFrame({'shop': list('aab'), 'sold': [1, 2, 4]})"
+    assignment = Assignment("Values", setup=f"import numpy as np, pandas as pd\n{shops}\ngiven = {value}")
     assignment.variable(answer, points=1, prompt="")
     key = Key(Course.bundled(), assignment, "s", Data())
     assert [marked(key, "answer", f"answer = {source}").score for source in (right, wrong)] == [1, 0]
@@ -239,6 +248,20 @@ def test_a_variable_follows_every_earlier_draw_and_ignores_a_display(draw):
     assignment.variable(answer, points=1, prompt="")
     key = Key(Course.bundled(), assignment, "s", Data())
     assert marked(key, "answer", f"{setup}\n{draw}\nanswer = {draw}").score == 1
+
+
+@pytest.mark.parametrize(("own_seed", "draws_before"), [(None, 1), (7, 0)])
+def test_a_solution_draws_on_from_the_cells_above_unless_it_has_a_seed(own_seed, draws_before):
+    def answer():
+        if own_seed:
+            np.random.seed(own_seed)
+        return np.random.rand()
+
+    assignment = Assignment("Draws", setup="import numpy as np\nnp.random.seed(42)")
+    assignment.code("unrelated = np.random.rand()")
+    assignment.variable(answer, points=1, prompt="")
+    drawn = np.random.RandomState(own_seed or 42).rand(2)[draws_before]
+    assert marked(Key(Course.bundled(), assignment, "s", Data()), "answer", f"answer = {drawn}").score == 1
 
 
 def test_an_expected_value_that_is_an_object_is_the_authors_fault():

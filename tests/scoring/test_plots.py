@@ -12,6 +12,7 @@ from grader.portable.marking.plots import same_plot
 
 x = np.arange(6.0)
 y, z = np.array([3, 1, 4, 1.5, 5, 9]), np.array([2, 7, 1, 8, 2.5, 8.5])
+months = pd.date_range("2020", periods=6, freq="MS")
 fine, coarse = np.linspace(-2, 2, 120), np.linspace(-2, 2, 45)
 
 
@@ -48,6 +49,12 @@ LEGEND = "plt.plot(x, y, label='train'); plt.plot(x, z, label='test'); plt.legen
         ("plt.bar(list('abc'), [5, 3, 1])", "pd.Series([5, 3, 1], list('ABC')).plot.bar()", True),
         ("plt.bar(list('abc'), [5, 3, 1])", "plt.bar(list('cba'), [5, 3, 1])", False),
         ("plt.barh(list('abc'), [5, 3, 1])", "plt.barh(list('cba'), [5, 3, 1])", False),
+        ("plt.bar([2019, 2020], [5, 3])", "pd.Series([5, 3], [2019, 2020]).plot.bar()", True),
+        ("plt.bar([2019, 2020], [5, 3])", "pd.Series([5, 3], [2020, 2019]).plot.bar()", False),
+        ("plt.bar([2019, 2020], [5, 3])", "pd.Series([5, 4], [2019, 2020]).plot.bar()", False),
+        ("plt.bar(list('ab'), [5, 3])", "plt.bar([1, 2], [5, 3], tick_label=list('ab'))", True),
+        ("plt.plot(months, y)", "pd.Series(y, months).plot()", True),
+        ("plt.plot(months, y)", "pd.Series(y, months.shift()).plot()", False),
         ("plt.semilogy(x, 0.01**x)", "plt.semilogy(x, np.maximum(0.01**x, 1e-5))", False),
         ("plt.semilogy(x, 1e-4**x)", "plt.semilogy(x, 1e-4**x + 2e-16)", True),
         ("plt.bar(list('abc'), [5, 3, 3])", "plt.bar(list('acb'), [5, 3, 3])", True),

@@ -10,6 +10,7 @@ from unittest import mock
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.collections import LineCollection, PathCollection, QuadMesh
 from matplotlib.container import BarContainer
 from matplotlib.contour import ContourSet
@@ -23,7 +24,8 @@ def use(draw: Any, *args: Any) -> list[dict[str, Any]]:
         # Both would destroy the figure before it is described.
         with mock.patch.object(plt, "show"), mock.patch.object(plt, "close"):
             plt.figure()
-            returned = draw(*args)
+            with pd.plotting.plot_params.use("x_compat", True):  # pandas would count regular dates in units of its own
+                returned = draw(*args)
         figures = [plt.figure(number) for number in plt.get_fignums() if number not in earlier]
         own = getattr(returned, "figure", None)
         if isinstance(own, Figure) and own not in figures:  # made without pyplot
@@ -53,12 +55,15 @@ def _described(axes: Any) -> dict[str, Any]:
         elif isinstance(drawn, QuadMesh):
             marks["image"].append(drawn.get_array())
     marks["image"] += [image.get_array() for image in axes.images]
-    bar_names = []
+    bar_names, bars_by_name = [], []
     for bars in axes.containers:
         if isinstance(bars, BarContainer):
             along = int(bars.orientation == "horizontal")  # type: ignore[attr-defined]
             marks["bars"].append([(bar.get_center()[along], bar.get_bbox().size[1 - along]) for bar in bars])
-            bar_names = [text.get_text() for text in (axes.xaxis, axes.yaxis)[along].get_ticklabels()]
+            axis = (axes.xaxis, axes.yaxis)[along]
+            bar_names = [text.get_text() for text in axis.get_ticklabels()]
+            ticks = dict(zip(np.round(axis.get_ticklocs(), 9), bar_names, strict=False))
+            bars_by_name += [(_bar_name(at, ticks), float(height)) for at, height in sorted(marks["bars"][-1])]
     legends = filter(None, [axes.get_legend(), *axes.figure.legends])
     names = [text.get_text() for legend in legends for text in legend.get_texts()]
     titles = [axes.get_title(place) for place in ("center", "left", "right")] + [axes.figure.get_suptitle()]
@@ -69,10 +74,20 @@ def _described(axes: Any) -> dict[str, Any]:
         "y label": axes.get_ylabel(),
         "legend": ", ".join(sorted(names, key=lambda name: re.sub(r"\W|_", "", name.casefold()))),
         "bar names": bar_names,
+        "bars by name": bars_by_name,
         "named": _named_marks(axes, names),
         "x scale": axes.get_xscale(),
         "y scale": axes.get_yscale(),
     }
+
+
+def _bar_name(place: float, ticks: dict[float, str]) -> str:
+    """The label under a bar, or else its place. pandas draws the bar of 2020 at 0, and only labels it "2020"."""
+    name = ticks.get(round(place, 9), str(place))
+    try:
+        return f"{float(name):.9g}"
+    except ValueError:
+        return name
 
 
 def _named_marks(axes: Any, names: list[str]) -> dict[str, Any]:

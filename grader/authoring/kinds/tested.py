@@ -1,5 +1,6 @@
 """A question that is made of tests."""
 
+import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from grader.authoring.cells import dedented, tree_of
 from grader.authoring.question import Materials, Question, Solution
 from grader.authoring.source import standalone_source
+from grader.portable.code_reading import names_in, statements
 from grader.portable.handles.preparing import prepare
 from grader.portable.marking.tests import ScoredTest, TestExaminer
 from grader.portable.results import Cell
@@ -51,7 +53,7 @@ class TestedQuestion(Question):
     reference: Solution = ""
     stub: str = ""  # the starter's cell
     all_or_nothing: bool = False
-    needs_imports: bool = False  # the tests have yet to be given the imports of the notebook above them
+    is_authored: bool = False  # in Python, and not imported: its tests have yet to be given the imports above them
     defines: set[str] = field(default_factory=set)
 
     @property
@@ -68,11 +70,16 @@ class TestedQuestion(Question):
         return self.with_check(solution or self.stub)
 
     def examiner(self, materials: Materials) -> TestExaminer:
-        tests = self.tests
-        if self.needs_imports:
+        tests, names, functions = self.tests, [], []
+        if self.is_authored:
             with materials.blame(self.reference):
-                cells = [materials.setup, *materials.code_above(self), self.answer_cells(self.reference)[0].source]
-            scripts = prepare([*cells, *(test.script for test in tests)])
+                above = [materials.setup, *materials.code_above(self)]
+                solution = self.answer_cells(self.reference)[0].source
+                elsewhere = [*above, *materials.code_below(self)]
+            names = sorted(self.defines.difference(*(names_in(source).binds for source in elsewhere)))
+            defined = {part.name for part in statements(solution) if isinstance(part, ast.FunctionDef | ast.ClassDef)}
+            functions = names if defined.issuperset(names) else []
+            scripts = prepare([*above, solution, *(test.script for test in tests)])
             tests = [replace(test, script=script) for test, script in zip(tests, scripts, strict=True)]
         tests = [test for test in tests if materials.secret is not None or not test.script.hidden]
-        return TestExaminer(self.id, self.points, tests, self.all_or_nothing)
+        return TestExaminer(self.id, self.points, tests, self.all_or_nothing, names, functions)

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import inspect
 import io
+import pickle
 import string
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -24,8 +25,9 @@ from grader.portable.marking.examiner import NOT_WRITTEN
 from grader.portable.marking.forms import is_choice
 from grader.portable.marking.models import ModelExaminer
 from grader.portable.results import Cell
-from grader.portable.wire.invoke import seed_generators
+from grader.portable.wire.invoke import generator_states, seed_generators, set_generator_states
 
+_GENERATORS = "__generators__"
 # The source through which a variable is read in the kernel. The field is the expression to return.
 _READ = f"""
 def use(value, *args):
@@ -71,8 +73,16 @@ class VariableQuestion(FunctionQuestion):
             known = _names_before(self, materials) if wanted else {}
             if unknown := [name for name in wanted if name not in known]:
                 raise NameError(f"the notebook does not define {unknown[0]} above the question {self.id}")
-            seed_generators()
-            return solution(*(copy.deepcopy(known[name]) for name in wanted))
+
+            def value_from(names: dict[str, Any]) -> Any:
+                return solution(*(copy.deepcopy(names[name]) for name in wanted))
+
+            value, draws_on = _with_its_draws(lambda: value_from(known))
+            if not draws_on:
+                return value
+            known = _names_after([materials.setup, *materials.code_above(self)], materials)
+            set_generator_states(known[_GENERATORS])
+            return value_from(known)
 
     def examiner(self, materials: Materials) -> CaseExaminer:
         examiner = super().examiner(materials)
@@ -175,7 +185,30 @@ def _names_before(question: Question, materials: Materials) -> dict[str, Any]:
         if source is materials.setup or needed & names_changed(source):
             chosen.insert(0, source)
             needed |= names_in(source).reads
-    script = tuple(chosen)
+    return _names_after(chosen, materials)
+
+
+def _with_its_draws(compute: Callable[[], Any]) -> tuple[Any, bool]:
+    """A value, and whether it draws from a global generator that it has not seeded itself.
+
+    Such draws go on from those of all the cells above.
+    """
+
+    def states() -> list[bytes]:
+        return list(map(pickle.dumps, generator_states()))
+
+    seed_generators()
+    before, value, after = states(), compute(), states()
+    if before == after:
+        return value, False
+    seed_generators(1)
+    compute()
+    return value, any(own not in (unused, again) for unused, own, again in zip(before, after, states(), strict=True))
+
+
+def _names_after(cells: Sequence[str], materials: Materials) -> dict[str, Any]:
+    """What these cells leave. The states of the global generators are among the names, as `_GENERATORS`."""
+    script = tuple(cells)
     if script not in materials.namespaces:
         if any("matplotlib" in source for source in script):
             draw_off_screen()
@@ -183,4 +216,5 @@ def _names_before(question: Question, materials: Materials) -> dict[str, Any]:
         seed_generators()
         for source in script:
             exec(compile(tree_of(source), "<the solved notebook>", "exec"), namespace)
+        namespace[_GENERATORS] = generator_states()
     return materials.namespaces[script]

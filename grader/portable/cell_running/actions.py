@@ -63,8 +63,7 @@ class Actions:
 
     def finish(self, functions: list[str]) -> bytes:
         """After the last cell, put back these functions. Replies with the notes, and the cell of each definition."""
-        if functions:
-            self._shell.restore_definitions(functions)
+        self._shell.definitions.restore(functions)
         kinds = (types.FunctionType, type)
         defined = {name: value for name, value in self._namespace.items() if name in functions or type(value) in kinds}
         return encode((self._shell.take_notes(), {name: invoke.place_of(value)[0] for name, value in defined.items()}))

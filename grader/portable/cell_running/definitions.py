@@ -3,10 +3,14 @@
 import ast
 import contextlib
 import inspect
+import sys
+import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from types import CodeType
 from typing import Any
+
+import numpy as np
 
 from ..code_reading import first_line
 from ..stubs import is_stub, raised_at_once
@@ -81,10 +85,14 @@ class Definitions:
 
 
 def _is_library_namesake(value: Any, name: str) -> bool:
-    """True for scikit-learn's `rbf_kernel`, say, which a student imports to compare with their own."""
-    if not inspect.isfunction(value) and not inspect.isclass(value):
+    """True for scikit-learn's `rbf_kernel` or NumPy's `median`, which a student imports for comparison."""
+    is_compiled = inspect.isbuiltin(value) or type(value).__module__ == "numpy"
+    if not (is_compiled or inspect.isfunction(value) or inspect.isclass(value)) or isinstance(value, np.vectorize):
         return False
-    return value.__name__ == name and "-packages" in str(getattr(inspect.getmodule(value), "__file__", ""))
+    module = sys.modules.get(str(getattr(value, "__module__", "")))
+    file = str(getattr(module, "__file__", ""))
+    is_a_librarys = is_compiled or "-packages" in file or file.startswith(sysconfig.get_path("stdlib"))
+    return is_a_librarys and getattr(value, "__name__", "") == name
 
 
 def _substance_of_source(function: ast.FunctionDef) -> _Substance:

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from ..wire.calls import clean_text
+from ..wire.calls import MAX_LINE_NUMBER, clean_text
 
 # A notebook may fail in every cell, and with any message. More than this would bury the marks.
 _MAX_NOTES = 40
 _MAX_NOTE_CHARACTERS = 300
-_MAX_LINE_NUMBER = 10**9  # a larger one is forged, and could fill the page with digits
 
 
 class Notes:
@@ -35,6 +34,6 @@ class Notes:
         match failure:
             case ["NotImplementedError", _]:
                 pass  # the starter's own plots fail until their functions are written, which says nothing new
-            case [str(error), int() | None as line] if abs(line or 0) < _MAX_LINE_NUMBER:
+            case [str(error), int() | None as line] if abs(line or 0) < MAX_LINE_NUMBER:
                 where = f"Cell {number}, line {line}" if line else f"Cell {number}"
                 self.add(f"{where} failed: {clean_text(error, _MAX_NOTE_CHARACTERS)}")

@@ -2,18 +2,20 @@
 
 import ast
 import contextlib
+import functools
 import linecache
 import os
 import re
 import subprocess
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.pylabtools import import_pylab
 from IPython.utils.text import LSString, SList
 
 from ..wire.calls import cell_filename, cell_of
@@ -28,6 +30,7 @@ from .syntax import is_pasted_data, keeping_line_numbers, statements_of, syntax_
 _SKIPPED_COMMAND = re.compile(
     r"(^|[\s;&|/])(pip[\d.]*|conda|mamba|uv|apt|apt-get|brew|wget|curl|gdown|git|jupyter|pytest|check\.py)(\s|$)"
 )
+_TIMEIT_OPTIONS = re.compile(r"\A(\s*-([nrp]\s*\d+|[qoct]+)\b)*")
 # These keep an error short enough to read on the feedback page.
 _ERRORS_SHOWN = 5
 _FRAMES_SHOWN = 8
@@ -52,10 +55,10 @@ class NotebookShell(InteractiveShell):
         super().init_magics()
         for name in ("pip", "conda", "mamba", "uv"):
             self.register_magic_function(lambda line, name=name: self.system(f"{name} {line}"), "line", name)
-        for name in ("matplotlib", "autoreload", "aimport", "debug", "pdb"):
+        for name in ("matplotlib", "autoreload", "aimport", "autosave", "debug", "pdb"):
             self.register_magic_function(lambda line: None, "line", name)
-        # Timing a line is thousands of runs, of which grading needs one.
-        self.register_magic_function(self._run_once, "line", "timeit")
+        self.register_magic_function(lambda line: import_pylab(self.user_ns), "line", "pylab")
+        self.register_magic_function(_timing_once(self.find_line_magic("timeit")), "line_cell", "timeit")
 
     def settle_in(self, folder: Path, data_names: Iterable[str]) -> None:
         """Make `folder`, which holds the data files and the student's helpers, the notebook's home."""
@@ -63,9 +66,9 @@ class NotebookShell(InteractiveShell):
         self.definitions = Definitions(self.user_ns, self.note)
         os.chdir(folder)
         sys.path.insert(0, str(folder))
-        DataPaths(folder, data_names, self.note).install()
+        (paths := DataPaths(folder, data_names, self.note)).install()
         self.user_ns.pop("open", None)  # IPython's own would bypass the data paths
-        install_stand_ins(self.note)
+        install_stand_ins(self.note, paths.targets)
         self.user_ns.update(exit=sys.exit, quit=sys.exit)
         self.user_ns_hidden.update(exit=sys.exit, quit=sys.exit)
         self.compile.get_code_name = self._code_name
@@ -99,10 +102,6 @@ class NotebookShell(InteractiveShell):
         """Run only the imports and definitions of a cell that cannot be run whole."""
         self.cell_number = number
         self._run_quietly(filter(is_definition, statements_of(source, number)))
-
-    def restore_definitions(self, names: Iterable[str]) -> None:
-        """Before these functions are graded, undo what has replaced them, such as `f = f(x)`."""
-        self.definitions.restore(names)
 
     def run_cell(self, raw_cell: str, *args: Any, **kwargs: Any) -> Any:
         """Only magics such as %%capture come here, with the body of the current cell."""
@@ -156,9 +155,6 @@ class NotebookShell(InteractiveShell):
     def _code_name(self, *args: Any, **kwargs: Any) -> str:
         return cell_filename(self.cell_number)
 
-    def _run_once(self, line: str) -> None:
-        self.ex(re.sub(r"^(\s*-([nrp]\s*\d+|[qoct])\b)*\s*", "", line))
-
     def _line_of(self, error: BaseException) -> int | None:
         if isinstance(error, SyntaxError) and error.filename in (cell_filename(self.cell_number), "<tokenize>"):
             return error.lineno
@@ -181,7 +177,11 @@ class NotebookShell(InteractiveShell):
 
     def _run_rest(self, source: str, line: int, error: BaseException) -> None:
         """Run what can still count of a cell after the line at which it raised."""
-        rest = list(statements_after(statements_of(source, self.cell_number), line))
+        statements = statements_of(source, self.cell_number)
+        rest = list(statements_after(statements, line))
+        is_a_stub = any(isinstance(own, ast.Raise) and own.lineno == line for own in statements)
+        if is_a_stub and type(error) is NotImplementedError and not all(map(is_definition, rest)):
+            self.note(f"Line {line} of cell {self.cell_number} raises NotImplementedError, which stops that cell.")
         if isinstance(error, ERRORS_OF_THIS_MACHINE):
             note = f"Line {line} of cell {self.cell_number} cannot run here, so the cell went on without it."
         else:
@@ -199,3 +199,15 @@ class NotebookShell(InteractiveShell):
                 code = compile(ast.Module([statement], []), filename, "exec")
                 with self.definitions.watching(code, self.cell_number):
                     exec(code, self.user_ns)
+
+
+def _timing_once(timeit: Any) -> Callable[..., Any]:
+    """Timing a line is thousands of runs, of which grading needs one."""
+
+    @functools.wraps(timeit)  # which tells IPython to give it the caller's variables
+    def once(line: str = "", cell: str | None = None, local_ns: Any = None) -> Any:
+        statement = _TIMEIT_OPTIONS.sub("", line)
+        returns_its_result = "o" in line.removesuffix(statement)
+        return timeit(f"-n1 -r1 {'-o' if returns_its_result else ''} {statement}", cell, local_ns)
+
+    return once

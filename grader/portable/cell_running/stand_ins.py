@@ -4,18 +4,24 @@ import builtins
 import getpass
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, NoReturn
 
+from ..patching import when_imported
 from ..stand_in_modules import install_module
 from .commands import intercept_commands
 from .parallel import keep_parallel_code_working
 from .peer_modules import install_peer_modules
 
 
-def install_stand_ins(note: Callable[[str], None]) -> None:
-    """Put them all into this process, for good. `note` is given a sentence for the student when one skips a call."""
-    _stub_colab(note)
+def install_stand_ins(note: Callable[[str], None], data_files: Mapping[str, str]) -> None:
+    """Put them all into this process, for good. `note` is given a sentence for the student when one skips a call.
+
+    `data_files` has the path of each of the assignment's files, by its name.
+    """
+    _stub_colab(note, data_files)
+    when_imported("tqdm.notebook", _without_widgets)
     install_peer_modules()
     install_module("check", check=lambda *args, **kwargs: None)
     builtins.input = getpass.getpass = no_input
@@ -29,15 +35,27 @@ def no_input(*args: Any, **kwargs: Any) -> NoReturn:
     raise EOFError("nobody can type an answer while a notebook is graded")
 
 
-def _stub_colab(note: Callable[[str], None]) -> None:
+def _without_widgets(progress_bars: Any) -> None:
+    """tqdm's bars for notebooks need ipywidgets, which the grader may lack, and which no page could show."""
+    import tqdm.std
+
+    progress_bars.tqdm = progress_bars.tqdm_notebook = tqdm.std.tqdm
+    progress_bars.trange = progress_bars.tnrange = tqdm.std.trange
+
+
+def _stub_colab(note: Callable[[str], None], data_files: Mapping[str, str]) -> None:
     def skip(*args: Any, **kwargs: Any) -> dict[str, bytes]:
         note("A call to google.colab was skipped.")
         return {}
 
+    def upload(*args: Any, **kwargs: Any) -> dict[str, bytes]:
+        note("The assignment's data files took the place of what Colab would upload.")
+        return {name: Path(path).read_bytes() for name, path in data_files.items()}
+
     def any_function(name: str) -> Callable[..., Any]:
         if name.startswith("__"):
             raise AttributeError(name)
-        return skip
+        return upload if name == "upload" and data_files else skip
 
     parts = ("drive", "files", "output", "auth", "userdata", "data_table", "patches")
     modules = {part: install_module(f"google.colab.{part}", __getattr__=any_function) for part in parts}

@@ -123,8 +123,8 @@ def statements_of(source: str, cell: int = 0) -> list[ast.stmt]:
 
 
 def keeping_line_numbers(source: str) -> str:
-    """IPython drops leading blank lines, joins the lines of a command, and runs a timed cell under another name."""
+    """IPython drops leading blank lines, joins the lines of a command, and runs a wrapped cell under another name."""
     if _CONTINUED_COMMAND.search(source) and not parsed(source):  # in plain Python it is part of a string
         source = _CONTINUED_COMMAND.sub(lambda own: own[0].replace("\\\n", " ") + "\n" * own[0].count("\n"), source)
-    source = re.sub(r"\A(\s*)%%(time|timeit|prun)\b.*", r"\1", source)
+    source = re.sub(r"\A(\s*)%%(?:(?:time|prun)\b.*|capture(?:[ \t]+--[\w-]+)*[ \t]*(?=\n))", r"\1", source)
     return re.sub(r"\A(?:[ \t]*\n)+(?=\S)(?!%%)", lambda blank: "#\n" * blank[0].count("\n"), source)

@@ -40,6 +40,8 @@ def as_array(
 def _in_shape(array: np.ndarray, shape: Sequence[int | None], name: str) -> np.ndarray:
     if len(shape) == 0 and array.size == 1:
         return array.reshape(())
+    if array.shape == (0,) and shape and shape[0] == 0:  # what a loop over no rows gives
+        return array.reshape([extent or 0 for extent in shape])
     if array.ndim == len(shape) and all(extent in (None, got) for extent, got in zip(shape, array.shape, strict=True)):
         return array
     wanted = str(tuple(shape)).replace("None", "any") if shape else "a single number"
@@ -78,7 +80,8 @@ def as_dates(answer: Any, *, name: str = "the dates") -> pd.DatetimeIndex:
 
 def has_parts(answer: Any) -> bool:
     """Whether it can stand for a tuple, as what `np.percentile(x, [25, 75])` returns can."""
-    return isinstance(answer, tuple | list | pd.Series) or (isinstance(answer, np.ndarray) and answer.ndim == 1)
+    is_a_vector = isinstance(answer, np.ndarray | pd.Series | pd.Index) and answer.ndim == 1
+    return is_a_vector or isinstance(answer, tuple | list)
 
 
 def as_parts(answer: Any, *names: str) -> tuple[Any, ...]:
@@ -113,8 +116,10 @@ def as_frame(answer: Any, columns: Sequence[str] = (), *, name: str = "the answe
         frame = pd.DataFrame(answer) if isinstance(answer, dict | list) else answer
     except (ValueError, TypeError, AttributeError):
         frame = None
-    if not isinstance(frame, pd.DataFrame) or frame.columns.nlevels > 1:
+    if not isinstance(frame, pd.DataFrame):
         raise Wrong(f"A DataFrame was expected, but {name} is {kind_of(answer)}.", "type")
+    if frame.columns.nlevels > 1:
+        raise Wrong(f"The columns of {name} have several levels of labels, but one was expected.", "type")
     labels = [label for label in frame.columns if isinstance(label, str)]
     for column in columns:
         if column not in labels and list(frame.index.names).count(column) == 1:

@@ -17,6 +17,7 @@ from .verdict import Wrong
 
 _SEQUENCES = (list, tuple, np.ndarray, pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
 _IN_PARTS = (tuple, list, dict, pd.DataFrame)
+_USUAL_RTOL = 1e-5
 _LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -25,7 +26,7 @@ def close(
     expected: Any,
     args: Any = (),
     *,
-    rtol: float = 1e-5,
+    rtol: float = _USUAL_RTOL,
     atol: float | None = None,
     name: str = "the answer",
     ordered: bool = False,
@@ -35,9 +36,10 @@ def close(
         check=partial(close, rtol=1e-3)
 
     Numbers may differ by `atol + rtol * |expected|`, and text and dates must be equal. `atol` defaults to
-    `rtol / 100` of the largest expected value, so that the answer's units do not matter. Tuples, dicts and the
-    columns of a table are compared part by part. Labelled rows and columns are paired by their labels, in any
-    order; with `ordered`, the rows must also come in the expected order.
+    `rtol / 100` of the largest expected value, so that the answer's units do not matter. With the default tolerances,
+    an expected integer must be met, however large it is. Tuples, dicts and the columns of a table are compared part
+    by part. Labelled rows and columns are paired by their labels, in any order; with `ordered`, the rows must also
+    come in the expected order.
     """
     noise = rounding_noise(expected) if rtol and isinstance(expected, _IN_PARTS) else 0
     _Comparison(rtol, atol, ordered, noise).compare(answer, expected, name)
@@ -73,7 +75,8 @@ class _Comparison:
         elif isinstance(expected, list) and any(isinstance(item, pd.DataFrame | pd.Series) for item in expected):
             self._item_by_item(answer, expected, name, labels)  # as one array, they would lose their labels
         elif (numbers := numbers_in(expected)) is not None:
-            same_numbers(answer, numbers, self.rtol, self.atol, name, labels, self.noise)
+            are_whole = (self.rtol, self.atol) == (_USUAL_RTOL, None) and np.asarray(expected).dtype.kind in "iu"
+            same_numbers(answer, numbers, self.rtol, self.atol, name, labels, self.noise, are_whole)
         elif isinstance(expected, np.ndarray) and expected.dtype.kind == "c":
             self.compare(_as_pairs(answer, expected.shape, name), _as_pairs(expected, expected.shape, name), name)
         elif isinstance(expected, np.ndarray) and expected.ndim == 0:
@@ -146,8 +149,7 @@ class _Comparison:
             raise Wrong(differences[0].reason, differences[0].difference, size=len(differences) / len(wanted))
 
     def _single(self, answer: Any, expected: Any, name: str) -> None:
-        if isinstance(answer, np.ndarray) and answer.size == 1:
-            [answer] = _items(answer.ravel())
+        answer = _as_set(answer) if isinstance(expected, set | frozenset) else only_item(answer)
         if isinstance(expected, datetime.date) and isinstance(answer, str | datetime.date):
             with contextlib.suppress(ValueError, OverflowError):
                 answer, expected = pd.Timestamp(answer), pd.Timestamp(expected)
@@ -165,6 +167,10 @@ def _as_table(answer: Any, expected: Any, name: str) -> Any:
     if isinstance(expected, pd.Series):
         if isinstance(answer, dict):
             return pd.Series(list(answer.values()), pd.Index(list(answer), tupleize_cols=False), dtype=object)
+        if isinstance(answer, pd.DataFrame):  # as `groupby(as_index=False)` and `[["column"]]` give
+            labels = [label for label in expected.index.names if label is not None and label in answer.columns]
+            column = (answer.set_index(labels) if labels else answer).squeeze(axis="columns")
+            return column if isinstance(column, pd.Series) and not is_unlabelled(column.index) else answer
         return answer
     if isinstance(answer, dict) or (isinstance(answer, list) and answer and isinstance(answer[0], dict)):
         answer = as_frame(answer, name=name)
@@ -176,6 +182,20 @@ def _as_table(answer: Any, expected: Any, name: str) -> Any:
                 return answer.set_index(expected.index.names)
             if all(label in expected.columns for label in answer.index.names):
                 return answer.reset_index()
+    return answer
+
+
+def only_item(answer: Any) -> Any:
+    """The item of an array or a Series that holds just one, as `mode()` returns. Any other answer stays as it is."""
+    holds_one = isinstance(answer, np.ndarray | pd.Series) and answer.size == 1
+    return _items(np.ravel(answer))[0] if holds_one else answer
+
+
+def _as_set(answer: Any) -> Any:
+    """A sequence without repeats, such as a dict's keys or what `unique()` returns, stands for its set."""
+    with contextlib.suppress(TypeError):
+        if isinstance(answer, _SEQUENCES) and len(items := set(_items(answer))) == len(answer):
+            return items
     return answer
 
 

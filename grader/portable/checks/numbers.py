@@ -10,6 +10,7 @@ from .coercion import as_array, numbers_in
 from .verdict import Wrong
 
 _SCALE_OF_ZERO = 1e-2  # where every expected value is 0, rounding errors must still be forgiven
+_LESS_THAN_ONE = 0.4  # by which a count may be off, as when it was worked out from a share
 _ROUNDING = 1e-13  # of the largest value: what a sum of a few hundred terms may be off by
 
 
@@ -21,10 +22,12 @@ def same_numbers(
     name: str,
     labels: Sequence[Any] | None = None,
     noise: float = 0,
+    are_whole: bool = False,
 ) -> None:
     """Raises `Wrong` unless shape and values agree. `labels` name the places of a vector in the message.
 
-    Without an `atol`, a tiny difference below `noise` is forgiven too.
+    Without an `atol`, a tiny difference below `noise` is forgiven too. Numbers that `are_whole` may differ only by
+    rounding, however large they are.
     """
     got = as_array(answer, want.shape, name=name, finite=False)
     finite = np.isfinite(want)
@@ -40,6 +43,8 @@ def same_numbers(
     # The default that `close` documents. Beside a huge part, a small one is still judged no more loosely than a zero.
     floor = max(rtol / 100 * scale, min(noise, rtol / 100 * _SCALE_OF_ZERO)) if atol is None else atol
     tolerance = floor + rtol * magnitude
+    if are_whole:
+        tolerance = np.minimum(tolerance, _LESS_THAN_ONE + _ROUNDING * magnitude)
     with np.errstate(all="ignore"):
         if not (agreeing := np.abs(got - want) <= tolerance).all():
             wrong = _difference(got, want, tolerance, name, labels)

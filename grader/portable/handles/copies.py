@@ -34,7 +34,6 @@ _NOT_FINITE = {"NaN": np.nan, "Infinity": np.inf, "-Infinity": -np.inf}  # panda
 _BY_PARTS: dict[type, tuple[Any, Any]] = {
     range: (lambda value: (value.start, value.stop, value.step), range),
     slice: (lambda value: (value.start, value.stop, value.step), slice),
-    frozenset: (tuple, lambda *items: frozenset(items)),
     int: (lambda value: (hex(value),), lambda digits: int(digits, 16)),  # only those too long for JSON
     deque: (lambda value: (tuple(value), value.maxlen), deque),
     Counter: (lambda value: tuple(value.items()), lambda *items: Counter(dict(items))),
@@ -43,7 +42,6 @@ _BY_PARTS: dict[type, tuple[Any, Any]] = {
     Decimal: (lambda value: (str(value),), Decimal),
     Fraction: (Fraction.as_integer_ratio, lambda above, below: Fraction(above, below)),
     datetime.date: (lambda value: (value.isoformat(),), datetime.date.fromisoformat),
-    datetime.time: (lambda value: (value.isoformat(),), datetime.time.fromisoformat),
     datetime.datetime: (lambda value: (pd.Timestamp(value),), pd.Timestamp.to_pydatetime),
     datetime.timedelta: (lambda value: (value.days, value.seconds, value.microseconds), datetime.timedelta),
     type(Path()): (lambda value: (str(value),), Path),
@@ -114,7 +112,7 @@ class ExactEncoder(Encoder):
         kind = type(value)
         if kind is str or (kind is int and value.bit_length() <= MAX_INTEGER_BITS):
             return value
-        if kind in (tuple, list, dict, set):
+        if kind in (tuple, list, dict, set, frozenset, datetime.time):
             return super().tagged(value, depth)
         if kind in _BY_PARTS:
             parts_of, _ = _BY_PARTS[kind]

@@ -9,7 +9,6 @@ import io
 import numbers
 import pickle
 import pkgutil
-import random
 import sys
 import threading
 import traceback
@@ -23,6 +22,7 @@ import numpy as np
 import pandas as pd
 
 from ..wire.calls import innermost_cell_line
+from ..wire.invoke import set_generator_states
 from ..wire.values import MAX_BYTES
 from . import figures
 from .conversation import End, Reader, Transport, Writer
@@ -303,8 +303,7 @@ def _pickled(value: Any) -> bytes:
         return b""
 
 
-def _set_generators(python: Any, numpy: Any, torch: bytes) -> None:
-    random.setstate(python)
-    np.random.set_state(numpy)
+def _set_generators(states: tuple[Any, Any], torch: bytes) -> None:
+    set_generator_states(states)
     if torch and (library := sys.modules.get("torch")):
         library.set_rng_state(library.frombuffer(bytearray(torch), dtype=library.uint8))

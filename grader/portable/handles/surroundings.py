@@ -4,7 +4,6 @@ import contextlib
 import os
 import pickle
 import pkgutil
-import random
 import shutil
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from ..wire.invoke import generator_states
 from .copies import OPTIONAL_LIBRARIES
 from .folders import Folder
 
@@ -34,7 +34,7 @@ class Generators:
     def report(self, news: dict[str, Any]) -> None:
         if self._sent is not None:
             torch = sys.modules["torch"].get_rng_state().numpy().tobytes() if "torch" in sys.modules else b""
-            if (states := pickle.dumps((random.getstate(), np.random.get_state(), torch))) != self._sent:
+            if (states := pickle.dumps((generator_states(), torch))) != self._sent:
                 news["random"] = self._sent = states
 
 

@@ -22,6 +22,7 @@ from ..leakage import Undecided
 from ..results import Finding
 from ..wire.calls import Outcome
 from .examiner import Arrangement, Attempt, Examiner, Notebook
+from .placing import place_of_answer
 
 _ON_HIDDEN = "It passes the public cases but not the hidden ones."
 
@@ -51,12 +52,12 @@ class CaseExaminer(Examiner):
         return self.experiment is not None
 
     @property
-    def asks_for_definition(self) -> bool:
-        return not self.in_place
+    def definitions(self) -> list[str]:
+        return [] if self.in_place else [self.id]
 
     def begin(self, notebook: Arrangement) -> "CaseAttempt":
         attempt = CaseAttempt(self)
-        attempt.place = notebook.places.get(self.id) if self.in_place else None
+        attempt.place = place_of_answer(notebook, self.id, [self.id]) if self.in_place else None
         return attempt
 
 

@@ -72,9 +72,9 @@ class Examiner(ABC):
         return False
 
     @property
-    def asks_for_definition(self) -> bool:
-        """Whether the answer is the function or class that is named as the question is."""
-        return False
+    def definitions(self) -> Sequence[str]:
+        """The functions and classes that are the answer. The student's last real definition of each counts."""
+        return ()
 
     @abstractmethod
     def begin(self, notebook: Arrangement) -> "Attempt":

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..checks import Wrong, as_array, as_frame, as_mapping
 from ..checks.coercion import has_parts
+from ..checks.comparison import only_item
 from ..wire.values import Opaque
 
 
@@ -36,9 +37,9 @@ def has_form(answer: Any, expected: tuple[str, Any], args: Any = ()) -> bool:
     if kind != "anything" and (answer is None or isinstance(answer, Opaque)):
         found = "None" if answer is None else f"of type {answer.type_name}"
         raise Wrong(f"The answer is {found}, which is not the kind of value asked for.", "type")
-    if kind == "text" and not isinstance(answer, str):
+    if kind == "text" and not isinstance(only_item(answer), str):
         raise Wrong("The answer must be text, in quotes.", "type")
-    if kind == "table":
+    if kind == "table" and not isinstance(answer, pd.DataFrame):
         as_frame(answer)
     elif kind == "mapping":
         as_mapping(answer)

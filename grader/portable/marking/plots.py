@@ -45,7 +45,7 @@ def _faults(got: Any, want: dict[str, Any], compare: Sequence[str]) -> Iterator[
         drawn = got["marks"].get(kind)
         if wanted and ("kind" in compare or "data" in compare) and not (isinstance(drawn, list) and drawn):
             yield kind, f"The plot has no {kind}."
-        elif wanted and "data" in compare:
+        elif wanted and "data" in compare and not (kind == "bars" and _have_the_same_bars(got, want)):
             _same_data(kind, drawn, wanted, [want[f"{axis} scale"] == "log" for axis in "xy"])
     if "data" in compare and _are_exchanged(got.get("bar names"), want):
         yield "bars", "The bars' names are not in the expected order, so they stand under other bars."
@@ -66,6 +66,14 @@ def _faults(got: Any, want: dict[str, Any], compare: Sequence[str]) -> Iterator[
 def _as_read(text: str) -> str:
     """A label without its case, spacing and mathematical markup, so that "$X_1$" is "x1"."""
     return re.sub(r"[\s$_{}\\]", "", text.casefold())
+
+
+def _have_the_same_bars(got: dict[str, Any], want: dict[str, Any]) -> bool:
+    """Whether the bars have the same names and heights in the same order, wherever they stand on their axis."""
+    try:
+        return close(got.get("bars by name"), want["bars by name"], rtol=_POINT_TOLERANCE)
+    except Wrong:
+        return False
 
 
 def _are_exchanged(names: Any, want: dict[str, Any]) -> bool:

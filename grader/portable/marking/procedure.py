@@ -26,7 +26,7 @@ class Marking:
         self.attempts = {id: examiners[id].begin(arrangement) for id in arrangement.questions}
         # The notebook is given these before it runs, so that it can run each at its place.
         self.scripts = [script for attempt in self.attempts.values() for script in attempt.scripts]
-        self.functions = [id for id in arrangement.questions if examiners[id].asks_for_definition]
+        self.functions = [name for id in arrangement.questions for name in examiners[id].definitions]
         placed = [attempt for attempt in self.attempts.values() if attempt.place is not None]
         self._placed = sorted(placed, key=lambda attempt: attempt.place or 0)
         self._at_end = [attempt for attempt in self.attempts.values() if attempt.place is None]

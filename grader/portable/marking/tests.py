@@ -1,15 +1,15 @@
 """Marking by tests: plain Python that uses the student's names, and passes unless it raises."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..results import QuestionStatus
-from ..wire.scripts import Script, ScriptOutcome
+from ..wire.scripts import ON_HIDDEN, Script, ScriptOutcome
 from .examiner import NEVER_ASKED, Arrangement, Attempt, Examiner
+from .placing import are_final_at, place_of_answer
 
 _MESSAGES_TOLD = 5  # more would bury the first, which usually explains the rest
-_HIDDEN_FAILURES = {"timeout": "A hidden test ran out of time.", "crashed": "A hidden test crashed the kernel."}
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,18 @@ class TestExaminer(Examiner):
 
     tests: list[ScoredTest]  # a release holds only the public ones
     all_or_nothing: bool = False
+    # What the solution defines, and no other part of the assignment does. An imported question has its own rules.
+    names: list[str] = field(default_factory=list)
+    functions: list[str] = field(default_factory=list)  # the same names, if all are functions or classes
+
+    @property
+    def definitions(self) -> list[str]:
+        return self.functions
 
     def begin(self, notebook: Arrangement) -> "TestAttempt":
-        return TestAttempt(self, notebook.places.get(self.id))
+        place = place_of_answer(notebook, self.id, self.names)
+        is_final = place is not None and are_final_at(notebook.cells, place, self.functions)
+        return TestAttempt(self, place if is_final else None)
 
 
 class TestAttempt(Attempt):
@@ -115,7 +124,7 @@ def _failure_message(test: ScoredTest, outcome: ScriptOutcome) -> str:
     if outcome.status == "missing":
         return outcome.message
     if test.script.hidden:
-        return test.message or _HIDDEN_FAILURES.get(outcome.status, "A hidden test fails.")
+        return test.message or ON_HIDDEN[outcome.status if outcome.status != "passed" else "failed"]
     if outcome.passed:
         return test.message or f"A test gives {test.earned(outcome):g} of its {test.points:g} points."
     cause = outcome.message.strip()

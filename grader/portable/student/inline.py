@@ -1,14 +1,12 @@
 """`check()` inside a running notebook. It tries the answers that are in memory, so it needs no notebook file."""
 
 import contextlib
-import random
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
-import numpy as np
 from IPython import get_ipython
 from IPython.display import display
 
@@ -19,6 +17,7 @@ from ..handles.figures import closing_new_figures, remember_figures
 from ..leakage import recorder
 from ..marking.examiner import Answer, Arrangement
 from ..marking.packages import undeclared_import_warnings
+from ..wire.invoke import generator_states, set_generator_states
 from .checking import begin_marking, try_public
 from .handout import Handout
 from .live import LiveNotebook, waiting_sentence
@@ -95,8 +94,7 @@ class NotebookCheck:
 def _random_state_kept(namespace: Mapping[str, Any]) -> Iterator[None]:
     """Calls are seeded as in grading. What the notebook draws next must not depend on having been checked."""
     with generators_kept(namespace), contextlib.ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state(legacy=False))
+        stack.callback(set_generator_states, generator_states())
         yield
 
 

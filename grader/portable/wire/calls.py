@@ -16,7 +16,7 @@ MAX_REQUEST_BYTES = 16 * MAX_BYTES  # requests come from the instructor, and may
 MAX_REPLY_BYTES = 2 * MAX_BYTES
 MAX_ERROR_CHARACTERS = 1_000
 MAX_PRINTED_CHARACTERS = 5_000
-_MAX_LINE_NUMBER = 10**6  # no test or notebook is so long, so a larger line or cell is forged
+MAX_LINE_NUMBER = 10**6  # no test or notebook is so long, so a larger line or cell is forged
 
 # "unasked": the submission's time ran out before the call had its full allowance, so nothing is known of it.
 OutcomeStatus = Literal["returned", "raised", "missing", "timeout", "crashed", "unasked"]
@@ -146,7 +146,7 @@ def read_script_reply(reply: bytes) -> ScriptOutcome:
                 int() | None as cell,
                 int() | None as line,
                 _,
-            ] if all(0 < number < _MAX_LINE_NUMBER for number in (script_line, cell, line) if number is not None):
+            ] if all(0 < number < MAX_LINE_NUMBER for number in (script_line, cell, line) if number is not None):
                 message = clean_text(message, MAX_ERROR_CHARACTERS)
                 printed = clean_text(printed, MAX_PRINTED_CHARACTERS)
                 return ScriptOutcome(status, message, value, printed, script_line, cell, line)

@@ -112,6 +112,10 @@ class Decoder:
                 return dict(zip(self.keys(keys, depth), self.values(items, depth), strict=True))
             case ["set", items]:
                 return set(self.keys(items, depth))
+            case ["frozenset", items]:
+                return frozenset(self.keys(items, depth))
+            case ["time of day", str(text)]:
+                return datetime.time.fromisoformat(text)
             case ["objects", list(shape), list(items)]:
                 array = np.fromiter(self.values(items, depth), dtype=object, count=len(items))
                 return array.reshape(_checked_shape(shape))

@@ -114,6 +114,8 @@ class Encoder:
             if time.tzinfo:
                 return ["zoned", ["time", time.tz_convert(None).isoformat()], _zone(time.tzinfo)]
             return ["time", time.isoformat()]
+        if isinstance(value, datetime.time):
+            return ["time of day", value.isoformat()]
         if isinstance(value, pd.Interval):
             return ["interval", *self.nodes([value.left, value.right], depth), value.closed]
         if isinstance(value, pd.Period):
@@ -131,7 +133,7 @@ class Encoder:
         if isinstance(value, bytes):
             return ["bytes", self.buffer(value)]
         if isinstance(value, set | frozenset):
-            return ["set", self.keys(value, depth)]
+            return ["set" if isinstance(value, set) else "frozenset", self.keys(value, depth)]
         if isinstance(value, DataFile):
             return ["file", value.name, self.buffer(value.content)]
         if isinstance(value, os.PathLike):

@@ -20,7 +20,7 @@ from .values import MAX_BYTES, DataFile, Refused
 
 
 class Recorder(Protocol):
-    """Watches the fits that one call makes. `leakage.recorder` is the only one, and this layer cannot import it."""
+    """Watches the fits that one call makes. The only one is in `leakage/`, which this layer cannot import."""
 
     def start(self, options: Any) -> None: ...
 
@@ -32,12 +32,22 @@ class _Discard(io.StringIO):
         return len(text)
 
 
-def seed_generators() -> None:
-    """Make random draws repeat, even those of a generator that was given no seed."""
-    random.seed(0)
-    np.random.seed(0)
+def seed_generators(seed: int = 0) -> None:
+    """Make random draws repeat, even those of a generator that was given no seed. This overrides any earlier seed."""
+    random.seed(seed)
+    np.random.seed(seed)
     # An unseeded default_rng() then follows the seeded global generator too.
     np.random.bit_generator.randbits = random.getrandbits  # type: ignore[attr-defined]
+
+
+def generator_states() -> tuple[Any, Any]:
+    """Where the global generators of Python and NumPy have got to."""
+    return random.getstate(), np.random.get_state(legacy=False)
+
+
+def set_generator_states(states: tuple[Any, Any]) -> None:
+    random.setstate(states[0])
+    np.random.set_state(states[1])
 
 
 def describe_error(error: BaseException) -> str:
@@ -63,6 +73,7 @@ def answer(
     room = MAX_REPLY_BYTES - 2**20  # for the values; the rest is for errors and records
     defined_in = place_of(namespace.get(function))[0]
     with contextlib.ExitStack() as stack:
+        stack.callback(set_generator_states, generator_states())  # later cells must draw what they drew at home
         if quiet:
             stack.enter_context(contextlib.redirect_stdout(_Discard()))
             stack.enter_context(contextlib.redirect_stderr(_Discard()))

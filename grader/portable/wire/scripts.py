@@ -52,13 +52,13 @@ class ScriptOutcome:
         if not script.hidden or self.status == "unasked":
             return self
         return ScriptOutcome(
-            self.status, _ON_HIDDEN[self.status], self.value, script_line=self.script_line, detail=self.message
+            self.status, ON_HIDDEN[self.status], self.value, script_line=self.script_line, detail=self.message
         )
 
 
-_ON_HIDDEN = {
+ON_HIDDEN = {
     "passed": "",
-    "failed": "A hidden test failed.",
+    "failed": "A hidden test fails.",
     "missing": "A hidden test needs an answer that is not written yet.",
     "timeout": "A hidden test ran out of time.",
     "crashed": "A hidden test crashed the kernel.",

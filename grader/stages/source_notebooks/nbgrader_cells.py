@@ -48,7 +48,7 @@ def _refuse_release(cells: list[SourceCell], settings: Settings) -> None:
     emptied = [cell for cell in answers if settings.stub(cell.kind).split("\n")[0] in cell.solution]
     has_markers = any(settings.solution.regions(cell.solution, cell) for cell in answers)
     if emptied and not has_markers and all("checksum" in cell.nbgrader for cell in answers):
-        raise SourceFault.at(emptied[0], "its solution is gone, so nbgrader released this notebook: give the source")
+        raise SourceFault.at(emptied[0], "nbgrader released this notebook, so it lacks hidden tests: give the source")
 
 
 def _starter_text(cell: SourceCell, settings: Settings) -> str:

@@ -26,9 +26,6 @@ def replace_surroundings(find_file: Any) -> set[str]:
     builtins.display = NOTHING  # type: ignore[attr-defined]
     builtins.input = _answer
     time.sleep = functools.partial(_short_pause, time.sleep)
-    if bars := sys.modules.get("tqdm"):  # its bars for notebooks need Jupyter's widgets
-        plain = {"tqdm": bars.tqdm, "tqdm_notebook": bars.tqdm, "trange": bars.trange, "tnrange": bars.trange}
-        vars(bars)["notebook"] = install_module("tqdm.notebook", **plain)
     if torch := sys.modules.get("torch"):
         _stay_on_the_cpu(torch)
     if files := sys.modules.get("google.colab.files"):
