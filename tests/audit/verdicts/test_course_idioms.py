@@ -124,3 +124,26 @@ def test_a_loop_that_turned_predictions_break_has_chosen_nothing(audit):
     )
     split = "A, B, a, b = train_test_split(df[['age', 'rooms']], df.fee)"
     assert audit(imports, split, loop) == "clean"
+
+
+FROM_SCRATCH = """
+class Nearest:
+    def fit(self, X, y):
+        {fit}
+        self.rows, self.labels = np.asarray(X), np.asarray(y)
+        return self
+    def predict(self, X):
+        return self.labels[((np.asarray(X)[:, None] - self.rows) ** 2).sum(axis=2).argmin(axis=1)]
+"""
+
+
+@pytest.mark.parametrize(("features", "expected"), [("X", "undecided"), ("X / X.std()", STATISTIC)])
+def test_a_model_from_scratch_shows_a_leak_but_is_never_cleared(audit, features, expected):
+    split = f"A, B, a, b = train_test_split({features}, y)"
+    assert audit(FROM_SCRATCH.format(fit=""), split, "print((Nearest().fit(A, a).predict(B) == b).mean())") == expected
+
+
+def test_a_model_from_scratch_may_set_its_own_test_aside(audit):
+    model = FROM_SCRATCH.format(fit="X, y, self.X_test, self.y_test = X[:400], y[:400], X[400:], y[400:]")
+    score = "model = Nearest().fit(X, y)\nprint((model.predict(model.X_test) == model.y_test).mean())"
+    assert audit(model, score) == "undecided"

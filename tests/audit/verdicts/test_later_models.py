@@ -108,3 +108,10 @@ def test_a_trend_is_traced_to_the_forecast_that_it_was_made_from():
     predictions.add("first", "of the test", 5 - 0.9**steps)
     predictions.add("second", "of the future", 6 - 0.5**steps)
     assert predictions.behind(np.exp(5 - 0.9**steps)) == "of the test"
+
+
+@pytest.mark.parametrize(("trained", "expected"), [(400, "clean"), (404, BOUNDARY)])
+def test_a_trend_is_not_fitted_on_its_first_test_days(audit_cells, trained, expected):
+    split = f"table = close.reset_index().assign(t=range(len(close)))\ntrain, test = table[:{trained}], table[400:]"
+    score = "print(error(test.Close, Ridge().fit(train[['t']], train.Close).predict(test[['t']])))"
+    assert outcome(audit_cells(LOAD, split, score)) == expected

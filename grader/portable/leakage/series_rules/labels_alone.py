@@ -17,7 +17,7 @@ from ..intervening.label_patterns import of_returns
 from ..intervening.series_runs import SeriesRuns, cut, spike
 from ..watching.records import Doubt
 from ..watching.schemes import NO_TEST
-from ..watching.splits import SHORTEST_TEST, Split
+from ..watching.splits import SHORTEST_TEST, Split, rows_among
 from .full_sample_statistic import transformer_with_test_rows
 from .label_crosses_boundary import crossing
 from .later_tests import has_the_last_label
@@ -55,7 +55,19 @@ def leak_through_labels(runs: SeriesRuns, split: Split) -> Finding | None:
             return trained_on_later_rows(runs, dated, flipped)
         if (scaled := runs.labels(train, cut(day), differing)).any() and not is_tail(scaled):
             return _statistic(runs, dated, scaled, runs.labels(train, cut(day)))
-    return None if judged is None else _smoothed_across(runs, split, middle=days[0])
+    if judged is None:
+        return None
+    return _smoothed_across(runs, split, middle=days[0]) or _overlapping(runs, Dated(split, int(judged.min()), days[0]))
+
+
+def _overlapping(runs: SeriesRuns, dated: Dated) -> Finding | None:
+    """A model of the calendar whose last training rows are its first test rows, as with `head(75)` and `tail(25)`."""
+    split, trained = dated.split, training_days(runs.history, dated)
+    if split.judged.event.extrapolates or split.seen or trained is None or trained.max() < dated.start:
+        return None
+    is_in_both = rows_among(split.judged.event, split.train.event)[split.judged.index].any()
+    flipped = runs.labels(split.train, cut(dated.start))
+    return crossing(runs, dated, flipped) if is_in_both and is_tail(flipped) else None
 
 
 def _smoothed_across(runs: SeriesRuns, split: Split, middle: int) -> Finding | None:
