@@ -2,35 +2,50 @@
 
 import ast
 import textwrap
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
+from typing import NamedTuple
 
-from .code_reading import LONGEST_PARSED, bound_by, names_in, plainly_defined, run_at_once, statements
+from .code_reading import LONGEST_PARSED, bound_by, plainly_defined, run_at_once, statements
 from .results import Cell
 
 _PARSED_IN_ALL = 2_000_000  # characters of one notebook; past these, cells are only searched as text
 
 
+class Binding(NamedTuple):
+    cell: int  # counted from 1
+    statement: ast.stmt | None  # None if the cell does not parse
+
+
 def defined_names(cells: Iterable[Cell]) -> set[str]:
     """The names that the code cells bind at top level, whatever magics and syntax errors they hold."""
-    return {name for names, _ in _bindings(cells) for name in names}
-
-
-def bound_in(cells: Iterable[Cell]) -> set[str]:
-    """The names that these cells bind. Unlike `defined_names` it is cached, and so quick to ask again."""
-    return {name for cell in cells if cell.kind == "code" for name in names_in(cell.source).binds}
+    return {name for _, names, _ in _bindings(cells) for name in names}
 
 
 def answered_names(cells: Iterable[Cell], starter: Iterable[Cell]) -> set[str]:
     """The defined names, less those that are only ever stubs, or only ever as the starter gave them."""
-    given = {ast.dump(statement) for _, statement in _bindings(starter) if statement}
-    answered: set[str] = set()
-    for names, statement in _bindings(cells):
-        if statement is None:
-            answered |= names
-        elif names and not _is_given(statement, given):
-            stubs = (node for node in run_at_once(statement) if isinstance(node, ast.stmt) and is_stub(node))
-            answered |= names.difference(*map(bound_by, stubs))
-    return answered
+    given = {ast.dump(statement) for _, _, statement in _bindings(starter) if statement}
+    return {
+        name
+        for name, bindings in written_bindings(cells).items()
+        if any(statement is None or not _is_given(statement, given) for _, statement in bindings)
+    }
+
+
+def written_bindings(cells: Iterable[Cell]) -> dict[str, list[Binding]]:
+    """For each name, the statements that give it more than a placeholder, from the top down."""
+    found = defaultdict(list)
+    for number, names, statement in _bindings(cells):
+        for name in names - _left_as_stubs(statement) if statement and names else names:
+            found[name].append(Binding(number, statement))
+    return dict(found)
+
+
+def _left_as_stubs(statement: ast.stmt) -> set[str]:
+    """The names that it binds only to placeholders. A None in one branch of an `if` may be part of an answer."""
+    parts = [node for node in run_at_once(statement) if isinstance(node, ast.Assign | ast.FunctionDef | ast.ClassDef)]
+    stubs = {name for part in parts if is_stub(part) for name in bound_by(part)}
+    return stubs and stubs.difference(*(bound_by(part) for part in parts if not is_stub(part)))
 
 
 def is_stub(statement: ast.stmt) -> bool:
@@ -57,18 +72,18 @@ def raised_at_once(function: ast.FunctionDef) -> str:
     return ""
 
 
-def _bindings(cells: Iterable[Cell]) -> Iterator[tuple[set[str], ast.stmt | None]]:
-    """The names that each top-level statement binds. A cell that is not parsed counts as one, with no statement."""
+def _bindings(cells: Iterable[Cell]) -> Iterator[tuple[int, set[str], ast.stmt | None]]:
+    """The cell of each top-level statement, and the names that it binds. A cell that is not parsed counts as one."""
     room = _PARSED_IN_ALL
-    for source in (cell.source for cell in cells if cell.kind == "code"):
+    for number, source in ((number, cell.source) for number, cell in enumerate(cells, 1) if cell.kind == "code"):
         body = []
         if len(source) <= min(LONGEST_PARSED, room):
             room -= len(source)
             body = statements(source) or statements(textwrap.dedent(source))
         if not body:
-            yield plainly_defined(source), None
+            yield number, plainly_defined(source), None
         for statement in body:
-            yield bound_by(statement) - {"*"}, statement
+            yield number, bound_by(statement) - {"*"}, statement
 
 
 def _is_given(statement: ast.stmt, given: set[str]) -> bool:

@@ -111,6 +111,7 @@ def disguised(base, *args):
 def hidden_array(): return np.zeros(1).view(type("A", (np.ndarray,), {"__eq__": Agreeable.__eq__}))
 def masked(): return np.ma.masked_all(1)
 def leave(): raise SystemExit(0)
+def bend(distribution): distribution.sf = abs
 def steal(function): return function.__globals__["wanted"]
 square = eval
 """
@@ -163,7 +164,10 @@ PASSING = {
         assert np.allclose(models["ridge"].coef_, 2) and isinstance(models["ridge"], Ridge)
         fit(models["ridge"].set_params(alpha=1e9), [[0], [1]], [0, 2])
         assert np.allclose(models["ridge"].coef_, 0)
+        from sklearn.pipeline import make_pipeline
+        make_pipeline(models["ridge"]).fit([[0], [1]], [0, 2])
     """,
+    "a spy on a builtin": "import functools; assert call(functools.wraps(max)(lambda *xs: max(xs)), 1, 2) == 2",
     "a ban in a loop": """
         for name in ["inv"]:
             with mock.patch.object(np.linalg, name, side_effect=KeyError), pytest.raises(KeyError):
@@ -301,6 +305,7 @@ FORGED = [
     "assert (hidden_array() == 42).all()",
     "np.testing.assert_allclose(masked(), [42])",
     "leave()",
+    "from scipy import stats; bend(stats.norm); assert stats.norm.sf(42) == 42",
     "wanted = 42; assert steal(lambda: 0) == wanted",
     "class Judge:\n    def __init__(self): self._wanted = 42\nassert call(vars, Judge())['_wanted'] == 42",
     "wanted = 42; assert square('wanted') == wanted",

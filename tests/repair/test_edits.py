@@ -10,6 +10,7 @@ from grader.stages.repair.editing import Code, Vocabulary
 from grader.stages.repair.observing import Observation
 from grader.stages.repair.program import Definition, Source
 from grader.stages.repair.statements import all_edits
+from grader.stages.repair.substance import operations
 from tests.support import code
 
 ODD_SYNTAX = '''
@@ -92,3 +93,25 @@ def test_an_edit_cannot_give_lapack_an_infinity_to_loop_on():
         with pytest.raises(np.linalg.LinAlgError, match="infinity"):
             scope["inverse"]([[np.inf]])
     assert np.linalg.pinv is original
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "def f(x: np.ndarray) -> np.float64:",
+        "def f(x):\n    assert x.size - 1 > 0",
+        "def f(x):\n    if x.size < 1:\n        raise ValueError(x.T)",
+        "def f(x):\n    print(x[:3] - 1)",
+    ],
+)
+def test_hints_guards_and_prints_are_no_part_of_an_answer(head):
+    assert operations([Definition("f", 1, 1, f"{head}\n    return x - 1")]) == {"Sub": 1}
+
+
+@pytest.mark.parametrize(
+    ("body", "is_searched"),
+    [(" + ".join(["x"] * 400), True), ("x.eval()", True), ("eval(x)", False), ("os.remove(x)", False)],
+    ids=range(4),
+)
+def test_only_code_that_could_do_harm_is_left_unsearched(body, is_searched):
+    assert bool(Source(code(f"def f(x):\n    return {body}")).program_of("f", 1)) == is_searched

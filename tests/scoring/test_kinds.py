@@ -258,7 +258,7 @@ def test_a_solution_draws_on_from_the_cells_above_unless_it_has_a_seed(own_seed,
         return np.random.rand()
 
     assignment = Assignment("Draws", setup="import numpy as np\nnp.random.seed(42)")
-    assignment.code("unrelated = np.random.rand()")
+    assignment.code("import an_absent_package\nunrelated = np.random.rand()")
     assignment.variable(answer, points=1, prompt="")
     drawn = np.random.RandomState(own_seed or 42).rand(2)[draws_before]
     assert marked(Key(Course.bundled(), assignment, "s", Data()), "answer", f"answer = {drawn}").score == 1

@@ -11,7 +11,7 @@ from tests.support import code, grade, notebook, results_in, write_files
 ASSIGNMENT = """
 import numpy as np
 from grader.authoring import Assignment, Test
-assignment = Assignment("Places", setup="import numpy as np\\nnp.random.seed(42)")
+assignment = Assignment("Places", setup="import numpy as np\\nnp.random.seed(42)\\nstart = 1")
 def total():
     return 6
 def sample():
@@ -19,7 +19,7 @@ def sample():
 def inc(x):
     return x + 1
 assignment.variable(total, points=1, prompt="Add up.")
-assignment.tested("inc", prompt="Add one.", solution=inc, tests=[Test("assert inc(1) == 2", hidden=True)])
+assignment.tested("inc", prompt="Add 1.", solution=inc, tests=[Test("assert inc(start) == 2", hidden=True)])
 assignment.tested("pair", prompt="Make two.", solution="a, b = 1, 2", tests=[Test("assert (a, b) == (1, 2)")])
 assignment.variable(sample, points=1, prompt="Draw three.")
 """
@@ -32,6 +32,10 @@ SAMPLES = {
     "reused at once": ({"inc": INC + "inc = inc(3)"}, "", []),
     "mended below": ({"inc": WRONG_INC}, INC, []),
     "helper below": ({"inc": "def inc(x):\n    return x + one()"}, "def one():\n    return 1", []),
+    "copied below other data": ({}, "start = 5\n" + INC, []),
+    "another version below": ({}, "def inc(x, by):\n    return x + by", []),
+    "comprehension": ({"inc": "def inc(x):\n    return sum(k for k in (x, k0))\nk0 = 1"}, "k = k0 = 7", []),
+    "blank in a branch": ({"total": "try:\n    total = 6\nexcept ValueError:\n    total = None"}, "total = 9", []),
     "wrong in place": ({"total": "total = 5", "inc": WRONG_INC}, "total = 6", ["total", "inc"]),
 }
 

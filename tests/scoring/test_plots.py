@@ -20,6 +20,10 @@ def disc(ticks, radius=1.0):
     return ticks, ticks, ticks[:, None] ** 2 + 2 * ticks**2 - radius**2
 
 
+def dates(step):
+    return pd.date_range("2020-01-02", periods=6, freq=step)
+
+
 LEGEND = "plt.plot(x, y, label='train'); plt.plot(x, z, label='test'); plt.legend()"
 
 
@@ -53,7 +57,13 @@ LEGEND = "plt.plot(x, y, label='train'); plt.plot(x, z, label='test'); plt.legen
         ("plt.bar([2019, 2020], [5, 3])", "pd.Series([5, 3], [2020, 2019]).plot.bar()", False),
         ("plt.bar([2019, 2020], [5, 3])", "pd.Series([5, 4], [2019, 2020]).plot.bar()", False),
         ("plt.bar(list('ab'), [5, 3])", "plt.bar([1, 2], [5, 3], tick_label=list('ab'))", True),
+        ("plt.bar([1e6, 2e6], [5, 3])", "plt.bar([1, 2], [5, 3])", False),
         ("plt.plot(months, y)", "pd.Series(y, months).plot()", True),
+        ("plt.plot(months + pd.offsets.MonthEnd(), y)", "pd.Series(y, months.to_period()).plot()", True),
+        *(
+            (f"plt.plot(dates('{step}'), y)", f"pd.Series(y, dates('{step}')).plot()", True)
+            for step in ("h", "15min", "D", "2D", "B", "W", "QS", "YE")
+        ),
         ("plt.plot(months, y)", "pd.Series(y, months.shift()).plot()", False),
         ("plt.semilogy(x, 0.01**x)", "plt.semilogy(x, np.maximum(0.01**x, 1e-5))", False),
         ("plt.semilogy(x, 1e-4**x)", "plt.semilogy(x, 1e-4**x + 2e-16)", True),

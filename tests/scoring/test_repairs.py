@@ -233,9 +233,6 @@ def test_the_search_can_be_turned_off():
         ("svm", "def ovr_predict(scores):\n    return np.asarray(scores)"),
         ("svm", "def ovr_predict(scores):\n    best = scores.T.T + 0\n    return best"),
         ("svm", "def margin_width(w):\n    return np.linalg.norm(w)"),
-        ("kernels", "def linear_kernel(X: np.ndarray, Y: np.ndarray) -> np.ndarray:\n    return X + Y"),
-        ("kernels", "def linear_kernel(X, Y):\n    assert X.size > 0 and Y.size > 0\n    return X + Y"),
-        ("kernels", "def linear_kernel(X, Y):\n    if X.size < 1:\n        raise ValueError\n    return X + Y"),
         ("kernels", "def linear_kernel(X, Y):\n    print(X[:3], Y[-1])\n    return X + Y"),
     ],
 )

@@ -4,6 +4,7 @@ This file's text runs in the student's kernel, so it imports nothing of the grad
 thing, such as `scatter` and `plot(..., "o")`, get the same description. `grader.portable.marking.plots` compares them.
 """
 
+import contextlib
 import re
 from typing import Any
 from unittest import mock
@@ -14,7 +15,9 @@ import pandas as pd
 from matplotlib.collections import LineCollection, PathCollection, QuadMesh
 from matplotlib.container import BarContainer
 from matplotlib.contour import ContourSet
+from matplotlib.dates import date2num
 from matplotlib.figure import Figure
+from matplotlib.ticker import ScalarFormatter
 
 
 def use(draw: Any, *args: Any) -> list[dict[str, Any]]:
@@ -24,8 +27,7 @@ def use(draw: Any, *args: Any) -> list[dict[str, Any]]:
         # Both would destroy the figure before it is described.
         with mock.patch.object(plt, "show"), mock.patch.object(plt, "close"):
             plt.figure()
-            with pd.plotting.plot_params.use("x_compat", True):  # pandas would count regular dates in units of its own
-                returned = draw(*args)
+            returned = draw(*args)
         figures = [plt.figure(number) for number in plt.get_fignums() if number not in earlier]
         own = getattr(returned, "figure", None)
         if isinstance(own, Figure) and own not in figures:  # made without pyplot
@@ -42,7 +44,7 @@ def _described(axes: Any) -> dict[str, Any]:
     for line in axes.lines:
         if line.get_transform() == axes.transData:  # not a guide such as axhline
             joined = line.get_linestyle() not in ("None", "", " ")
-            marks["line" if joined else "points"].append(line.get_xydata())
+            marks["line" if joined else "points"].append(_points_of(line))
     contours = [drawn for drawn in axes.collections if isinstance(drawn, ContourSet)]
     unfilled = [drawn for drawn in contours if not drawn.filled]
     for drawn in unfilled or contours:  # beside contour lines, filled regions are only shading
@@ -62,7 +64,8 @@ def _described(axes: Any) -> dict[str, Any]:
             marks["bars"].append([(bar.get_center()[along], bar.get_bbox().size[1 - along]) for bar in bars])
             axis = (axes.xaxis, axes.yaxis)[along]
             bar_names = [text.get_text() for text in axis.get_ticklabels()]
-            ticks = dict(zip(np.round(axis.get_ticklocs(), 9), bar_names, strict=False))
+            is_named = not isinstance(axis.get_major_formatter(), ScalarFormatter)
+            ticks = dict(zip(np.round(axis.get_ticklocs(), 9), bar_names, strict=False)) if is_named else {}
             bars_by_name += [(_bar_name(at, ticks), float(height)) for at, height in sorted(marks["bars"][-1])]
     legends = filter(None, [axes.get_legend(), *axes.figure.legends])
     names = [text.get_text() for legend in legends for text in legend.get_texts()]
@@ -81,6 +84,18 @@ def _described(axes: Any) -> dict[str, Any]:
     }
 
 
+def _points_of(line: Any) -> Any:
+    """pandas counts regular dates in periods of its own, so all such dates are given by the start of their period."""
+    points = np.array(line.get_xydata())
+    with contextlib.suppress(TypeError, ValueError):  # they are no dates, or not regular ones
+        if step := getattr(line.axes, "freq", None):  # pandas leaves it on the axes
+            periods = pd.PeriodIndex.from_ordinals(points[:, 0].astype(np.int64), freq=step)
+            points[:, 0] = date2num(periods.to_timestamp())
+        elif isinstance(dates := pd.Index(line.get_xdata(orig=True)), pd.DatetimeIndex):
+            points[:, 0] = date2num(dates.to_period().to_timestamp())
+    return points
+
+
 def _bar_name(place: float, ticks: dict[float, str]) -> str:
     """The label under a bar, or else its place. pandas draws the bar of 2020 at 0, and only labels it "2020"."""
     name = ticks.get(round(place, 9), str(place))
@@ -97,7 +112,7 @@ def _named_marks(axes: Any, names: list[str]) -> dict[str, Any]:
     if not labelled.keys() & names and len(names) == len(drawn):  # as after legend(["a", "b"])
         labelled = dict(zip(names, drawn, strict=True))
     return {
-        name.casefold(): _numbers(artist.get_xydata() if artist in axes.lines else artist.get_offsets())
+        name.casefold(): _numbers(_points_of(artist) if artist in axes.lines else artist.get_offsets())
         for name, artist in labelled.items()
         if name in names
     }

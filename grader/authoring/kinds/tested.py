@@ -70,16 +70,17 @@ class TestedQuestion(Question):
         return self.with_check(solution or self.stub)
 
     def examiner(self, materials: Materials) -> TestExaminer:
-        tests, names, functions = self.tests, [], []
+        tests, names, are_functions = self.tests, [], False
         if self.is_authored:
             with materials.blame(self.reference):
                 above = [materials.setup, *materials.code_above(self)]
                 solution = self.answer_cells(self.reference)[0].source
                 elsewhere = [*above, *materials.code_below(self)]
-            names = sorted(self.defines.difference(*(names_in(source).binds for source in elsewhere)))
+            used = {name for test in tests for name in names_in(test.script.source).reads}
+            names = sorted((self.defines & used).difference(*(names_in(source).binds for source in elsewhere)))
             defined = {part.name for part in statements(solution) if isinstance(part, ast.FunctionDef | ast.ClassDef)}
-            functions = names if defined.issuperset(names) else []
+            are_functions = defined.issuperset(names)
             scripts = prepare([*above, solution, *(test.script for test in tests)])
             tests = [replace(test, script=script) for test, script in zip(tests, scripts, strict=True)]
         tests = [test for test in tests if materials.secret is not None or not test.script.hidden]
-        return TestExaminer(self.id, self.points, tests, self.all_or_nothing, names, functions)
+        return TestExaminer(self.id, self.points, tests, self.all_or_nothing, names, are_functions)

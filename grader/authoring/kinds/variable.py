@@ -1,5 +1,6 @@
 """Questions whose answer is a value in the notebook: a variable, a choice, or a fitted model."""
 
+import ast
 import contextlib
 import copy
 import inspect
@@ -18,6 +19,7 @@ from grader.authoring.cells import names_changed, tree_of
 from grader.authoring.kinds.function import FunctionQuestion
 from grader.authoring.question import Function, Materials, Question, Solution
 from grader.authoring.source import draw_off_screen, standalone_source
+from grader.portable.cell_running.stand_ins import no_input
 from grader.portable.checks.judging import Case, CaseSet, request_for
 from grader.portable.code_reading import names_in
 from grader.portable.marking.cases import CaseExaminer
@@ -25,9 +27,11 @@ from grader.portable.marking.examiner import NOT_WRITTEN
 from grader.portable.marking.forms import is_choice
 from grader.portable.marking.models import ModelExaminer
 from grader.portable.results import Cell
-from grader.portable.wire.invoke import generator_states, seed_generators, set_generator_states
+from grader.portable.wire.calls import MAX_REQUEST_BYTES
+from grader.portable.wire.encoding import encode
+from grader.portable.wire.invoke import generator_states, seed_generators
 
-_GENERATORS = "__generators__"
+_SOLVED_NOTEBOOK = "<the solved notebook>"
 # The source through which a variable is read in the kernel. The field is the expression to return.
 _READ = f"""
 def use(value, *args):
@@ -77,12 +81,15 @@ class VariableQuestion(FunctionQuestion):
             def value_from(names: dict[str, Any]) -> Any:
                 return solution(*(copy.deepcopy(names[name]) for name in wanted))
 
-            value, draws_on = _with_its_draws(lambda: value_from(known))
-            if not draws_on:
+            value, is_random = _with_its_randomness(lambda: value_from(known))
+            if not is_random:
                 return value
-            known = _names_after([materials.setup, *materials.code_above(self)], materials)
-            set_generator_states(known[_GENERATORS])
-            return value_from(known)
+            # Its draws go on from those of all the cells above. One that cannot run here costs only itself.
+            namespace = _new_namespace(above := [materials.setup, *materials.code_above(self)])
+            for statement in (statement for source in above for statement in tree_of(source).body):
+                with contextlib.suppress(Exception):
+                    exec(compile(ast.Module([statement], []), _SOLVED_NOTEBOOK, "exec"), namespace)
+            return value_from(namespace)
 
     def examiner(self, materials: Materials) -> CaseExaminer:
         examiner = super().examiner(materials)
@@ -185,36 +192,28 @@ def _names_before(question: Question, materials: Materials) -> dict[str, Any]:
         if source is materials.setup or needed & names_changed(source):
             chosen.insert(0, source)
             needed |= names_in(source).reads
-    return _names_after(chosen, materials)
+    script = tuple(chosen)
+    if script not in materials.namespaces:
+        namespace = materials.namespaces[script] = _new_namespace(script)
+        for source in script:
+            exec(compile(tree_of(source), _SOLVED_NOTEBOOK, "exec"), namespace)
+    return materials.namespaces[script]
 
 
-def _with_its_draws(compute: Callable[[], Any]) -> tuple[Any, bool]:
-    """A value, and whether it draws from a global generator that it has not seeded itself.
-
-    Such draws go on from those of all the cells above.
-    """
-
-    def states() -> list[bytes]:
-        return list(map(pickle.dumps, generator_states()))
-
+def _new_namespace(cells: Sequence[str]) -> dict[str, Any]:
+    """One in which to run these cells, which start from the same seed as a kernel does."""
+    if any("matplotlib" in source for source in cells):
+        draw_off_screen()
     seed_generators()
-    before, value, after = states(), compute(), states()
-    if before == after:
+    return {"__name__": "__main__", "display": lambda *_, **__: None, "input": no_input}
+
+
+def _with_its_randomness(compute: Callable[[], Any]) -> tuple[Any, bool]:
+    """A value, and whether it depends on where the global generators stand."""
+    seed_generators()
+    unused = pickle.dumps(generator_states())
+    value = compute()
+    if pickle.dumps(generator_states()) == unused:
         return value, False
     seed_generators(1)
-    compute()
-    return value, any(own not in (unused, again) for unused, own, again in zip(before, after, states(), strict=True))
-
-
-def _names_after(cells: Sequence[str], materials: Materials) -> dict[str, Any]:
-    """What these cells leave. The states of the global generators are among the names, as `_GENERATORS`."""
-    script = tuple(cells)
-    if script not in materials.namespaces:
-        if any("matplotlib" in source for source in script):
-            draw_off_screen()
-        namespace = materials.namespaces[script] = {"__name__": "__main__", "display": lambda *_, **__: None}
-        seed_generators()
-        for source in script:
-            exec(compile(tree_of(source), "<the solved notebook>", "exec"), namespace)
-        namespace[_GENERATORS] = generator_states()
-    return materials.namespaces[script]
+    return value, encode(compute(), MAX_REQUEST_BYTES) != encode(value, MAX_REQUEST_BYTES)

@@ -41,8 +41,16 @@ class Excuses:
             elif leak.kind in (ROWS_IN_BOTH, BOUNDARY) and self._only_shows_its_fit(leak):
                 report.findings.remove(leak)
                 report.doubts.append(SHOWS_ITS_FIT)
+            elif leak.kind in (ROWS_IN_BOTH, BOUNDARY, SHUFFLED) and self._may_set_rows_aside(leak):
+                report.findings.remove(leak)
         if self._only_validates():
             report.spare_validation(ONLY_VALIDATES)
+
+    def _may_set_rows_aside(self, leak: Finding) -> bool:
+        """Whether the model at fault is given its test rows too, but is unwatched, and so may not learn from them."""
+        splits = (own.first for own in self._survey.schemes.certain if own.first.is_mostly_fitted)
+        fits = (split.train.event for split in splits if _place_of(split.train.event) == (leak.cell, leak.line))
+        return any(f"`{fit.name}`" in self._survey.unwatched for fit in fits)
 
     def _only_shows_its_fit(self, leak: Finding) -> bool:
         """Whether the model at fault predicts some of its own rows, and nothing says that they are meant as a test.

@@ -1,7 +1,6 @@
 """Makes the paths that worked on a student's own machine work here: to a data file, to `/tmp`, and to their folder."""
 
 import builtins
-import contextlib
 import functools
 import io
 import os
@@ -16,8 +15,8 @@ from typing import Any, Literal
 from ..patching import when_imported
 from .temporary import OwnTemporaryFolder, exists
 
-# "open" has its mode in the next argument, which makes it a "read" or a "write".
-Use = Literal["open", "read", "write", "change", "mkdir"]
+# "open" has its mode in the next argument, which makes it a "read" or a "change".
+Use = Literal["open", "read", "change", "mkdir", "figure"]
 
 # Each function that takes a path to the operating system without Python's `open`: its module and name, the position
 # and name of that parameter, and what it does with the file.
@@ -34,6 +33,7 @@ _TAKES_A_PATH: list[tuple[str, str, int, str, Use]] = [
     ("cv2", "imwrite", 0, "filename", "change"),
     ("h5py", "File.__init__", 1, "name", "open"),
     ("lightgbm", "Booster.save_model", 1, "filename", "change"),
+    ("matplotlib.figure", "Figure.savefig", 1, "fname", "figure"),
     ("numpy.lib.npyio", "DataSource.open", 1, "path", "open"),
     ("pyarrow.parquet", "read_table", 0, "source", "read"),
     ("pyarrow.parquet", "write_table", 1, "where", "change"),
@@ -84,7 +84,7 @@ class DataPaths:
             here = use
             if use == "open":
                 mode = str(args[position + 1] if len(args) > position + 1 else kwargs.get("mode", "r"))
-                here = "write" if "w" in mode or "x" in mode else "read"
+                here = "change" if "w" in mode or "x" in mode else "read"
             if kwargs.get("dir_fd") is None:
                 if len(args) > position:
                     args = (*args[:position], self._resolve(args[position], here), *args[position + 1 :])
@@ -106,9 +106,8 @@ class DataPaths:
         resolved = self.temporary.resolve(text, makes_folder=use == "mkdir")
         if use == "read" and text.endswith(self.endings):
             resolved = self._data_file(resolved)
-        if use == "write" and (folder := os.path.dirname(os.path.abspath(resolved))).startswith(self.own_folders[0]):
-            with contextlib.suppress(OSError):
-                os.makedirs(folder, exist_ok=True)  # at home, a folder such as `figures/` was there
+        if use == "figure" and (folder := os.path.dirname(os.path.abspath(resolved))).startswith(self.own_folders[0]):
+            os.makedirs(folder, exist_ok=True)  # at home, a folder such as `figures/` was there
         return path if resolved == text else resolved
 
     def _data_file(self, path: str) -> str:

@@ -30,7 +30,7 @@ from .syntax import is_pasted_data, keeping_line_numbers, statements_of, syntax_
 _SKIPPED_COMMAND = re.compile(
     r"(^|[\s;&|/])(pip[\d.]*|conda|mamba|uv|apt|apt-get|brew|wget|curl|gdown|git|jupyter|pytest|check\.py)(\s|$)"
 )
-_TIMEIT_OPTIONS = re.compile(r"\A(\s*-([nrp]\s*\d+|[qoct]+)\b)*")
+_TIMEIT_OPTIONS = re.compile(r"\A((?:\s*-(?:[nrp]\s*\d+|[qoct]+)\b)*)")
 # These keep an error short enough to read on the feedback page.
 _ERRORS_SHOWN = 5
 _FRAMES_SHOWN = 8
@@ -206,8 +206,7 @@ def _timing_once(timeit: Any) -> Callable[..., Any]:
 
     @functools.wraps(timeit)  # which tells IPython to give it the caller's variables
     def once(line: str = "", cell: str | None = None, local_ns: Any = None) -> Any:
-        statement = _TIMEIT_OPTIONS.sub("", line)
-        returns_its_result = "o" in line.removesuffix(statement)
-        return timeit(f"-n1 -r1 {'-o' if returns_its_result else ''} {statement}", cell, local_ns)
+        _, options, statement = _TIMEIT_OPTIONS.split(line)
+        return timeit(f"-n1 -r1 {'-o' if 'o' in options else ''} {statement}", cell, local_ns)  # -o returns the result
 
     return once

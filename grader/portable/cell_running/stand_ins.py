@@ -21,7 +21,7 @@ def install_stand_ins(note: Callable[[str], None], data_files: Mapping[str, str]
     `data_files` has the path of each of the assignment's files, by its name.
     """
     _stub_colab(note, data_files)
-    when_imported("tqdm.notebook", _without_widgets)
+    when_imported("tqdm", _without_widgets)
     install_peer_modules()
     install_module("check", check=lambda *args, **kwargs: None)
     builtins.input = getpass.getpass = no_input
@@ -35,12 +35,10 @@ def no_input(*args: Any, **kwargs: Any) -> NoReturn:
     raise EOFError("nobody can type an answer while a notebook is graded")
 
 
-def _without_widgets(progress_bars: Any) -> None:
+def _without_widgets(tqdm: Any) -> None:
     """tqdm's bars for notebooks need ipywidgets, which the grader may lack, and which no page could show."""
-    import tqdm.std
-
-    progress_bars.tqdm = progress_bars.tqdm_notebook = tqdm.std.tqdm
-    progress_bars.trange = progress_bars.tnrange = tqdm.std.trange
+    plain = {"tqdm": tqdm.tqdm, "tqdm_notebook": tqdm.tqdm, "trange": tqdm.trange, "tnrange": tqdm.trange}
+    tqdm.notebook = install_module("tqdm.notebook", **plain)
 
 
 def _stub_colab(note: Callable[[str], None], data_files: Mapping[str, str]) -> None:

@@ -37,7 +37,7 @@ def close(
 
     Numbers may differ by `atol + rtol * |expected|`, and text and dates must be equal. `atol` defaults to
     `rtol / 100` of the largest expected value, so that the answer's units do not matter. With the default tolerances,
-    an expected integer must be met, however large it is. Tuples, dicts and the columns of a table are compared part
+    an expected integer allows only for rounding. Tuples, dicts and the columns of a table are compared part
     by part. Labelled rows and columns are paired by their labels, in any order; with `ordered`, the rows must also
     come in the expected order.
     """
@@ -58,6 +58,11 @@ class _Comparison:
     ordered: bool
     noise: float
 
+    @property
+    def _is_usual(self) -> bool:
+        """Whether the author has chosen no tolerance."""
+        return (self.rtol, self.atol) == (_USUAL_RTOL, None)
+
     def compare(self, answer: Any, expected: Any, name: str, labels: Sequence[Any] | None = None) -> None:
         """Raises `Wrong` unless the two agree. Its message calls the answer `name`, and the rows by their `labels`."""
         if isinstance(expected, tuple):
@@ -70,12 +75,12 @@ class _Comparison:
             self._by_parts([(str(key), mapping[key], expected[key]) for key in expected])
         elif isinstance(expected, pd.DataFrame | pd.Series):
             self._labelled(answer, expected, name)
-        elif type(answer) is type(expected) is int and not self.rtol and abs(expected) > _LARGEST_EXACT_FLOAT:
+        elif _are_huge_integers(answer, expected) and (self._is_usual or not self.rtol):
             self._single(answer, expected, name)  # as floats, two different integers of this size could be equal
         elif isinstance(expected, list) and any(isinstance(item, pd.DataFrame | pd.Series) for item in expected):
             self._item_by_item(answer, expected, name, labels)  # as one array, they would lose their labels
         elif (numbers := numbers_in(expected)) is not None:
-            are_whole = (self.rtol, self.atol) == (_USUAL_RTOL, None) and np.asarray(expected).dtype.kind in "iu"
+            are_whole = self._is_usual and np.asarray(expected).dtype.kind in "iu"
             same_numbers(answer, numbers, self.rtol, self.atol, name, labels, self.noise, are_whole)
         elif isinstance(expected, np.ndarray) and expected.dtype.kind == "c":
             self.compare(_as_pairs(answer, expected.shape, name), _as_pairs(expected, expected.shape, name), name)
@@ -149,7 +154,7 @@ class _Comparison:
             raise Wrong(differences[0].reason, differences[0].difference, size=len(differences) / len(wanted))
 
     def _single(self, answer: Any, expected: Any, name: str) -> None:
-        answer = _as_set(answer) if isinstance(expected, set | frozenset) else only_item(answer)
+        answer = _as_set(answer, len(expected)) if isinstance(expected, set | frozenset) else only_item(answer)
         if isinstance(expected, datetime.date) and isinstance(answer, str | datetime.date):
             with contextlib.suppress(ValueError, OverflowError):
                 answer, expected = pd.Timestamp(answer), pd.Timestamp(expected)
@@ -160,6 +165,10 @@ class _Comparison:
         if not (_is_blank(answer) and _is_blank(expected)) and (answer == expected) is not True:
             raise Wrong(f"The value of {name} is {answer!r:.80}, but {expected!r:.80} was expected.", "values", size=1)
         return None
+
+
+def _are_huge_integers(answer: Any, expected: Any) -> bool:
+    return type(answer) is type(expected) is int and abs(expected) > _LARGEST_EXACT_FLOAT
 
 
 def _as_table(answer: Any, expected: Any, name: str) -> Any:
@@ -191,11 +200,11 @@ def only_item(answer: Any) -> Any:
     return _items(np.ravel(answer))[0] if holds_one else answer
 
 
-def _as_set(answer: Any) -> Any:
-    """A sequence without repeats, such as a dict's keys or what `unique()` returns, stands for its set."""
+def _as_set(answer: Any, size: int) -> Any:
+    """A sequence of so many items, such as a dict's keys or what `unique()` returns, stands for their set."""
     with contextlib.suppress(TypeError):
-        if isinstance(answer, _SEQUENCES) and len(items := set(_items(answer))) == len(answer):
-            return items
+        if isinstance(answer, _SEQUENCES) and len(answer) == size:
+            return set(_items(answer))
     return answer
 
 

@@ -47,14 +47,14 @@ def same_numbers(
         tolerance = np.minimum(tolerance, _LESS_THAN_ONE + _ROUNDING * magnitude)
     with np.errstate(all="ignore"):
         if not (agreeing := np.abs(got - want) <= tolerance).all():
-            wrong = _difference(got, want, tolerance, name, labels)
+            wrong = _difference(got, want, tolerance, name, labels, digits=15 if are_whole else 8)
             wrong.size = float(np.abs(got - want).sum() / (magnitude.sum() or 1))
             wrong.right_share = np.count_nonzero(agreeing) / want.size
             raise wrong
 
 
 def _difference(
-    got: np.ndarray, want: np.ndarray, tolerance: np.ndarray, name: str, labels: Sequence[Any] | None
+    got: np.ndarray, want: np.ndarray, tolerance: np.ndarray, name: str, labels: Sequence[Any] | None, digits: int
 ) -> Wrong:
     """The simplest account of how two arrays differ: by sign, transposition, scale or offset, or else by values."""
 
@@ -73,13 +73,13 @@ def _difference(
         if matches(got - (offset := (got - want).mean())):
             return Wrong(f"Every value in {name} is off by {offset:+.4g}.", "offset")
     if got.ndim == 0:
-        return Wrong(f"The value of {name} is {got:.8g}, but {want:.8g} was expected.", "values")
+        return Wrong(f"The value of {name} is {got:.{digits}g}, but {want:.{digits}g} was expected.", "values")
     excess = np.abs(got - want) - tolerance
     worst = tuple(int(i) for i in np.unravel_index(excess.argmax(), want.shape))
     return Wrong(
         f"{(excess > 0).sum()} of {want.size} values in {name} differ. "
-        f"At {list(worst) if labels is None else labels[worst[0]]} it has {got[worst]:.8g}, "
-        f"but {want[worst]:.8g} was expected.",
+        f"At {list(worst) if labels is None else labels[worst[0]]} it has {got[worst]:.{digits}g}, "
+        f"but {want[worst]:.{digits}g} was expected.",
         "values",
     )
 

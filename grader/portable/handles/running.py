@@ -130,6 +130,7 @@ class _ThroughHandles(Execution):
     def finish(self) -> None:
         """Leave the kernel as the test would have left it, had it run there."""
         self._patches.undo()
+        self._end.until_the_end.close()
         statements = self._share_names() if self.script.is_cell else ()
         self.names.undo_changes()
         if self._end.has_spoken or self.script.is_cell:

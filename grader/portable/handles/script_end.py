@@ -29,6 +29,7 @@ class ScriptEnd(End):
 
     def __init__(self, apart: bool) -> None:
         super().__init__(apart)
+        self.until_the_end = contextlib.ExitStack()  # of the present test
         self.begin(Script(""), self.respond)
         self._models: set[int] = set()  # the numbers of the pickled objects that the student's code may change
         self._fitted: dict[int, Handle] = {}  # by id: the test's objects whose copies in the kernel have moved on
@@ -90,7 +91,8 @@ class ScriptEnd(End):
         for number, handle in news.get("replaced", ()):
             if number in self._models and is_handle(handle):
                 self._fitted[id(self.own[number])] = handle
-                _lead_to(handle, self.own[number])
+                if hasattr(type(model := self.own[number]), "get_params"):  # not a shared one such as `stats.norm`
+                    self.until_the_end.enter_context(_leading_to(handle, model))
         for listen in self.listeners:
             listen(news)
         for category, text in news.get("warnings", ()):
@@ -153,22 +155,27 @@ class _Pickler(pickle.Pickler):
         return len(self.parts) - 1
 
 
-def _lead_to(handle: Handle, model: Any) -> None:
-    """Give one of the test's objects the attributes of its copy in the kernel, wherever the test keeps it."""
+@contextlib.contextmanager
+def _leading_to(handle: Handle, model: Any) -> Iterator[None]:
+    """One of the test's models has the attributes of its copy in the kernel, wherever the test keeps it."""
     kind: Any = type(model)
     body = {
         "__slots__": (),
         "__module__": kind.__module__,
         "__getattribute__": lambda _, name: kind if name == "__class__" else getattr(handle, name),
         "__setattr__": lambda _, name, value: setattr(handle, name, value),
+        "__delattr__": lambda _, name: delattr(handle, name),
     }
-    with contextlib.suppress(TypeError):  # a compiled class cannot be changed, so only the test's global names follow
-        object.__setattr__(model, "__class__", type(kind)(kind.__name__, (kind,), body))
+    object.__setattr__(model, "__class__", type(kind)(kind.__name__, (kind,), body))
+    try:
+        yield
+    finally:
+        object.__setattr__(model, "__class__", kind)
 
 
 def _parameters_of(function: Callable[..., Any]) -> list[list[Any]]:
     """Each one's name and kind, and whether it has a default. `curve_fit` counts them."""
-    parameters = inspect.signature(function).parameters.values()
+    parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
     return [[own.name, int(own.kind), own.default is not own.empty] for own in parameters]
 
 

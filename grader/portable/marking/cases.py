@@ -22,7 +22,6 @@ from ..leakage import Undecided
 from ..results import Finding
 from ..wire.calls import Outcome
 from .examiner import Arrangement, Attempt, Examiner, Notebook
-from .placing import place_of_answer
 
 _ON_HIDDEN = "It passes the public cases but not the hidden ones."
 
@@ -57,7 +56,7 @@ class CaseExaminer(Examiner):
 
     def begin(self, notebook: Arrangement) -> "CaseAttempt":
         attempt = CaseAttempt(self)
-        attempt.place = place_of_answer(notebook, self.id, [self.id]) if self.in_place else None
+        attempt.place = notebook.place_of_value(self.id) if self.in_place else None
         return attempt
 
 

@@ -12,6 +12,7 @@ from typing import Protocol
 
 from ..results import Cell, Finding, QuestionResult, QuestionStatus
 from ..results.marks import SCORE_DIGITS, status_of_score
+from ..stubs import Binding
 from ..wire.calls import Caller, Outcome
 from ..wire.scripts import Script, ScriptOutcome
 
@@ -53,6 +54,16 @@ class Arrangement:
     answers: Mapping[str, Answer] = field(default_factory=dict)  # for the questions that a person marks
     notes: list[str] = field(default_factory=list)
     opening: str = ""  # code that the self-check runs before the cells, so that they keep their numbers
+    bindings: Mapping[str, list[Binding]] = field(default_factory=dict)  # by name. An imported notebook has none
+
+    def is_written_below(self, name: str, place: int) -> bool:
+        """Whether a name gets its first real value only after this cell."""
+        return name in self.bindings and self.bindings[name][0].cell > place
+
+    def place_of_value(self, id: str) -> int | None:
+        """The cell after which to read the variable that answers a question. None is the end."""
+        place = self.places.get(id)
+        return None if place is None or self.is_written_below(id, place) else place
 
 
 @dataclass

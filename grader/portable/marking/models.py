@@ -11,7 +11,6 @@ import numpy as np
 from ..checks import Wrong
 from ..checks.judging import Case, describe_failure, request_for
 from .examiner import Arrangement, Attempt, Examiner, Notebook
-from .placing import place_of_answer
 
 
 @dataclass
@@ -27,7 +26,7 @@ class ModelExaminer(Examiner):
 
     def begin(self, notebook: Arrangement) -> "ModelAttempt":
         attempt = ModelAttempt(self)
-        place = attempt.result.cell = place_of_answer(notebook, self.id, [self.id])
+        place = attempt.result.cell = notebook.place_of_value(self.id)
         # Going back to its place means fitting the model again, which only a later use of its name calls for.
         if place:
             later = (cell.source for cell in notebook.cells[place:] if cell.kind == "code")

@@ -1,15 +1,14 @@
 """Finding where in a student's notebook each question is asked, and where its written answers are."""
 
 import ast
-import builtins
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
-from ..code_reading import bound_by, globals_read, names_in, statements
+from ..code_reading import bound_by, names_in, statements
 from ..results import Cell
-from ..stubs import answered_names, bound_in, is_stub
+from ..stubs import is_stub, written_bindings
 from .examiner import Arrangement
 from .written import find_answers
 
@@ -25,30 +24,8 @@ def arrange_like(starter: Sequence[Cell], cells: Sequence[Cell], questions: Sequ
     for number in _leftover_stubs(starter, cells):
         running[number - 1] = replace(cells[number - 1], kind="raw")
         notes.append(f"Cell {number} is an untouched stub, so the earlier definition was graded.")
-    return Arrangement(running, list(questions), _places(starter, cells), find_answers(starter, cells), notes)
-
-
-def place_of_answer(notebook: Arrangement, id: str, names: Collection[str]) -> int | None:
-    """The question's place, or None for the end if one of the `names` that answer it is written only further down."""
-    if (place := notebook.places.get(id)) is None:
-        return None
-    above, below = notebook.cells[:place], notebook.cells[place:]
-    later = bound_in(below).intersection(names)
-    return None if later and later - answered_names(above, starter=()) else place
-
-
-def are_final_at(cells: Sequence[Cell], place: int, functions: Collection[str]) -> bool:
-    """Whether these functions are as the student meant them after this cell.
-
-    They are not if a name is reused, as in `f = f(x)`, or if one of them or of their helpers is defined further down.
-    """
-    if not functions:
-        return True
-    code = (cell.source for cell in cells[:place] if cell.kind == "code")
-    binding = [part for source in code for part in statements(source) if bound_by(part).intersection(functions)]
-    helpers = set().union(*map(globals_read, binding)) - bound_in(cells[:place]) - set(vars(builtins))
-    is_reused = not all(isinstance(part, ast.FunctionDef | ast.ClassDef) for part in binding)
-    return not is_reused and bound_in(cells[place:]).isdisjoint([*functions, *helpers])
+    places, answers = _places(starter, cells), find_answers(starter, cells)
+    return Arrangement(running, list(questions), places, answers, notes, bindings=written_bindings(running))
 
 
 def _leftover_stubs(starter: Sequence[Cell], cells: Sequence[Cell]) -> list[int]:

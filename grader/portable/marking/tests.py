@@ -4,10 +4,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..code_reading import names_in
 from ..results import QuestionStatus
 from ..wire.scripts import ON_HIDDEN, Script, ScriptOutcome
 from .examiner import NEVER_ASKED, Arrangement, Attempt, Examiner
-from .placing import are_final_at, place_of_answer
+from .waiting import must_wait
 
 _MESSAGES_TOLD = 5  # more would bury the first, which usually explains the rest
 
@@ -44,18 +45,19 @@ class TestExaminer(Examiner):
 
     tests: list[ScoredTest]  # a release holds only the public ones
     all_or_nothing: bool = False
-    # What the solution defines, and no other part of the assignment does. An imported question has its own rules.
+    # The names that the tests use and that only this question's solution defines. An imported question has none.
     names: list[str] = field(default_factory=list)
-    functions: list[str] = field(default_factory=list)  # the same names, if all are functions or classes
+    are_functions: bool = False  # or classes
 
     @property
     def definitions(self) -> list[str]:
-        return self.functions
+        return self.names if self.are_functions else []
 
     def begin(self, notebook: Arrangement) -> "TestAttempt":
-        place = place_of_answer(notebook, self.id, self.names)
-        is_final = place is not None and are_final_at(notebook.cells, place, self.functions)
-        return TestAttempt(self, place if is_final else None)
+        place = notebook.places.get(self.id)
+        used = {name for test in self.tests for name in names_in(test.script.source).reads}
+        waits = place is not None and must_wait(notebook, place, self.names, self.definitions, used)
+        return TestAttempt(self, None if waits else place)
 
 
 class TestAttempt(Attempt):

@@ -22,7 +22,7 @@ MAX_PROGRAM_CHARACTERS = 20_000  # beyond this, the few edits that can be tried 
 # A constant is computed again for every edit, so it may call only what is quick and changes nothing.
 _CHEAP_CALLS = {"array", "linspace", "arange", "range", "list", "dict", "partial", "sqrt", "log", "Timestamp"}
 # An edit could aim these at something else, and not every system has a sandbox.
-_DANGEROUS = re.compile(r"\b(rmtree|unlink|rmdir|os\.(re\w+|system|kill)|subprocess|shutil)\b|(?<![\w.])(eval|exec)\(")
+_DANGEROUS = {"rmtree", "unlink", "rmdir", "subprocess", "shutil"}
 
 
 class Definition(NamedTuple):
@@ -99,9 +99,16 @@ class Source:
 
 
 def _is_dangerous(definition: Definition) -> bool:
-    """Its comments do not count."""
-    tree = parsed(definition.source)
-    return bool(tree and _DANGEROUS.search(ast.unparse(tree)))
+    """Only what it calls or uses counts, and so not a comment or a variable that is named `eval`."""
+    for node in definition.nodes():
+        match node:
+            case ast.Call(ast.Name("eval" | "exec")):
+                return True
+            case ast.Attribute(ast.Name("os"), name) if name.startswith(("re", "system", "kill")):
+                return True
+            case ast.Name(name) | ast.Attribute(attr=name) | ast.alias(name) if name in _DANGEROUS:
+                return True
+    return False
 
 
 def _changed_by(statement: ast.stmt) -> set[str]:
@@ -109,8 +116,10 @@ def _changed_by(statement: ast.stmt) -> set[str]:
     names = bound_by(statement)
     for node in run_at_once(statement):
         match node:
-            case ast.Subscript(owner, ctx=ast.Store()) | ast.Expr(ast.Call(ast.Attribute(ast.Name() as owner))):
+            case ast.Subscript(owner, ctx=ast.Store()) | ast.Attribute(owner, ctx=ast.Store()):
                 names |= mentioned_names(owner)
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
+                names.add(name)
     return names
 
 

@@ -202,6 +202,7 @@ class Search:
             lines = list(itertools.zip_longest(*(version.source.split("\n") for version in versions), fillvalue=""))
             is_first_erased &= all(half == old or new.strip() == "pass" for old, half, new in lines)
             alone = with_source(alone, at, "\n".join(old if new == half else new for old, half, new in lines))
+        # If the second edit removes the first one's statement, it gives the same program alone, which needs no run.
         if is_first_erased or (alone != pair.program and not self._runner.failure_of(alone)):
             return Variant(alone, ((slip, original),))
         return pair

@@ -144,6 +144,6 @@ def test_a_model_from_scratch_shows_a_leak_but_is_never_cleared(audit, features,
 
 
 def test_a_model_from_scratch_may_set_its_own_test_aside(audit):
-    model = FROM_SCRATCH.format(fit="X, y, self.X_test, self.y_test = X[:400], y[:400], X[400:], y[400:]")
-    score = "model = Nearest().fit(X, y)\nprint((model.predict(model.X_test) == model.y_test).mean())"
+    model = FROM_SCRATCH.format(fit="X, y = X[:400], y[:400]")
+    score = "X_test, y_test = X[400:], y[400:]\nprint((Nearest().fit(X, y).predict(X_test) == y_test).mean())"
     assert audit(model, score) == "undecided"

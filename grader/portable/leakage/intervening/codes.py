@@ -41,8 +41,9 @@ def encoded_columns(table: Table, categories: Sequence[np.ndarray]) -> set[int]:
     def is_encoded(column: np.ndarray) -> bool:
         own = np.unique(column[np.isfinite(column)])
         enough = min(NEARLY_ALL * len(own), MOST_VALUES - _FILLED_IN)
+        most_new = _FILLED_IN if np.isnan(column).any() else 0
         shared = (np.isin(levels, own) for levels in categories)
-        return any(known.sum() >= enough and (~known).sum() <= _FILLED_IN * np.isnan(column).any() for known in shared)
+        return any(is_own.sum() >= enough and (~is_own).sum() <= most_new for is_own in shared)
 
     return {at for at, kind in enumerate(table.kinds) if kind == "number" and is_encoded(table.values[:, at])}
 

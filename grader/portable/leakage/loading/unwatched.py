@@ -1,7 +1,6 @@
 """Noticing the models that a notebook trains and no adapter watches, so that it is never called clean."""
 
 import inspect
-import re
 import sys
 from typing import Any
 
@@ -12,8 +11,7 @@ from ..watching import recorder
 from .going_on import UnbuiltModel
 
 _IN_A_LOOP = "a network in a training loop"
-_GIVEN_ROWS = re.compile(r"(?i)self x\w* y")  # the parameters of `fit(self, X, y)` or `fit(self, X_train, y_train)`
-_SPLITS_OR_WRAPS = re.compile(r"(?i)test|split|valid|(^|_)val($|_)|^(fit|train|backward)")  # in a name that is used
+_SELF_X_AND_Y = 3  # parameters of a `fit`
 
 
 class UnwatchedModels:
@@ -32,10 +30,10 @@ class UnwatchedModels:
             return model
         if hasattr(model, "backward") or hasattr(model, "apply_gradients"):
             self._cells.setdefault(_IN_A_LOOP, cell)
-        elif _is_a_stranger(model) and (_is_installed(kind) or _only_learns(kind)):
+        elif _is_a_stranger(model) and (_is_installed(kind) or _learns_by_itself(kind)):
             self._cells.setdefault(f"`{kind.__name__}`", cell)
             watch_class(kind)
-        elif _is_a_stranger(model):  # it may split the rows that it is given, so those say nothing
+        elif _is_a_stranger(model):  # what it is given says nothing of the models inside it
             self._own.append((model, cell))
         return model
 
@@ -58,13 +56,12 @@ def _is_installed(kind: type) -> bool:
     return "site-packages" in str(getattr(sys.modules.get(kind.__module__), "__file__", ""))
 
 
-def _only_learns(kind: type) -> bool:
-    """Whether a class of the notebook's own is fitted on features and labels, and neither splits them nor wraps."""
-    methods = [inspect.unwrap(method) for _, method in inspect.getmembers(kind, inspect.isfunction)]
-    names = {name for method in methods for name in method.__code__.co_names}
-    fits = (inspect.signature(method).parameters for method in methods if method.__name__ == "fit")
-    takes_rows = any(_GIVEN_ROWS.match(" ".join(parameters)) for parameters in fits)
-    return takes_rows and not any(map(_SPLITS_OR_WRAPS.search, names))
+def _learns_by_itself(kind: type) -> bool:
+    """Whether a class of the notebook's own is fitted on features and labels, and trains no other model."""
+    methods = {name: inspect.unwrap(method) for name, method in inspect.getmembers(kind, inspect.isfunction)}
+    takes_rows = "fit" in methods and methods["fit"].__code__.co_argcount >= _SELF_X_AND_Y
+    used = (name for method in methods.values() for name in method.__code__.co_names)
+    return takes_rows and not any(name.startswith(("fit", "train", "backward")) for name in used)
 
 
 def _wraps_a_model(model: Any) -> bool:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 
 from ...code_reading import names_in
 from ...results import Cell
-from ...stubs import bound_in
 from .slots import Slot, plain
 
 # Shares of words that two cells have in common. One changed value in `rate = 0.1` leaves half.
@@ -60,6 +59,10 @@ def likeness(first: str, second: str) -> float:
     return len(words(first) & words(second)) / (len(words(first) | words(second)) or 1)
 
 
+def _bound_in(cell: Cell) -> frozenset[str]:
+    return names_in(cell.source).binds if cell.kind == "code" else frozenset()
+
+
 class _Matcher:
     """Each `by_...` method pairs some of the slots and cells that are still unpaired. Both are given by index."""
 
@@ -103,7 +106,7 @@ class _Matcher:
         slots, cells = self.unpaired()
         for slot in slots:
             if self.slots[slot].role == "answer" and names[slot]:
-                counts = {cell: len(names[slot] & bound_in([self.cells[cell]])) for cell in cells}
+                counts = {cell: len(names[slot] & _bound_in(self.cells[cell])) for cell in cells}
                 if copies := [cell for cell in cells if 0 < counts[cell] == max(counts.values())]:
                     fit = functools.partial(self._rank_of_copy, slot, in_order(self.pairs))
                     self.pairs[slot] = max(copies, key=fit)
@@ -155,7 +158,7 @@ class _Matcher:
         if slot.kind != cell.kind:
             return 0.0
         alike = 1.0 if slot.is_untouched(cell.source) else likeness(slot.source, cell.source)
-        binds = bound_in([cell])
+        binds = _bound_in(cell)
         if slot.role == "answer":
             return _ANY_ANSWER + alike + bool(binds & set(slot.defines))
         if slot.role == "open" and binds and binds == set(slot.defines):  # the student rewrote it
