@@ -24,6 +24,9 @@ def dates(step):
     return pd.date_range("2020-01-02", periods=6, freq=step)
 
 
+table = pd.DataFrame({"u": y, "v": z}, index=list("abcdef"))
+rows = table.assign(x=x).reset_index().melt(["index", "x"], var_name="group")
+GROUPED = "table.plot.bar()"
 LEGEND = "plt.plot(x, y, label='train'); plt.plot(x, z, label='test'); plt.legend()"
 
 
@@ -39,6 +42,22 @@ LEGEND = "plt.plot(x, y, label='train'); plt.plot(x, z, label='test'); plt.legen
         ("plt.plot(fine, fine**2)", "plt.plot(coarse, abs(coarse) * 2)", False),
         ("plt.hist(y, 4)", "h, e = np.histogram(y, 4); plt.bar(e[:-1] + 1, h)", True),
         ("plt.hist(y, 4)", "plt.hist(y, 5)", False),
+        (GROUPED, "table.plot.bar(width=0.9)", True),
+        (GROUPED, "table.plot.bar(stacked=True)", True),
+        (GROUPED, "table[['v', 'u']].plot.bar()", True),
+        (GROUPED, "table.plot.bar().legend(['v', 'u'])", False),
+        (GROUPED, "table.set_axis(['v', 'u'], axis=1).plot.bar()", False),
+        (GROUPED, "table[::-1].plot.bar()", False),
+        ("table.u.plot.barh()", "table.u[::-1].plot.barh().invert_yaxis()", True),
+        ("table.u.plot.barh()", "table.u[::-1].plot.barh()", False),
+        ("plt.boxplot([y, z])", "table.plot.box(widths=0.8)", True),
+        ("plt.boxplot([y, z])", "plt.boxplot([z, y])", False),
+        ("plt.boxplot([y, z])", "plt.boxplot([y, z], whis=0.1)", False),
+        (
+            "plt.subplot(121).plot(y); plt.subplot(122).plot(z)",
+            "plt.subplot(122).plot(z); plt.subplot(121).plot(y)",
+            True,
+        ),
         ("plt.hist(y, 4)", "plt.hist(y, 4, density=True)", False),
         ("plt.contour(*disc(fine), [0])", "plt.contourf(*disc(coarse), [-99, 0, 99]); plt.colorbar()", True),
         ("plt.contour(*disc(fine), [0])", "plt.contour(*disc(coarse, 1.1), [0])", False),
@@ -78,3 +97,29 @@ def test_two_plots(expected, answer, same):
     wanted, got = (use(exec, source, {**globals(), "pd": pd}) for source in (expected, answer))
     assert (apply_check(same_plot, got, wanted, ()) is None) == same
     assert not plt.get_fignums()
+
+
+SCATTERED = "[plt.scatter(d.x, d.value, label=name) for name, d in rows.groupby('group')]; plt.legend()"
+
+
+@pytest.mark.parametrize(
+    ("other", "with_seaborn", "same"),
+    [
+        (SCATTERED, "sns.scatterplot(rows, x='x', y='value', hue='group')", True),
+        (SCATTERED, "sns.scatterplot(rows, x='x', y='value', hue=list('uv' * 6))", False),
+        ("table.set_index(x).plot()", "sns.lineplot(rows, x='x', y='value', hue='group')", True),
+        ("table.set_index(x).plot()", "sns.lineplot(rows, x='x', y='value', hue=list('vvvvvvuuuuuu'))", False),
+        (GROUPED, "sns.barplot(rows, x='index', y='value', hue='group', hue_order='v u'.split())", True),
+        ("table.u.plot.bar()", "sns.barplot(table.u)", True),
+        ("table.u.sort_values().plot.barh()", "sns.barplot(table.u.sort_values()[::-1], orient='h')", True),
+        ("table.plot.box()", "sns.boxplot(rows, x='group', y='value')", True),
+        ("table.plot.box()", "sns.boxplot(rows, x='group', y='x')", False),
+    ],
+)
+def test_seaborn_against_other_libraries(other, with_seaborn, same):
+    names = {**globals(), "sns": pytest.importorskip("seaborn")}
+    draw_off_screen()
+    unlabelled = "; plt.xlabel(''); plt.ylabel('')"
+    first, second = (use(exec, source + unlabelled, names) for source in (other, with_seaborn))
+    assert (apply_check(same_plot, first, second, ()) is None) == same
+    assert (apply_check(same_plot, second, first, ()) is None) == same

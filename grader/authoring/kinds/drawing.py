@@ -12,39 +12,89 @@ from unittest import mock
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection, QuadMesh
+from matplotlib.colors import to_rgb
 from matplotlib.container import BarContainer
 from matplotlib.contour import ContourSet
 from matplotlib.dates import date2num
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import ScalarFormatter
+
+_BOX_NUMBERS = ("whislo", "q1", "med", "q3", "whishi")
 
 
 def use(draw: Any, *args: Any) -> list[dict[str, Any]]:
     """Call `draw(*args)`, and describe each of the axes on which it drew something."""
     earlier = set(plt.get_fignums())
     try:
-        # Both would destroy the figure before it is described.
-        with mock.patch.object(plt, "show"), mock.patch.object(plt, "close"):
+        with (
+            mock.patch.object(plt, "show"),  # both would destroy the figure before it is described
+            mock.patch.object(plt, "close"),
+            mock.patch.object(Axes, "bxp", _noting_boxes(Axes.bxp)),
+        ):
             plt.figure()
             returned = draw(*args)
         figures = [plt.figure(number) for number in plt.get_fignums() if number not in earlier]
         own = getattr(returned, "figure", None)
         if isinstance(own, Figure) and own not in figures:  # made without pyplot
             figures.append(own)
-        panels = [axes for figure in figures for axes in figure.axes if axes.get_label() != "<colorbar>"]
-        return [_described(axes) for axes in panels if axes.has_data()]
+        panels = [axes for figure in figures for axes in sorted(figure.axes, key=_place_in_grid)]
+        return [_described(axes) for axes in panels if axes.has_data() and axes.get_label() != "<colorbar>"]
     finally:
         for number in set(plt.get_fignums()) - earlier:
             plt.close(number)
 
 
+def _place_in_grid(axes: Any) -> tuple[int, int]:
+    cell = axes.get_subplotspec()
+    return (cell.rowspan.start, cell.colspan.start) if cell else (0, 0)
+
+
+def _noting_boxes(draw_boxes: Any) -> Any:
+    """Every library draws box plots with `Axes.bxp`. Its lines are marked, and each median keeps its box's numbers."""
+
+    def noting(axes: Any, bxpstats: Any, *args: Any, **options: Any) -> Any:
+        parts = draw_boxes(axes, bxpstats, *args, **options)
+        for artists in parts.values():
+            for artist in artists:
+                artist.box_numbers = ()
+        for median, box in zip(parts["medians"], bxpstats, strict=True):
+            median.box_numbers = [box[name] for name in _BOX_NUMBERS]
+        return parts
+
+    return noting
+
+
 def _described(axes: Any) -> dict[str, Any]:
-    marks: dict[str, list[Any]] = {"points": [], "line": [], "contour": [], "bars": [], "image": []}
-    for line in axes.lines:
-        if line.get_transform() == axes.transData:  # not a guide such as axhline
-            joined = line.get_linestyle() not in ("None", "", " ")
-            marks["line" if joined else "points"].append(_points_of(line))
+    legends = list(filter(None, [axes.get_legend(), *axes.figure.legends]))
+    entries = [entry for legend in legends for entry in zip(legend.get_texts(), legend.legend_handles, strict=False)]
+    samples = {text.get_text(): sample for text, sample in entries}
+    names = [text.get_text() for legend in legends for text in legend.get_texts()]
+    titles = [axes.get_title(place) for place in ("center", "left", "right")] + [axes.figure.get_suptitle()]
+    return {
+        "marks": {kind: [_numbers(part) for part in parts if len(part)] for kind, parts in _marks(axes).items()},
+        "title": next(filter(None, titles), ""),
+        "x label": axes.get_xlabel(),
+        "y label": axes.get_ylabel(),
+        "legend": ", ".join(sorted(names, key=_plain)),
+        **_bars_with_names(axes, samples),
+        "named": _named_marks(axes, samples),
+        "x scale": axes.get_xscale(),
+        "y scale": axes.get_yscale(),
+    }
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"\W|_", "", name.casefold())
+
+
+def _marks(axes: Any) -> dict[str, list[Any]]:
+    marks: dict[str, list[Any]] = {"points": [], "line": [], "contour": [], "image": [], "boxes": _boxes(axes)}
+    for line in _data_lines(axes):
+        marks["line" if _is_joined(line) else "points"].append(_points_of(line))
     contours = [drawn for drawn in axes.collections if isinstance(drawn, ContourSet)]
     unfilled = [drawn for drawn in contours if not drawn.filled]
     for drawn in unfilled or contours:  # beside contour lines, filled regions are only shading
@@ -57,31 +107,23 @@ def _described(axes: Any) -> dict[str, Any]:
         elif isinstance(drawn, QuadMesh):
             marks["image"].append(drawn.get_array())
     marks["image"] += [image.get_array() for image in axes.images]
-    bar_names, bars_by_name = [], []
-    for bars in axes.containers:
-        if isinstance(bars, BarContainer):
-            along = int(bars.orientation == "horizontal")  # type: ignore[attr-defined]
-            marks["bars"].append([(bar.get_center()[along], bar.get_bbox().size[1 - along]) for bar in bars])
-            axis = (axes.xaxis, axes.yaxis)[along]
-            bar_names = [text.get_text() for text in axis.get_ticklabels()]
-            is_named = not isinstance(axis.get_major_formatter(), ScalarFormatter)
-            ticks = dict(zip(np.round(axis.get_ticklocs(), 9), bar_names, strict=False)) if is_named else {}
-            bars_by_name += [(_bar_name(at, ticks), float(height)) for at, height in sorted(marks["bars"][-1])]
-    legends = filter(None, [axes.get_legend(), *axes.figure.legends])
-    names = [text.get_text() for legend in legends for text in legend.get_texts()]
-    titles = [axes.get_title(place) for place in ("center", "left", "right")] + [axes.figure.get_suptitle()]
-    return {
-        "marks": {kind: [_numbers(part) for part in parts if len(part)] for kind, parts in marks.items()},
-        "title": next(filter(None, titles), ""),
-        "x label": axes.get_xlabel(),
-        "y label": axes.get_ylabel(),
-        "legend": ", ".join(sorted(names, key=lambda name: re.sub(r"\W|_", "", name.casefold()))),
-        "bar names": bar_names,
-        "bars by name": bars_by_name,
-        "named": _named_marks(axes, names),
-        "x scale": axes.get_xscale(),
-        "y scale": axes.get_yscale(),
-    }
+    marks["bars"] = list(map(_places_and_heights, _bar_groups(axes)))
+    return marks
+
+
+def _data_lines(axes: Any) -> list[Any]:
+    """Not guides such as `axhline`, parts of boxes, or lines that show nothing, of which seaborn draws many."""
+    return [
+        line
+        for line in axes.lines
+        if line.get_transform() == axes.transData
+        and not hasattr(line, "box_numbers")
+        and np.isfinite(line.get_xydata()).all(axis=1).any()
+    ]
+
+
+def _is_joined(line: Any) -> bool:
+    return line.get_linestyle() not in ("None", "", " ")
 
 
 def _points_of(line: Any) -> Any:
@@ -96,6 +138,51 @@ def _points_of(line: Any) -> Any:
     return points
 
 
+def _boxes(axes: Any) -> list[Any]:
+    """Each box as five points: its rank along the axis, with the ends of its whiskers and its quartiles."""
+
+    def place(median: Any) -> float:
+        ends = median.get_xydata()
+        return float(ends.mean(axis=0)[np.ptp(ends, axis=0).argmax()])
+
+    medians = sorted((line for line in axes.lines if getattr(line, "box_numbers", ())), key=place)
+    return [[(rank, number) for number in median.box_numbers] for rank, median in enumerate(medians)]
+
+
+def _bar_groups(axes: Any) -> list[Any]:
+    return [bars for bars in axes.containers if isinstance(bars, BarContainer) and len(bars)]
+
+
+def _places_and_heights(bars: Any) -> list[tuple[float, float]]:
+    along = int(bars.orientation == "horizontal")
+    return sorted((float(bar.get_center()[along]), float(bar.get_bbox().size[1 - along])) for bar in bars)
+
+
+def _bars_with_names(axes: Any, samples: dict[str, Any]) -> dict[str, Any]:
+    """The bars as names and heights, which do not depend on the library, or on the bars' width or stacking."""
+    groups = _bar_groups(axes)
+    if not groups:
+        return {"bar names": []}
+    axis = axes.yaxis if groups[0].orientation == "horizontal" else axes.xaxis
+    labels = [text.get_text() for text in axis.get_ticklabels()]
+    is_named = not isinstance(axis.get_major_formatter(), ScalarFormatter)
+    ticks = dict(zip(np.round(axis.get_ticklocs(), 9), labels, strict=False)) if is_named else {}
+    legend = {_colour(sample): _plain(name) for name, sample in samples.items() if isinstance(sample, Patch)}
+    groups.sort(key=lambda bars: legend.get(_colour(bars[0]), ""))
+    placed = list(map(_places_and_heights, groups))
+    if len(groups) > 1 and ticks:
+        # Groups stand side by side about a tick. Where one has no value, pandas draws a flat bar and seaborn none.
+        nearest = {at: min(ticks, key=lambda tick: abs(tick - at)) for bars in placed for at, _ in bars}
+        placed = [[(nearest[at], height) for at, height in bars if height] for bars in placed]
+    named = [[(_bar_name(at, ticks), height) for at, height in bars] for bars in placed]
+    direction = -1 if axis.get_inverted() else 1
+    return {
+        "bar names": labels,
+        "bars by name": [bar for bars in named for bar in bars],
+        "bars as seen": [bar for bars in named for bar in bars[::direction]],
+    }
+
+
 def _bar_name(place: float, ticks: dict[float, str]) -> str:
     """The label under a bar, or else its place. pandas draws the bar of 2020 at 0, and only labels it "2020"."""
     name = ticks.get(round(place, 9), str(place))
@@ -105,17 +192,43 @@ def _bar_name(place: float, ticks: dict[float, str]) -> str:
         return name
 
 
-def _named_marks(axes: Any, names: list[str]) -> dict[str, Any]:
-    """The data that each entry of the legend stands for, where it is a line or points."""
-    drawn = [artist for artist in axes.get_children() if artist in axes.lines or isinstance(artist, PathCollection)]
+def _named_marks(axes: Any, samples: dict[str, Any]) -> dict[str, Any]:
+    """The data that each entry of the legend stands for. `samples` has what the legend shows beside each name."""
+    drawn = _data_lines(axes) + [points for points in axes.collections if isinstance(points, PathCollection)]
     labelled = {artist.get_label(): artist for artist in drawn}
-    if not labelled.keys() & names and len(names) == len(drawn):  # as after legend(["a", "b"])
-        labelled = dict(zip(names, drawn, strict=True))
-    return {
-        name.casefold(): _numbers(_points_of(artist) if artist in axes.lines else artist.get_offsets())
-        for name, artist in labelled.items()
-        if name in names
-    }
+    named = {}
+    for name, sample in samples.items():
+        if artist := labelled.get(name):
+            named[name] = _points_of(artist) if isinstance(artist, Line2D) else artist.get_offsets()
+        elif len(alike := _looking_like(sample, axes)) == 1:  # as with seaborn, or after legend(["a", "b"])
+            named[name] = alike[0]
+    return {name.casefold(): _numbers(data) for name, data in named.items()}
+
+
+def _looking_like(sample: Any, axes: Any) -> list[Any]:
+    """The data of each set of marks that has the kind and colour of a legend's sample."""
+    if isinstance(sample, Patch):
+        groups = [bars for bars in _bar_groups(axes) if {_colour(bar) for bar in bars} == {_colour(sample)}]
+        return [list(enumerate(sorted(h for _, h in _places_and_heights(bars) if h))) for bars in groups]
+    if not isinstance(sample, Line2D | PathCollection):
+        return []
+    is_joined = isinstance(sample, Line2D) and _is_joined(sample)
+    lines = [line for line in _data_lines(axes) if _is_joined(line) == is_joined and _colour(line) == _colour(sample)]
+    if is_joined:
+        lines = [line for line in lines if line.get_linestyle() == sample.get_linestyle()]
+    found = list(map(_points_of, lines))
+    for points in axes.collections:
+        if isinstance(points, PathCollection) and not is_joined and points.get_array() is None:
+            is_alike = [to_rgb(colour) == _colour(sample) for colour in points.get_facecolor()]  # type: ignore[arg-type]
+            if any(is_alike):
+                found.append(_numbers(points.get_offsets())[np.resize(is_alike, len(points.get_offsets()))])  # type: ignore[arg-type]
+    return found
+
+
+def _colour(artist: Any) -> tuple[float, ...] | None:
+    if isinstance(artist, PathCollection):
+        return next(map(to_rgb, artist.get_facecolor()), None)  # type: ignore[arg-type]
+    return to_rgb(artist.get_color() if isinstance(artist, Line2D) else artist.get_facecolor())
 
 
 def _contour_lines(contours: Any) -> list[Any]:

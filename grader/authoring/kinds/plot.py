@@ -23,7 +23,9 @@ class PlotQuestion(FunctionQuestion):
         with materials.blame(self.reference):
             for case in examiner.hidden.cases:
                 if not any(parts for axes in case.expected for parts in axes["marks"].values()):
-                    raise ValueError("it draws no points, line, contour, bars or image, so a person must mark it")
+                    raise ValueError(
+                        "it draws no points, line, contour, bars, boxes or image, so a person must mark it"
+                    )
         examiner.shows_values = False
         return examiner
 

@@ -1,5 +1,6 @@
 """Comparing two plots, as authoring's `drawing.py` describes them."""
 
+import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -41,13 +42,14 @@ def _faults(got: Any, want: dict[str, Any], compare: Sequence[str]) -> Iterator[
     """Each part of one axes that is missing or misnamed, with a sentence. Wrong data raises `Wrong` at once."""
     if not (isinstance(got, dict) and isinstance(got.get("marks"), dict)):
         raise Wrong("The plot cannot be read.", "type")
+    has_the_same_bars = _have_the_same_bars(got, want)
     for kind, wanted in want["marks"].items():
         drawn = got["marks"].get(kind)
         if wanted and ("kind" in compare or "data" in compare) and not (isinstance(drawn, list) and drawn):
             yield kind, f"The plot has no {kind}."
-        elif wanted and "data" in compare and not (kind == "bars" and _have_the_same_bars(got, want)):
+        elif wanted and "data" in compare and not (kind == "bars" and has_the_same_bars):
             _same_data(kind, drawn, wanted, [want[f"{axis} scale"] == "log" for axis in "xy"])
-    if "data" in compare and _are_exchanged(got.get("bar names"), want):
+    if "data" in compare and not has_the_same_bars and _are_exchanged(got.get("bar names"), want):
         yield "bars", "The bars' names are not in the expected order, so they stand under other bars."
     named = got.get("named")
     if {"data", "labels"} <= set(compare) and isinstance(named, dict):
@@ -69,11 +71,14 @@ def _as_read(text: str) -> str:
 
 
 def _have_the_same_bars(got: dict[str, Any], want: dict[str, Any]) -> bool:
-    """Whether the bars have the same names and heights in the same order, wherever they stand on their axis."""
-    try:
-        return close(got.get("bars by name"), want["bars by name"], rtol=_POINT_TOLERANCE)
-    except Wrong:
-        return False
+    """Whether the bars have the same names and heights in the same order, wherever they stand on their axis.
+
+    seaborn lists horizontal bars from the top and pandas from the bottom, so the order as given or as seen will do.
+    """
+    for order in want.keys() & {"bars by name", "bars as seen"}:
+        with contextlib.suppress(Wrong):
+            return close(got.get(order), want[order], rtol=_POINT_TOLERANCE)
+    return False
 
 
 def _are_exchanged(names: Any, want: dict[str, Any]) -> bool:
@@ -129,7 +134,7 @@ def _agree(kind: str, drawn: list[Any], wanted: list[np.ndarray], joined: bool) 
     got, want = list(map(scaled, parts)), list(map(scaled, wanted))
     got_x, want_x = np.sort(np.concatenate(got)[:, 0]), np.sort(np.concatenate(want)[:, 0])
     same_x = got_x.shape == want_x.shape and np.allclose(got_x, want_x)
-    as_points = kind in ("points", "bars") or (kind == "line" and same_x)
+    as_points = kind in ("points", "bars", "boxes") or (kind == "line" and same_x)
     if as_points and not _distance(np.concatenate(got), np.concatenate(want)) <= _POINT_TOLERANCE:
         return False
     return (as_points and not joined) or _distance(_traced(got), _traced(want)) <= _CURVE_TOLERANCE
