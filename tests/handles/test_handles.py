@@ -371,6 +371,7 @@ def test_a_bare_assertion_shows_the_students_value_but_never_a_given_one(noteboo
         (">>> mean > 1\nTrue", True),
         (">>> squares(1) == [1]\nnp.True_", True),
         (">>> [mean]\n[1.5]", True),
+        (">>> [mean, 2]\n[np.float64(1.5),\n np.int64(2)]", True),
         (">>> round(mean / 9, 2)\n0.17000000000000001", True),
         (">>> mean\n1.50000000000000000001", False),
         (">>> mean > 2\nTrue", False),

@@ -3,9 +3,10 @@ import textwrap
 import pytest
 
 from grader.portable.cell_running.local_caller import LocalCaller
+from grader.portable.wire.calls import Request
 from grader.portable.wire.scripts import Script
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 
 NOTEBOOK = """
 import torch
@@ -25,6 +26,7 @@ class Agreeable(torch.Tensor):
 agreeable = torch.zeros(1, requires_grad=True).as_subclass(Agreeable)
 """
 PASSING = [
+    "assert torch.as_tensor(Net()(torch.ones(1, 2)).sum()).shape == ()",
     "out = softmax(torch.zeros(2)); assert torch.allclose(out, torch.full((2,), 0.5)) and out.dtype is torch.float32",
     "x = torch.tensor([2.0]); clip(x); assert x == 1",
     "net = Net(); assert isinstance(net, torch.nn.Module) and sum(p.numel() for p in net.parameters()) == 3",
@@ -70,3 +72,13 @@ def test_tensors_and_modules_behave_as_they_do_in_one_process(source):
 @pytest.mark.parametrize("claim", FORGED)
 def test_a_tensor_that_agrees_with_everything_earns_nothing(claim):
     assert run(f"assert {claim}").message.startswith("This does not hold")
+
+
+def test_a_tensor_is_an_answer_and_every_call_draws_the_same():
+    notebook = LocalCaller({"draw": lambda n: (torch.randn(n, requires_grad=True), torch.tensor(0.5))})
+    before = torch.get_rng_state()
+    [[first, second]] = notebook.ask([Request.of("draw", [(3,), (3,)])])
+    expected = torch.randn(3, generator=torch.Generator().manual_seed(0)).tolist()
+    assert first.value[0].tolist() == second.value[0].tolist() == expected
+    assert first.value[1] == 0.5
+    assert torch.equal(torch.get_rng_state(), before)

@@ -148,6 +148,8 @@ class ExactEncoder(Encoder):
         torch = sys.modules["torch"]
         if type(value) is torch.Size:
             return ["torch size", list(value)]
+        if type(value) is torch.device:
+            return ["torch device", str(value)]
         if type(value) is torch.dtype:
             return ["torch dtype", str(value).removeprefix("torch.")]
         if is_tensor(value) and value.layout == torch.strided:
@@ -231,6 +233,8 @@ class ExactDecoder(Decoder):
                 return build_formula(formula)
             case ["torch size", list(extents)]:
                 return self.torch().Size(extents)
+            case ["torch device", str(name)]:
+                return self.torch().device(name)
             case ["torch dtype", str(name)] if type(vars(torch := self.torch())[name]) is torch.dtype:
                 return vars(torch)[name]
             case ["tensor", array, parts, bool(requires_grad)]:

@@ -61,7 +61,7 @@ def check_example(example: doctest.Example, run: Callable[[], object], notebook_
         return
     # The wanted text may have been saved from a notebook, which prints values in its own way.
     in_a_notebook = "".join(f"{_as_in_a_notebook(value)}\n" for value in values)
-    if not (values and _matches(example.want, in_a_notebook, flags)):
+    if not (values and _matches(_unwrapped(example.want), _unwrapped(in_a_notebook), flags)):
         raise WrongOutput(example, whole)
 
 
@@ -69,6 +69,11 @@ def _as_in_a_notebook(value: Any) -> str:
     if is_handle(value):
         return value._named.removeprefix("builtins:").replace(":", ".") or repr(value)
     return pretty(value)
+
+
+def _unwrapped(text: str) -> str:
+    """A notebook wraps a list by its length, which differs between NumPy's numbers and Python's."""
+    return re.sub(r",\n +", ", ", text)
 
 
 def _as_python_prints_it(text: str) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 _OPERATIONS = frozenset(
     """Add Mul Pow exp log sin cos tan cot asin acos atan atan2 sinh cosh tanh Abs sign re im conjugate floor ceiling
     factorial gamma erf Min Max Derivative Integral Sum Tuple Equality Unequality StrictLessThan LessThan
-    StrictGreaterThan GreaterThan""".split()  # noqa: SIM905
+    StrictGreaterThan GreaterThan sec csc acot asec acsc coth sech csch asinh acosh atanh arg binomial Mod erfc
+    Heaviside DiracDelta Piecewise And Or Not FiniteSet Interval Union""".split()  # noqa: SIM905
 )
 _CONSTANTS = ("pi", "E", "I", "oo", "zoo", "nan", "true", "false")
 
@@ -38,6 +39,8 @@ def _tree(part: Any, sympy: Any) -> list[Any]:
     if names := [name for name in _CONSTANTS if part is getattr(sympy, name)]:
         return names[:1]
     arguments = [_tree(argument, sympy) for argument in part.args]
+    if kind.__name__ == "ExprCondPair":  # one case of a Piecewise
+        return ["Tuple", arguments]
     if isinstance(part, sympy.core.function.AppliedUndef):
         return ["Function", kind.__name__, arguments]
     if kind.__name__ in _OPERATIONS and kind is getattr(sympy, kind.__name__):
@@ -61,6 +64,8 @@ def build_formula(tree: Any) -> Any:
             return sympy.Function(name)(*map(build_formula, arguments))
         case [str(name)] if name in _CONSTANTS:
             return getattr(sympy, name)
+        case ["Mul", [["Rational", *_], ["Add", _]] as arguments]:  # or 2*(x + 1) would be multiplied out
+            return sympy.Mul(*map(build_formula, arguments), evaluate=False)
         case [str(name), list(arguments)] if name in _OPERATIONS:
             return getattr(sympy, name)(*map(build_formula, arguments))
     raise ValueError("not a formula")

@@ -135,7 +135,7 @@ class KernelEnd(End):
         for owner, name, value in news.get("patched", ()):
             self._patch(owner, name, value)
         if "random" in news:
-            _set_generators(*pickle.loads(news["random"]))
+            set_generator_states(pickle.loads(news["random"]))
         if "recursion limit" in news:
             sys.setrecursionlimit(news["recursion limit"])
         if "NumPy's errors" in news:
@@ -301,9 +301,3 @@ def _pickled(value: Any) -> bytes:
         return pickle.dumps(value)
     except Exception:
         return b""
-
-
-def _set_generators(states: tuple[Any, Any], torch: bytes) -> None:
-    set_generator_states(states)
-    if torch and (library := sys.modules.get("torch")):
-        library.set_rng_state(library.frombuffer(bytearray(torch), dtype=library.uint8))

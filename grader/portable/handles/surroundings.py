@@ -32,10 +32,8 @@ class Generators:
         return result
 
     def report(self, news: dict[str, Any]) -> None:
-        if self._sent is not None:
-            torch = sys.modules["torch"].get_rng_state().numpy().tobytes() if "torch" in sys.modules else b""
-            if (states := pickle.dumps((generator_states(), torch))) != self._sent:
-                news["random"] = self._sent = states
+        if self._sent is not None and (states := pickle.dumps(generator_states())) != self._sent:
+            news["random"] = self._sent = states
 
 
 class Libraries:

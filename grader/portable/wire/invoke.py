@@ -4,6 +4,7 @@ import contextlib
 import inspect
 import io
 import random
+import sys
 import tempfile
 import traceback
 import warnings
@@ -15,7 +16,7 @@ import numpy as np
 
 from .calls import MAX_ERROR_CHARACTERS, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, cell_of, innermost_cell_line
 from .decoding import decode
-from .encoding import encode
+from .encoding import Encoder, encode
 from .values import MAX_BYTES, DataFile, Refused
 
 
@@ -32,22 +33,42 @@ class _Discard(io.StringIO):
         return len(text)
 
 
+class _AnswerEncoder(Encoder):
+    """In an answer, a tensor stands for its array, and a SymPy formula without symbols for its number."""
+
+    def leaf(self, value: Any, depth: int) -> Any:
+        torch, sympy = sys.modules.get("torch"), sys.modules.get("sympy")
+        if torch and isinstance(value, torch.Tensor):
+            array = (value.float() if value.dtype == torch.bfloat16 else value).to_dense().numpy(force=True)
+            return self.node(array if array.ndim else array.item(), depth)
+        if sympy and isinstance(value, sympy.Expr) and value.is_number and not value.is_Rational:
+            with contextlib.suppress(TypeError):
+                number = complex(value)
+                return self.node(number if number.imag else number.real, depth)
+        return super().leaf(value, depth)
+
+
 def seed_generators(seed: int = 0) -> None:
     """Make random draws repeat, even those of a generator that was given no seed. This overrides any earlier seed."""
     random.seed(seed)
     np.random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(seed)
     # An unseeded default_rng() then follows the seeded global generator too.
     np.random.bit_generator.randbits = random.getrandbits  # type: ignore[attr-defined]
 
 
-def generator_states() -> tuple[Any, Any]:
-    """Where the global generators of Python and NumPy have got to."""
-    return random.getstate(), np.random.get_state(legacy=False)
+def generator_states() -> tuple[Any, Any, bytes]:
+    """Where the global generators of Python, NumPy and PyTorch have got to."""
+    of_torch = torch.get_rng_state().numpy().tobytes() if (torch := sys.modules.get("torch")) else b""
+    return random.getstate(), np.random.get_state(legacy=False), of_torch
 
 
-def set_generator_states(states: tuple[Any, Any]) -> None:
+def set_generator_states(states: tuple[Any, Any, bytes]) -> None:
     random.setstate(states[0])
     np.random.set_state(states[1])
+    if states[2] and (torch := sys.modules.get("torch")):
+        torch.set_rng_state(torch.frombuffer(bytearray(states[2]), dtype=torch.uint8))
 
 
 def describe_error(error: BaseException) -> str:
@@ -126,7 +147,8 @@ def _call(
     try:
         value = defined_by(through, "use")(function, *args) if through else function(*args)
         try:
-            return "returned", encode(value, room), "", cell, line
+            encoder = _AnswerEncoder(room)
+            return "returned", encoder.finish(encoder.node(value, 0)), "", cell, line
         except Refused as refusal:
             return "raised", b"", f"The returned value was cut off: {refusal}", cell, line
     except KeyboardInterrupt:
