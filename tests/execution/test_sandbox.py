@@ -136,10 +136,16 @@ print(sorted(found))
         assert printed(launcher, f"marker = b'this one'\n{search}") == "[b'this one']"
 
 
-@pytest.mark.parametrize("path", [r"C:\\Users\\sample\\data.txt", "/content/drive/MyDrive/data.txt", "../d/data.txt"])
+@pytest.mark.parametrize("path", [r"C:\\Users\\sample\\data.txt", "/content/drive/MyDrive/data.txt", "../d/Data.TXT"])
 def test_the_ordinary_launcher_reads_a_students_own_data_path(path):
     with Launcher(LaunchSettings(sandbox=False, fresh=True)) as launcher:
         assert printed(launcher, f"print(open('{path}').read())", data={"data.txt": b"ours"}) == "ours"
+
+
+def test_a_library_keeps_its_own_file_of_the_same_name_as_the_data():
+    source = "from sklearn.datasets import load_iris\nprint(load_iris().data.shape, open('/content/iris.csv').read())"
+    with Launcher(LaunchSettings(fresh=True)) as launcher:
+        assert printed(launcher, source, data={"iris.csv": b"ours"}) == "(150, 4) ours"
 
 
 def test_a_system_that_cannot_confine_names_the_way_out(monkeypatch):

@@ -49,11 +49,12 @@ _ABOUT_THE_PROCESS = {f"/proc/self/{name}" for name in ("maps", "statm", "status
 
 
 class DataPaths:
-    """Any path that ends in a data file's name means that file, unless it names a file of the notebook's own."""
+    """Any path that ends in a data file's name means that file, unless it is the notebook's or a library's own."""
 
     def __init__(self, folder: Path, names: Iterable[str], note: Callable[[str], None]) -> None:
         self.targets = {Path(name).name: os.path.abspath(folder / name) for name in names}
-        self.endings = tuple(self.targets)
+        self.names = {name.casefold(): name for name in self.targets}  # Windows and macOS ignore the case of a name
+        self.endings = tuple(self.names)
         self.own_folders = tuple(os.path.join(os.path.abspath(own), "") for own in (folder, tempfile.gettempdir()))
         self.temporary = OwnTemporaryFolder(folder)
         self.note = note
@@ -104,7 +105,7 @@ class DataPaths:
         if text in _ABOUT_THE_PROCESS and os.getpid() != self.kernel_pid:
             return text.replace("self", str(self.kernel_pid))
         resolved = self.temporary.resolve(text, makes_folder=use == "mkdir")
-        if use == "read" and text.endswith(self.endings):
+        if use == "read" and text.casefold().endswith(self.endings):
             resolved = self._data_file(resolved)
         if use == "figure" and (folder := os.path.dirname(os.path.abspath(resolved))).startswith(self.own_folders[0]):
             os.makedirs(folder, exist_ok=True)  # at home, a folder such as `figures/` was there
@@ -113,10 +114,13 @@ class DataPaths:
     def _data_file(self, path: str) -> str:
         name = path.replace("\\", "/").rpartition("/")[2]
         if name not in self.targets:
+            name = self.names.get(name.casefold(), "")
+        if not name:
             return path
         target, absolute = self.targets[name], os.path.abspath(path)
         if absolute != target:
-            if absolute.startswith(self.own_folders) and exists(absolute):
+            is_a_librarys = "site-packages" in absolute or "dist-packages" in absolute  # as scikit-learn's iris.csv
+            if (is_a_librarys or absolute.startswith(self.own_folders)) and exists(absolute):
                 return path
             self.note(f"Your own path to {name} was read as the assignment's copy of that file.")
         return target
