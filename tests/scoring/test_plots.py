@@ -26,6 +26,8 @@ def dates(step):
 
 table = pd.DataFrame({"u": y, "v": z}, index=list("abcdef"))
 rows = table.assign(x=x).reset_index().melt(["index", "x"], var_name="group")
+PANELS = "plt.subplot(131).plot(y); plt.subplot(132).plot(z); plt.subplot(133); plt.imshow([y, z])"
+MARKED = "plt.plot(x, y, 'k-o', x, z, 'k-s')"
 GROUPED = "table.plot.bar()"
 LEGEND = "plt.plot(x, y, label='train'); plt.plot(x, z, label='test'); plt.legend()"
 
@@ -83,6 +85,11 @@ LEGEND = "plt.plot(x, y, label='train'); plt.plot(x, z, label='test'); plt.legen
             (f"plt.plot(dates('{step}'), y)", f"pd.Series(y, dates('{step}')).plot()", True)
             for step in ("h", "15min", "D", "2D", "B", "W", "QS", "YE")
         ),
+        ("plt.scatter(dates('ME'), y)", "plt.plot(dates('ME').date, y, 'o')", True),
+        ("plt.plot(months, y); plt.scatter(months, z)", "pd.Series(y, months).plot().scatter(months, z)", True),
+        ("plt.plot(dates('D'), y)", "pd.Series(y, dates('YE')).plot()", False),
+        (PANELS, f"{PANELS}; plt.colorbar()", True),
+        (f"{MARKED}; plt.legend('ab')", f"{MARKED}; plt.legend('ba')", False),
         ("plt.plot(months, y)", "pd.Series(y, months.shift()).plot()", False),
         ("plt.semilogy(x, 0.01**x)", "plt.semilogy(x, np.maximum(0.01**x, 1e-5))", False),
         ("plt.semilogy(x, 1e-4**x)", "plt.semilogy(x, 1e-4**x + 2e-16)", True),
@@ -107,6 +114,7 @@ SCATTERED = "[plt.scatter(d.x, d.value, label=name) for name, d in rows.groupby(
     [
         (SCATTERED, "sns.scatterplot(rows, x='x', y='value', hue='group')", True),
         (SCATTERED, "sns.scatterplot(rows, x='x', y='value', hue=list('uv' * 6))", False),
+        (SCATTERED, "sns.scatterplot(rows, x='x', y='value', style='group')", True),
         ("table.set_index(x).plot()", "sns.lineplot(rows, x='x', y='value', hue='group')", True),
         ("table.set_index(x).plot()", "sns.lineplot(rows, x='x', y='value', hue=list('vvvvvvuuuuuu'))", False),
         (GROUPED, "sns.barplot(rows, x='index', y='value', hue='group', hue_order='v u'.split())", True),

@@ -4,8 +4,8 @@ This file's text runs in the student's kernel, so it imports nothing of the grad
 thing, such as `scatter` and `plot(..., "o")`, get the same description. `grader.portable.marking.plots` compares them.
 """
 
-import contextlib
 import re
+from collections import Counter
 from typing import Any
 from unittest import mock
 
@@ -41,16 +41,21 @@ def use(draw: Any, *args: Any) -> list[dict[str, Any]]:
         own = getattr(returned, "figure", None)
         if isinstance(own, Figure) and own not in figures:  # made without pyplot
             figures.append(own)
-        panels = [axes for figure in figures for axes in sorted(figure.axes, key=_place_in_grid)]
-        return [_described(axes) for axes in panels if axes.has_data() and axes.get_label() != "<colorbar>"]
+        panels = [axes for figure in figures for axes in _panels_of(figure)]
+        return [_described(axes) for axes in panels]
     finally:
         for number in set(plt.get_fignums()) - earlier:
             plt.close(number)
 
 
-def _place_in_grid(axes: Any) -> tuple[int, int]:
-    cell = axes.get_subplotspec()
-    return (cell.rowspan.start, cell.colspan.start) if cell else (0, 0)
+def _panels_of(figure: Any) -> list[Any]:
+    """In the order of their places if they form one grid, and otherwise in that of their making."""
+    panels = [axes for axes in figure.axes if axes.has_data() and axes.get_label() != "<colorbar>"]
+    if all(axes.get_subplotspec() and axes.figure is figure for axes in panels):
+        # A colour bar moves its panel into a small grid of their own, within the topmost one.
+        cells = {axes: axes.get_subplotspec().get_topmost_subplotspec() for axes in panels}
+        panels.sort(key=lambda axes: (cells[axes].rowspan.start, cells[axes].colspan.start))
+    return panels
 
 
 def _noting_boxes(draw_boxes: Any) -> Any:
@@ -82,6 +87,7 @@ def _described(axes: Any) -> dict[str, Any]:
         "legend": ", ".join(sorted(names, key=_plain)),
         **_bars_with_names(axes, samples),
         "named": _named_marks(axes, samples),
+        "period": _period_of(axes),
         "x scale": axes.get_xscale(),
         "y scale": axes.get_yscale(),
     }
@@ -101,7 +107,7 @@ def _marks(axes: Any) -> dict[str, list[Any]]:
         marks["contour"] += _contour_lines(drawn)
     for drawn in axes.collections:
         if isinstance(drawn, PathCollection):
-            marks["points"].append(drawn.get_offsets())
+            marks["points"].append(_points_of(drawn))
         elif isinstance(drawn, LineCollection):
             marks["line"] += drawn.get_segments()
         elif isinstance(drawn, QuadMesh):
@@ -126,16 +132,19 @@ def _is_joined(line: Any) -> bool:
     return line.get_linestyle() not in ("None", "", " ")
 
 
-def _points_of(line: Any) -> Any:
-    """pandas counts regular dates in periods of its own, so all such dates are given by the start of their period."""
-    points = np.array(line.get_xydata())
-    with contextlib.suppress(TypeError, ValueError):  # they are no dates, or not regular ones
-        if step := getattr(line.axes, "freq", None):  # pandas leaves it on the axes
-            periods = pd.PeriodIndex.from_ordinals(points[:, 0].astype(np.int64), freq=step)
-            points[:, 0] = date2num(periods.to_timestamp())
-        elif isinstance(dates := pd.Index(line.get_xdata(orig=True)), pd.DatetimeIndex):
-            points[:, 0] = date2num(dates.to_period().to_timestamp())
+def _points_of(artist: Any) -> np.ndarray:
+    """Of a line or a scatter. Where pandas counts dates in periods of its own, each is given by the period's start."""
+    points = _numbers(artist.get_xydata() if isinstance(artist, Line2D) else artist.get_offsets()).copy()
+    if period := _period_of(artist.axes):
+        periods = pd.PeriodIndex.from_ordinals(points[:, 0].astype(np.int64), freq=period)
+        points[:, 0] = date2num(periods.to_timestamp())
     return points
+
+
+def _period_of(axes: Any) -> str:
+    """Such as "M", if pandas has drawn monthly values on these axes."""
+    period = getattr(axes, "freq", None)
+    return pd.PeriodIndex([], freq=period).freqstr if period else ""
 
 
 def _boxes(axes: Any) -> list[Any]:
@@ -174,6 +183,9 @@ def _bars_with_names(axes: Any, samples: dict[str, Any]) -> dict[str, Any]:
         # Groups stand side by side about a tick. Where one has no value, pandas draws a flat bar and seaborn none.
         nearest = {at: min(ticks, key=lambda tick: abs(tick - at)) for bars in placed for at, _ in bars}
         placed = [[(nearest[at], height) for at, height in bars if height] for bars in placed]
+        every_bar = [bar for bars in placed for bar in bars]
+        if len(dict(every_bar)) == len(every_bar):  # no two share a tick, so the groups only give them colours
+            placed = [sorted(every_bar)]
     named = [[(_bar_name(at, ticks), height) for at, height in bars] for bars in placed]
     direction = -1 if axis.get_inverted() else 1
     return {
@@ -199,10 +211,12 @@ def _named_marks(axes: Any, samples: dict[str, Any]) -> dict[str, Any]:
     named = {}
     for name, sample in samples.items():
         if artist := labelled.get(name):
-            named[name] = _points_of(artist) if isinstance(artist, Line2D) else artist.get_offsets()
+            named[name] = _points_of(artist)
         elif len(alike := _looking_like(sample, axes)) == 1:  # as with seaborn, or after legend(["a", "b"])
             named[name] = alike[0]
-    return {name.casefold(): _numbers(data) for name, data in named.items()}
+    # Entries that differ only in size or marker all find the same points, which then say nothing about any of them.
+    claims = Counter(_numbers(data).tobytes() for data in named.values())
+    return {name.casefold(): _numbers(data) for name, data in named.items() if claims[_numbers(data).tobytes()] == 1}
 
 
 def _looking_like(sample: Any, axes: Any) -> list[Any]:
@@ -213,16 +227,18 @@ def _looking_like(sample: Any, axes: Any) -> list[Any]:
     if not isinstance(sample, Line2D | PathCollection):
         return []
     is_joined = isinstance(sample, Line2D) and _is_joined(sample)
-    lines = [line for line in _data_lines(axes) if _is_joined(line) == is_joined and _colour(line) == _colour(sample)]
-    if is_joined:
-        lines = [line for line in lines if line.get_linestyle() == sample.get_linestyle()]
-    found = list(map(_points_of, lines))
+    lines = _data_lines(axes) if isinstance(sample, Line2D) else []
+    found = [_points_of(line) for line in lines if _style(line) == _style(sample)]
     for points in axes.collections:
         if isinstance(points, PathCollection) and not is_joined and points.get_array() is None:
             is_alike = [to_rgb(colour) == _colour(sample) for colour in points.get_facecolor()]  # type: ignore[arg-type]
             if any(is_alike):
-                found.append(_numbers(points.get_offsets())[np.resize(is_alike, len(points.get_offsets()))])  # type: ignore[arg-type]
+                found.append(_points_of(points)[np.resize(is_alike, len(points.get_offsets()))])  # type: ignore[arg-type]
     return found
+
+
+def _style(line: Any) -> tuple[Any, ...]:
+    return _colour(line), line.get_linestyle(), str(line.get_marker())
 
 
 def _colour(artist: Any) -> tuple[float, ...] | None:

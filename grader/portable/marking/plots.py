@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..checks import Wrong, as_array, close
 
@@ -15,6 +16,7 @@ _POINT_TOLERANCE = 1e-4  # the same data, up to rounding
 _CURVE_TOLERANCE = 0.02  # the same curve, drawn through other points or on another grid
 _CURVE_STEP = _CURVE_TOLERANCE / 4
 _SMALLEST_ON_A_LOG_AXIS = 1e-10  # of the largest value. Below it, right answers differ by their rounding
+_SECONDS_IN_A_DAY = 86_400
 _MOST_SAMPLES = 200_000  # of a curve; a scribble must not use up the grader's memory
 
 
@@ -42,6 +44,7 @@ def _faults(got: Any, want: dict[str, Any], compare: Sequence[str]) -> Iterator[
     """Each part of one axes that is missing or misnamed, with a sentence. Wrong data raises `Wrong` at once."""
     if not (isinstance(got, dict) and isinstance(got.get("marks"), dict)):
         raise Wrong("The plot cannot be read.", "type")
+    got, want = _dated_alike(got, want)
     has_the_same_bars = _have_the_same_bars(got, want)
     for kind, wanted in want["marks"].items():
         drawn = got["marks"].get(kind)
@@ -53,7 +56,7 @@ def _faults(got: Any, want: dict[str, Any], compare: Sequence[str]) -> Iterator[
         yield "bars", "The bars' names are not in the expected order, so they stand under other bars."
     named = got.get("named")
     if {"data", "labels"} <= set(compare) and isinstance(named, dict):
-        for name in want["named"].keys() & named.keys():
+        for name in sorted(want["named"].keys() & named.keys()):
             if len(want["named"][name]) and not _agree("line", [named[name]], [want["named"][name]], joined=False):
                 yield "legend", f"The legend's {name!r} stands for other data than it should."
     labels = ["title", "x label", "y label", "legend"] if "labels" in compare else []
@@ -63,6 +66,33 @@ def _faults(got: Any, want: dict[str, Any], compare: Sequence[str]) -> Iterator[
         if want[part] and _as_read(found) != _as_read(want[part]):
             told = f"{found!r:.60}" if found else "missing"
             yield part, f"The {part} is {told}, but {want[part]!r} was expected."
+
+
+def _dated_alike(got: dict[str, Any], want: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """pandas draws a month's value at the month, and not at a day. If either plot does, any day of it will do."""
+    if period := want["period"] or got.get("period"):
+        with contextlib.suppress(TypeError, ValueError, LookupError, AttributeError, OverflowError):
+            moved = _by_period(want, period)
+            if _count_of_x_values(moved) == _count_of_x_values(want):
+                return _by_period(got, period), moved
+    return got, want
+
+
+def _by_period(axes: dict[str, Any], period: str) -> dict[str, Any]:
+    """The same description, with each date of its points and lines moved to the start of its period."""
+
+    def moved(points: np.ndarray) -> np.ndarray:
+        dates = pd.to_datetime(np.round(points[:, 0] * _SECONDS_IN_A_DAY), unit="s")  # matplotlib counts days
+        starts = dates.to_period(period).to_timestamp()
+        return np.column_stack([(starts - pd.Timestamp(0)).total_seconds() / _SECONDS_IN_A_DAY, points[:, 1]])
+
+    marks = {kind: list(map(moved, axes["marks"][kind])) for kind in ("points", "line")}
+    named = {name: moved(points) for name, points in axes["named"].items()}
+    return axes | {"marks": axes["marks"] | marks, "named": named}
+
+
+def _count_of_x_values(axes: dict[str, Any]) -> list[int]:
+    return [len(np.unique(part[:, 0])) for kind in ("points", "line") for part in axes["marks"][kind]]
 
 
 def _as_read(text: str) -> str:
