@@ -88,6 +88,10 @@ def globals_read(statement: ast.stmt) -> set[str]:
             body = node.body if isinstance(node.body, list) else [node.body]
             local_in_body = local | _variables_of(node)
             waiting += [(child, local_in_body if child in body else local) for child in ast.iter_child_nodes(node)]
+        elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
+            own = {name.id for loop in node.generators for name in ast.walk(loop.target) if isinstance(name, ast.Name)}
+            waiting += [(child, local | own) for child in ast.iter_child_nodes(node)]
+            waiting.append((node.generators[0].iter, local))  # the first list is read outside it
         else:
             waiting += [(child, local) for child in ast.iter_child_nodes(node)]
     return names - {""}

@@ -264,6 +264,11 @@ PASSING = {
             def kind(self): return word
         assert Savings().describe() == "savings account" and Savings().log == []
     """,
+    "draws beside the test's own": """
+        import random
+        np.random.seed(4)
+        assert len({draw() for _ in range(5) if random.random() < 1}) == 5
+    """,
     "seeds": "np.random.seed(4); a = draw(); np.random.seed(4); assert a == draw() == np.random.RandomState(4).rand()",
     "files": """
         import os, tempfile

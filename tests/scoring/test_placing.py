@@ -16,12 +16,15 @@ def total():
     return 6
 def sample():
     return np.random.normal(size=3)
+def winner():
+    return int(np.random.rand(3).argmax())
 def inc(x):
     return x + 1
 assignment.variable(total, points=1, prompt="Add up.")
-assignment.tested("inc", prompt="Add 1.", solution=inc, tests=[Test("assert inc(start) == 2", hidden=True)])
+assignment.tested("inc", prompt="Add 1.", solution=inc, tests=[Test("out = inc(start)\\nassert out == 2", hidden=True)])
 assignment.tested("pair", prompt="Make two.", solution="a, b = 1, 2", tests=[Test("assert (a, b) == (1, 2)")])
 assignment.variable(sample, points=1, prompt="Draw three.")
+assignment.variable(winner, points=1, prompt="Draw three more.")
 """
 INC, WRONG_INC = "def inc(x):\n    return x + 1\n", "def inc(x):\n    return x\n"
 # Each sample student's answers in their own cells, a cell at the end, and the questions that then lose their marks.
@@ -31,6 +34,8 @@ SAMPLES = {
     "reused below": ({}, "total = a = inc = None", []),
     "reused at once": ({"inc": INC + "inc = inc(3)"}, "", []),
     "mended below": ({"inc": WRONG_INC}, INC, []),
+    "mended and tried below": ({"inc": WRONG_INC}, INC + "out = inc(7)", []),
+    "constant below": ({"inc": "def inc(x):\n    return x + ONE"}, "ONE = 1", []),
     "helper below": ({"inc": "def inc(x):\n    return x + one()"}, "def one():\n    return 1", []),
     "copied below other data": ({}, "start = 5\n" + INC, []),
     "another version below": ({}, "def inc(x, by):\n    return x + by", []),

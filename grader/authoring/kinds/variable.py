@@ -27,8 +27,6 @@ from grader.portable.marking.examiner import NOT_WRITTEN
 from grader.portable.marking.forms import is_choice
 from grader.portable.marking.models import ModelExaminer
 from grader.portable.results import Cell
-from grader.portable.wire.calls import MAX_REQUEST_BYTES
-from grader.portable.wire.encoding import encode
 from grader.portable.wire.invoke import generator_states, seed_generators
 
 _SOLVED_NOTEBOOK = "<the solved notebook>"
@@ -209,11 +207,15 @@ def _new_namespace(cells: Sequence[str]) -> dict[str, Any]:
 
 
 def _with_its_randomness(compute: Callable[[], Any]) -> tuple[Any, bool]:
-    """A value, and whether it depends on where the global generators stand."""
+    """A value, and whether it draws from a global generator that it has not seeded itself."""
+
+    def states() -> list[bytes]:
+        return list(map(pickle.dumps, generator_states()))
+
     seed_generators()
-    unused = pickle.dumps(generator_states())
-    value = compute()
-    if pickle.dumps(generator_states()) == unused:
+    before, value, after = states(), compute(), states()
+    if before == after:
         return value, False
     seed_generators(1)
-    return value, encode(compute(), MAX_REQUEST_BYTES) != encode(value, MAX_REQUEST_BYTES)
+    compute()
+    return value, any(own not in (unused, again) for unused, own, again in zip(before, after, states(), strict=True))

@@ -25,15 +25,22 @@ class Generators:
     """Once a test has seeded the global random generators, the kernel's follow them. It is never the other way."""
 
     def __init__(self) -> None:
-        self._sent: bytes | None = None
+        self._sent: set[bytes] | None = None
 
     def seeded(self, result: Any) -> Any:
-        self._sent = b""
+        self._sent = set()
         return result
 
     def report(self, news: dict[str, Any]) -> None:
-        if self._sent is not None and (states := pickle.dumps(generator_states())) != self._sent:
-            news["random"] = self._sent = states
+        """Only a generator that has moved is sent. Sending another would make the kernel repeat its draws."""
+        if self._sent is None:
+            return
+        states = generator_states()
+        pickled = list(map(pickle.dumps, states))
+        moved = [None if own in self._sent else state for own, state in zip(pickled, states, strict=True)]
+        if any(moved):
+            news["random"] = pickle.dumps(moved)
+        self._sent = set(pickled)
 
 
 class Libraries:

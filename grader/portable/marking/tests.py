@@ -55,7 +55,8 @@ class TestExaminer(Examiner):
 
     def begin(self, notebook: Arrangement) -> "TestAttempt":
         place = notebook.places.get(self.id)
-        used = {name for test in self.tests for name in names_in(test.script.source).reads}
+        in_tests = [names_in(test.script.source) for test in self.tests]
+        used = {name for names in in_tests for name in names.reads - (names.binds - names.needs)}
         waits = place is not None and must_wait(notebook, place, self.names, self.definitions, used)
         return TestAttempt(self, None if waits else place)
 

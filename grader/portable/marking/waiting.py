@@ -1,12 +1,11 @@
 """Whether a question's tests must wait for the end of the notebook, because the answer is not ready at its place."""
 
 import ast
+import builtins
 from collections.abc import Collection
 
 from ..code_reading import globals_read
 from .examiner import Arrangement
-
-_DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
 def must_wait(
@@ -14,13 +13,14 @@ def must_wait(
 ) -> bool:
     """`answer` has the names that the student is to define, `functions` those that are functions or classes.
 
-    The tests never wait if any other name that they have `used` would have changed by then.
+    Tests that can run in place do so if any other name that they have `used` would have changed by the end.
     """
+    if any(notebook.is_written_below(name, place) for name in answer):
+        return True
     others = (binding for name in used.difference(answer) for binding in notebook.bindings.get(name, ()))
     if any(cell > place and not isinstance(statement, ast.Import | ast.ImportFrom) for cell, statement in others):
         return False
-    is_late = any(notebook.is_written_below(name, place) for name in answer)
-    return is_late or any(_is_unfinished(notebook, name, place) for name in functions)
+    return any(_is_unfinished(notebook, name, place) for name in functions)
 
 
 def _is_unfinished(notebook: Arrangement, name: str, place: int) -> bool:
@@ -31,8 +31,8 @@ def _is_unfinished(notebook: Arrangement, name: str, place: int) -> bool:
         return False
     last = definitions[-1]
     is_mended = any(cell > place and _is_a_version_of(last, statement) for cell, statement in bindings)
-    helpers = (notebook.bindings[own][0] for own in globals_read(last) if notebook.is_written_below(own, place))
-    return above[-1] is not last or is_mended or any(isinstance(own.statement, _DEFINITIONS) for own in helpers)
+    helpers = globals_read(last).difference(vars(builtins))
+    return above[-1] is not last or is_mended or any(notebook.is_written_below(own, place) for own in helpers)
 
 
 def _is_a_version_of(old: ast.stmt, new: ast.stmt | None) -> bool:

@@ -64,11 +64,15 @@ def generator_states() -> tuple[Any, Any, bytes]:
     return random.getstate(), np.random.get_state(legacy=False), of_torch
 
 
-def set_generator_states(states: tuple[Any, Any, bytes]) -> None:
-    random.setstate(states[0])
-    np.random.set_state(states[1])
-    if states[2] and (torch := sys.modules.get("torch")):
-        torch.set_rng_state(torch.frombuffer(bytearray(states[2]), dtype=torch.uint8))
+def set_generator_states(states: Iterable[Any]) -> None:
+    """A generator whose state is None is left as it is."""
+    of_python, of_numpy, of_torch = states
+    if of_python:
+        random.setstate(of_python)
+    if of_numpy:
+        np.random.set_state(of_numpy)
+    if of_torch and (torch := sys.modules.get("torch")):
+        torch.set_rng_state(torch.frombuffer(bytearray(of_torch), dtype=torch.uint8))
 
 
 def describe_error(error: BaseException) -> str:
