@@ -4,10 +4,11 @@ import re
 
 from .code_reading import LONGEST_PARSED, statements
 
-_FIRST_INDENT = re.compile(r"\A(?:[ \t]*+\n)*+([ \t]*+)")
+# A group that is repeated with `*+` or `++` must be atomic, `(?>`, or Python before 3.11.5 matches it wrongly.
+_FIRST_INDENT = re.compile(r"\A(?>[ \t]*+\n)*+([ \t]*+)")
 _BARE_INSTALL = re.compile(r"^(pip|conda) install\b", re.MULTILINE)
-_FIELD = r"\{(?:[^{}\n]|\{[^{}\n]*+\})*+\}"  # of an f-string, such as {row["a"]:.{digits}f}
-_F_STRING = re.compile(rf"""(?i)\b(r?fr?)(["'])((?:\\.|\{{\{{|{_FIELD}|(?!\2)[^{{\\\n])++)\2""")
+_FIELD = r"\{(?>[^{}\n]|\{[^{}\n]*+\})*+\}"  # of an f-string, such as {row["a"]:.{digits}f}
+_F_STRING = re.compile(rf"""(?i)\b(r?fr?)(["'])((?>\\.|\{{\{{|{_FIELD}|(?!\2)[^{{\\\n])++)\2""")
 
 
 def in_this_dialect(source: str) -> str:

@@ -14,7 +14,7 @@ from ..code_reading import LONGEST_PARSED, parsed
 _STATEMENT_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 _DEFINITION = re.compile(r"^ *(?:async +def|def|class) +([^\W\d]\w*)", re.MULTILINE)
 _MAGIC_LINE = re.compile(r"^[ \t]*+[%!]", re.MULTILINE)
-_CONTINUED_COMMAND = re.compile(r"^[ \t]*+(?:!|%pip|%conda)(?:.*\\\n)++.*", re.MULTILINE)
+_CONTINUED_COMMAND = re.compile(r"^[ \t]*+(?:!|%pip|%conda)(?>.*\\\n)++.*", re.MULTILINE)
 # The search tries many runs of lines, so it stops after this much text, and the rest of the cell is lost.
 _SEARCHED_CHARACTERS = 4_000_000
 _COST_OF_A_TRY = 500  # in characters, so that very many short tries are bounded too

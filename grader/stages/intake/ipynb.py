@@ -20,11 +20,11 @@ _OTHER_FORMATS = {
     "version https://git-lfs": "a Git LFS pointer",
 }
 # Everything up to the next bracket that is outside a string. Possessive, so that it is linear on any bytes.
-_TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+[\[\]{}]', re.DOTALL)
+_TO_BRACKET = re.compile(rb'(?>[^"\[\]{}]++|"(?>[^"\\]++|\\.)*+")*+[\[\]{}]', re.DOTALL)
 _BULKY_KEY = re.compile(rb'"(outputs|metadata|attachments)"\s*:\s*[\[{]\Z')
 _KEY_BYTES = 40  # how far before a bracket such a key is looked for
 # As many commas outside strings as a notebook may have values.
-_TOO_MANY_VALUES = re.compile(rb'(?:(?:[^",]++|"(?:[^"\\]++|\\.)*+")*+,){%d}+' % limits.JSON_VALUES, re.DOTALL)
+_TOO_MANY_VALUES = re.compile(rb'(?>(?>[^",]++|"(?>[^"\\]++|\\.)*+")*+,){%d}+' % limits.JSON_VALUES, re.DOTALL)
 _KEPT_DEPTH = 8  # deeper metadata is a widget's state, or is meant to exhaust the parser
 
 

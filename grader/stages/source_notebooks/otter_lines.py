@@ -13,7 +13,8 @@ _LEFT_OUT = ("# SOLUTION NO PROMPT", "# BEGIN PROMPT", "# END PROMPT", "# SEED")
 _SOLUTION_LINE = re.compile(r"# ?SOLUTION")
 _ANY_MARKER = re.compile(r"# ?SOLUTION|# ?(BEGIN|END) (SOLUTION|PROMPT)")
 # The left side of an assignment: names, attributes and subscripts, up to a lone "=".
-_TARGET = re.compile(r"\s*(?:[\w.]++(?:\[(?:[^\[\]]|\[[^\[\]]*+\])*+\][\w.]*+)*+(?:\s*,\s*)?)++\s*=(?!=)")
+# A group that is repeated with `*+` or `++` must be atomic, `(?>`, or Python before 3.11.5 matches it wrongly.
+_TARGET = re.compile(r"\s*(?>[\w.]++(?>\[(?>[^\[\]]|\[[^\[\]]*+\])*+\][\w.]*+)*+(?:\s*,\s*)?)++\s*=(?!=)")
 
 
 def without_ignored_lines(cell: SourceCell) -> str:
