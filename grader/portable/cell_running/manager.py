@@ -58,10 +58,11 @@ class _SharedQueue(queue.Queue[Any]):
     """Unlike `multiprocessing.Queue`, it holds an item as soon as `put` returns, and any amount of them."""
 
     def __init__(self, maxsize: int = 0) -> None:
+        self._unfinished = multiprocessing.RawValue("q", 0)
+        super().__init__(maxsize)
         lock: Any = multiprocessing.Lock()
         conditions = {name: multiprocessing.Condition(lock) for name in ("not_empty", "not_full", "all_tasks_done")}
-        vars(self).update(conditions, maxsize=maxsize, mutex=lock, queue=_SharedContainer(deque()))
-        self._unfinished = multiprocessing.RawValue("q", 0)
+        vars(self).update(conditions, mutex=lock, queue=_SharedContainer(deque()))
 
     unfinished_tasks: Any = property(
         lambda self: self._unfinished.value, lambda self, count: setattr(self._unfinished, "value", count)
