@@ -5,13 +5,14 @@ import signal
 import subprocess
 import sys
 
-from grader.commands.cli import main
 from grader.stages.execution.limits import ONE_ORDER_OF_SETS
 
 
 def start() -> int:
     """Run `main` in a Python that orders sets as the kernels do. That can be chosen only before Python starts."""
     if ONE_ORDER_OF_SETS.items() <= os.environ.items():
+        from grader.commands.cli import main  # late, or a Python that is about to be replaced would load it too
+
         return main()
     command, environment = [sys.executable, *sys.orig_argv[1:]], os.environ | ONE_ORDER_OF_SETS
     if os.name == "posix":

@@ -90,8 +90,10 @@ def globals_read(statement: ast.stmt) -> set[str]:
             waiting += [(child, local_in_body if child in body else local) for child in ast.iter_child_nodes(node)]
         elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
             own = {name.id for loop in node.generators for name in ast.walk(loop.target) if isinstance(name, ast.Name)}
-            waiting += [(child, local | own) for child in ast.iter_child_nodes(node)]
-            waiting.append((node.generators[0].iter, local))  # the first list is read outside it
+            first = node.generators[0]
+            inside = [child for child in ast.iter_child_nodes(node) if child is not first]
+            waiting += [(child, local | own) for child in (*inside, first.target, *first.ifs)]
+            waiting.append((first.iter, local))  # the first list is read outside it
         else:
             waiting += [(child, local) for child in ast.iter_child_nodes(node)]
     return names - {""}

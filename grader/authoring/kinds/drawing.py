@@ -41,8 +41,7 @@ def use(draw: Any, *args: Any) -> list[dict[str, Any]]:
         own = getattr(returned, "figure", None)
         if isinstance(own, Figure) and own not in figures:  # made without pyplot
             figures.append(own)
-        panels = [axes for figure in figures for axes in _panels_of(figure)]
-        return [_described(axes) for axes in panels]
+        return [_described(axes) for figure in figures for axes in _panels_of(figure)]
     finally:
         for number in set(plt.get_fignums()) - earlier:
             plt.close(number)
@@ -213,10 +212,10 @@ def _named_marks(axes: Any, samples: dict[str, Any]) -> dict[str, Any]:
         if artist := labelled.get(name):
             named[name] = _points_of(artist)
         elif len(alike := _looking_like(sample, axes)) == 1:  # as with seaborn, or after legend(["a", "b"])
-            named[name] = alike[0]
+            named[name] = _numbers(alike[0])
     # Entries that differ only in size or marker all find the same points, which then say nothing about any of them.
-    claims = Counter(_numbers(data).tobytes() for data in named.values())
-    return {name.casefold(): _numbers(data) for name, data in named.items() if claims[_numbers(data).tobytes()] == 1}
+    claims = Counter(data.tobytes() for data in named.values())
+    return {name.casefold(): data for name, data in named.items() if claims[data.tobytes()] == 1}
 
 
 def _looking_like(sample: Any, axes: Any) -> list[Any]:

@@ -11,13 +11,8 @@ from ..code_reading import mentioned_names
 _IDLE_CELL_MAGIC = re.compile(r"\A\s*%%(time|timeit|capture)\b.*")
 _SEEDING = ("seed", "manual_seed", "set_state", "setstate", "set_rng_state")
 _OPTIMISERS = ("SGD", "Adam", "AdamW", "Adagrad", "Adadelta", "RMSprop", "LBFGS")
-_TAKE_ONLY_DATA = (
-    "assert_close",
-    "is_tensor",
-    "dumps",
-    "tensor",
-    "as_tensor",
-)  # these go by the real type of an argument
+# These go by the real type of an argument.
+_TAKE_ONLY_DATA = ("assert_close", "is_tensor", "dumps", "tensor", "as_tensor")
 _PATCHING = ("patch", "object", "setattr")
 
 
